@@ -1,0 +1,3 @@
+module github.com/embsim/embsim
+
+go 1.26
