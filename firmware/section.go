@@ -1,0 +1,101 @@
+package firmware
+
+import (
+	"debug/elf"
+	"errors"
+	"fmt"
+	"io"
+)
+
+// A Section is a named part of the file.
+type Section struct {
+	Name     string
+	Type     elf.SectionType
+	Flags    elf.SectionFlag
+	Addr     uint64
+	LoadAddr uint64 // where its initial value is stored; Addr if it has none
+	Size     uint64 // after decompression
+
+	index int
+}
+
+// Allocated reports whether the section takes room in the program's memory.
+func (s *Section) Allocated() bool { return s.Flags&elf.SHF_ALLOC != 0 }
+
+// Writable reports whether the program may change the section.
+func (s *Section) Writable() bool { return s.Flags&elf.SHF_WRITE != 0 }
+
+// Stored reports whether the file holds the section's bytes, as it does for
+// .data and does not for .bss.
+func (s *Section) Stored() bool { return s.Type != elf.SHT_NOBITS }
+
+// Contains reports whether addr lies in the section.
+func (s *Section) Contains(addr uint64) bool { return addr-s.Addr < s.Size }
+
+func (img *Image) parseSections() error {
+	var decompressed uint64
+	img.Sections = make([]Section, len(img.file.Sections))
+	for i, raw := range img.file.Sections {
+		s := &img.Sections[i]
+		*s = Section{Name: raw.Name, Type: raw.Type, Flags: raw.Flags, Addr: raw.Addr, LoadAddr: raw.Addr, Size: raw.Size, index: i}
+		if !s.Stored() || s.Type == elf.SHT_NULL {
+			continue
+		}
+		if _, ok := img.slice(raw.Offset, raw.FileSize); !ok {
+			return img.truncated(fmt.Sprintf("section %q", s.Name))
+		}
+		if s.Flags&elf.SHF_COMPRESSED != 0 {
+			if s.Size > maxFileSize-decompressed {
+				return errors.New("its sections decompress to more than the limit of 1 GiB")
+			}
+			decompressed += s.Size
+		}
+		for _, seg := range img.Segments {
+			if s.Allocated() && s.Addr-seg.Addr < uint64(len(seg.Data)) {
+				s.LoadAddr = seg.LoadAddr + (s.Addr - seg.Addr)
+			}
+		}
+	}
+	return nil
+}
+
+// Section returns the first section with the given name, or nil.
+func (img *Image) Section(name string) *Section {
+	for i := range img.Sections {
+		if img.Sections[i].Name == name {
+			return &img.Sections[i]
+		}
+	}
+	return nil
+}
+
+// SectionAt returns the allocated section that holds addr, or nil.
+func (img *Image) SectionAt(addr uint64) *Section {
+	for i := range img.Sections {
+		// The addresses of .tbss are also those of the sections after it.
+		if s := &img.Sections[i]; s.Allocated() && s.Flags&elf.SHF_TLS == 0 && s.Contains(addr) {
+			return s
+		}
+	}
+	return nil
+}
+
+// SectionData returns the decompressed contents of the named section, or nil
+// if the file does not hold it.
+func (img *Image) SectionData(name string) (data []byte, err error) {
+	defer recoverMalformed(&err, "section "+name)
+	s := img.Section(name)
+	if s == nil || !s.Stored() {
+		return nil, nil
+	}
+	raw := img.file.Sections[s.index]
+	if s.Flags&elf.SHF_COMPRESSED == 0 {
+		data, _ = img.slice(raw.Offset, raw.FileSize)
+		return data, nil
+	}
+	data = make([]byte, s.Size)
+	if _, err := io.ReadFull(raw.Open(), data); err != nil {
+		return nil, fmt.Errorf("decompressing section %s: %w", name, err)
+	}
+	return data, nil
+}
