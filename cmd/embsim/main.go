@@ -1,0 +1,63 @@
+// Embsim runs Cortex-M4F firmware on an emulated core and shows where its RAM
+// goes. This package turns flags into calls and results into text; the work is
+// done in the packages that it imports.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/embsim/embsim/internal/terminal"
+)
+
+func main() {
+	// A closed pipe must come back as a failed write, so that result files are still written.
+	signal.Ignore(syscall.SIGPIPE)
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // a second Ctrl-C ends the process at once
+	os.Exit(int(execute(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr)))
+}
+
+// An exitStatus is the error of a command that has already said what went
+// wrong. Any other error is printed, and counts as bad usage or bad input.
+type exitStatus int
+
+// The statuses that are not the outcome of a run.
+const (
+	exitOK          exitStatus = 0
+	exitFailed      exitStatus = 1
+	exitBadInput    exitStatus = 2
+	exitInterrupted exitStatus = 130
+	exitClosedPipe  exitStatus = 141 // as a shell reports SIGPIPE
+)
+
+func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
+
+// execute runs one command line.
+func execute(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) exitStatus {
+	root := newRootCommand()
+	root.SetArgs(args)
+	root.SetIn(stdin)
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+
+	err := root.ExecuteContext(ctx)
+	if status, ok := errors.AsType[exitStatus](err); ok {
+		return status
+	}
+	switch {
+	case err == nil:
+		return exitOK
+	case errors.Is(err, syscall.EPIPE):
+		return exitClosedPipe
+	case errors.Is(err, context.Canceled):
+		return exitInterrupted
+	}
+	_, _ = fmt.Fprintln(stderr, terminal.PaletteFor(stderr).Paint(terminal.Red, "embsim:"), terminal.Safe(err.Error()))
+	return exitBadInput
+}
