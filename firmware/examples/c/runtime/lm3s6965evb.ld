@@ -1,0 +1,7 @@
+MEMORY
+{
+  FLASH (rx) : ORIGIN = 0x00000000, LENGTH = 256K
+  RAM  (rwx) : ORIGIN = 0x20000000, LENGTH = 64K
+}
+
+INCLUDE sections.ld
