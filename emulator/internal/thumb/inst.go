@@ -33,6 +33,10 @@ type Inst struct {
 	// the first of the singles that they overlap.
 	Sd, Sn, Sm SReg
 
+	// Double says that a transfer was written in terms of doubles. It moves the
+	// same words as the transfer of their singles.
+	Double bool
+
 	// Imm is the immediate, fully expanded: the second operand when Rm is
 	// NoReg, an address's signed offset, the absolute target of a direct
 	// branch or ADR, the bits of a floating-point constant, the SYSm of MRS

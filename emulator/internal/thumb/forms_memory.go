@@ -1,0 +1,87 @@
+package thumb
+
+// memoryForms are the 32-bit loads and stores of core registers.
+var memoryForms = []form{
+	// Multiple (A5.3.5).
+	{POP, "1110 1000 1011 1101 llll llll llll llll", fromSP | writeback},
+	{PUSH, "1110 1001 0010 1101 llll llll llll llll", fromSP | writeback},
+	{STM, "1110 1000 10w0 nnnn llll llll llll llll", 0},
+	{LDM, "1110 1000 10w1 nnnn llll llll llll llll", 0},
+	{STMDB, "1110 1001 00w0 nnnn llll llll llll llll", 0},
+	{LDMDB, "1110 1001 00w1 nnnn llll llll llll llll", 0},
+
+	// Exclusive, table branch and dual (A5.3.6).
+	{STREX, "1110 1000 0100 nnnn tttt dddd iiii iiii", words},
+	{LDREX, "1110 1000 0101 nnnn tttt 1111 iiii iiii", words},
+	{STREXB, "1110 1000 1100 nnnn tttt 1111 0100 dddd", 0},
+	{STREXH, "1110 1000 1100 nnnn tttt 1111 0101 dddd", 0},
+	{LDREXB, "1110 1000 1101 nnnn tttt 1111 0100 1111", 0},
+	{LDREXH, "1110 1000 1101 nnnn tttt 1111 0101 1111", 0},
+	{TBB, "1110 1000 1101 1111 1111 0000 0000 mmmm", literal},
+	{TBH, "1110 1000 1101 1111 1111 0000 0001 mmmm", literal},
+	{TBB, "1110 1000 1101 nnnn 1111 0000 0000 mmmm", 0},
+	{TBH, "1110 1000 1101 nnnn 1111 0000 0001 mmmm", 0},
+	{Undefined, "1110 1000 -10- ---- ---- ---- ---- ----", 0},
+	{LDRD, "1110 1001 u101 1111 tttt vvvv iiii iiii", words | literal},
+	{LDRD, "1110 100p u1w1 nnnn tttt vvvv iiii iiii", words},
+	{STRD, "1110 100p u1w0 nnnn tttt vvvv iiii iiii", words},
+
+	// A load of less than a word into the PC is a hint (A5.3.8, A5.3.9).
+	{PLD, "1111 1000 u001 1111 1111 iiii iiii iiii", literal},
+	{PLD, "1111 1000 1001 nnnn 1111 iiii iiii iiii", 0},
+	{PLD, "1111 1000 0001 nnnn 1111 1100 iiii iiii", negative},
+	{PLD, "1111 1000 0001 nnnn 1111 0000 00kk mmmm", 0},
+	{PLI, "1111 1001 u001 1111 1111 iiii iiii iiii", literal},
+	{PLI, "1111 1001 1001 nnnn 1111 iiii iiii iiii", 0},
+	{PLI, "1111 1001 0001 nnnn 1111 1100 iiii iiii", negative},
+	{PLI, "1111 1001 0001 nnnn 1111 0000 00kk mmmm", 0},
+	{NOP, "1111 100- -011 1111 1111 ---- ---- ----", 0},
+	{NOP, "1111 100- 1011 ---- 1111 ---- ---- ----", 0},
+	{NOP, "1111 100- 0011 ---- 1111 1100 ---- ----", 0},
+	{NOP, "1111 100- 0011 ---- 1111 0000 00-- ----", 0},
+
+	// Literal loads.
+	{LDRB, "1111 1000 u001 1111 tttt iiii iiii iiii", literal},
+	{LDRSB, "1111 1001 u001 1111 tttt iiii iiii iiii", literal},
+	{LDRH, "1111 1000 u011 1111 tttt iiii iiii iiii", literal},
+	{LDRSH, "1111 1001 u011 1111 tttt iiii iiii iiii", literal},
+	{LDR, "1111 1000 u101 1111 tttt iiii iiii iiii", literal},
+
+	// Nothing else has the PC for a base, and nothing is post-indexed without writeback.
+	{Undefined, "1111 100- ---- 1111 ---- ---- ---- ----", 0},
+	{Undefined, "1111 100- 0--- ---- ---- 10-0 ---- ----", 0},
+
+	// Single loads and stores (A5.3.7 to A5.3.10).
+	{LDRB, "1111 1000 1001 nnnn tttt iiii iiii iiii", 0},
+	{LDRB, "1111 1000 0001 nnnn tttt 1110 iiii iiii", unprivileged},
+	{LDRB, "1111 1000 0001 nnnn tttt 1puw iiii iiii", 0},
+	{LDRB, "1111 1000 0001 nnnn tttt 0000 00kk mmmm", 0},
+	{LDRSB, "1111 1001 1001 nnnn tttt iiii iiii iiii", 0},
+	{LDRSB, "1111 1001 0001 nnnn tttt 1110 iiii iiii", unprivileged},
+	{LDRSB, "1111 1001 0001 nnnn tttt 1puw iiii iiii", 0},
+	{LDRSB, "1111 1001 0001 nnnn tttt 0000 00kk mmmm", 0},
+	{LDRH, "1111 1000 1011 nnnn tttt iiii iiii iiii", 0},
+	{LDRH, "1111 1000 0011 nnnn tttt 1110 iiii iiii", unprivileged},
+	{LDRH, "1111 1000 0011 nnnn tttt 1puw iiii iiii", 0},
+	{LDRH, "1111 1000 0011 nnnn tttt 0000 00kk mmmm", 0},
+	{LDRSH, "1111 1001 1011 nnnn tttt iiii iiii iiii", 0},
+	{LDRSH, "1111 1001 0011 nnnn tttt 1110 iiii iiii", unprivileged},
+	{LDRSH, "1111 1001 0011 nnnn tttt 1puw iiii iiii", 0},
+	{LDRSH, "1111 1001 0011 nnnn tttt 0000 00kk mmmm", 0},
+	{LDR, "1111 1000 1101 nnnn tttt iiii iiii iiii", 0},
+	{LDR, "1111 1000 0101 nnnn tttt 1110 iiii iiii", unprivileged},
+	{LDR, "1111 1000 0101 nnnn tttt 1puw iiii iiii", 0},
+	{LDR, "1111 1000 0101 nnnn tttt 0000 00kk mmmm", 0},
+	{STRB, "1111 1000 1000 nnnn tttt iiii iiii iiii", 0},
+	{STRB, "1111 1000 0000 nnnn tttt 1110 iiii iiii", unprivileged},
+	{STRB, "1111 1000 0000 nnnn tttt 1puw iiii iiii", 0},
+	{STRB, "1111 1000 0000 nnnn tttt 0000 00kk mmmm", 0},
+	{STRH, "1111 1000 1010 nnnn tttt iiii iiii iiii", 0},
+	{STRH, "1111 1000 0010 nnnn tttt 1110 iiii iiii", unprivileged},
+	{STRH, "1111 1000 0010 nnnn tttt 1puw iiii iiii", 0},
+	{STRH, "1111 1000 0010 nnnn tttt 0000 00kk mmmm", 0},
+	{STR, "1111 1000 1100 nnnn tttt iiii iiii iiii", 0},
+	{STR, "1111 1000 0100 nnnn tttt 1110 iiii iiii", unprivileged},
+	{STR, "1111 1000 0100 nnnn tttt 1puw iiii iiii", 0},
+	{STR, "1111 1000 0100 nnnn tttt 0000 00kk mmmm", 0},
+}
