@@ -39,6 +39,8 @@ type Image struct {
 	file    *elf.File
 	data    []byte
 	symbols func() *symbolTable
+	debug   func() (*debugInfo, error)
+	frames  func() *frameTable
 }
 
 // A Segment is a range of memory that the file loads.
@@ -92,6 +94,8 @@ func Parse(name string, data []byte) (*Image, error) {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
 	img.symbols = sync.OnceValue(img.readSymbols)
+	img.debug = sync.OnceValues(img.readDebugInfo)
+	img.frames = sync.OnceValue(img.readFrameTable)
 	return img, nil
 }
 
