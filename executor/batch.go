@@ -1,0 +1,158 @@
+package executor
+
+import (
+	"cmp"
+	"slices"
+)
+
+// A Batch is RunQueue::dequeue_all turned inside out, so that whoever runs the
+// polls can go on from one to the next at their own pace. Like the Rust loop,
+// it remembers one pointer between polls: the first of the tasks still to come.
+//
+// Each step is planned, which changes nothing, and then committed.
+type Batch struct {
+	executor Executor
+	rest     TaskRef
+	step     Step
+	header   Header    // of step.Task
+	drains   bool      // the step empties the run queue
+	exited   []TaskRef // that the step passes over
+	arrivals []TaskRef
+	sorted   []TaskRef // the sorted list before the step pops it; empty if nothing arrived
+}
+
+// A Step is the work between two polls.
+type Step struct {
+	From   TaskRef // the rest of the batch before the step
+	Taken  TaskRef // the head of the run queue, if the step drains it
+	Task   TaskRef // the task to poll, or 0 at the end of the batch
+	PollFn uint32
+	Rest   TaskRef // the rest of the batch after the step
+
+	// Decisions records every comparison and every task passed over. Steps
+	// that agree in it, and in which of their tasks are 0, take the same path
+	// through Embassy's code.
+	Decisions []byte
+}
+
+// Decisions other than the outcomes of [compare], which are below 27.
+const (
+	decisionExited = 27 + iota
+	decisionArrival
+	decisionEndOfList
+)
+
+// Batch returns a batch that is empty until a step drains the queue into it.
+func (e Executor) Batch() *Batch { return &Batch{executor: e} }
+
+// Done reports whether no task is left in the batch.
+func (b *Batch) Done() bool { return b.rest == 0 }
+
+// Plan works out the next step, which first takes the run queue if drain is
+// set. A plain queue is drained once, at the start; a sorted one before every
+// step. The result is valid until the next call.
+func (b *Batch) Plan(drain bool) (*Step, error) {
+	s, layout := &b.step, &b.executor.rt.layout
+	s.From, s.Taken, s.Decisions = b.rest, 0, s.Decisions[:0]
+	b.drains, b.exited, b.sorted = drain, b.exited[:0], b.sorted[:0]
+	next := b.rest
+	if drain {
+		s.Taken = b.executor.Head()
+		if !layout.Sorted() {
+			s.From, next = 0, s.Taken
+		} else if s.Taken != 0 {
+			if err := b.sort(); err != nil {
+				return nil, err
+			}
+			next = b.sorted[0]
+		}
+	}
+	for next != 0 {
+		h, err := b.executor.queued(next)
+		if err != nil {
+			return nil, err
+		}
+		if !layout.SkipsExited || h.State()&Spawned != 0 {
+			b.header, s.Task, s.PollFn, s.Rest = h, next, h.PollFn(), b.after(h)
+			return s, nil
+		}
+		if loops(b.exited, next) {
+			return nil, b.executor.cycle(next)
+		}
+		b.exited = append(b.exited, next)
+		s.Decisions = append(s.Decisions, decisionExited)
+		next = h.Next()
+	}
+	s.Task, s.PollFn, s.Rest = 0, 0, 0
+	return s, nil
+}
+
+// after returns the task that follows the one about to be polled.
+func (b *Batch) after(h Header) TaskRef {
+	switch len(b.sorted) {
+	case 0:
+		return h.Next()
+	case 1:
+		return 0
+	}
+	return b.sorted[1]
+}
+
+// sort is cordyceps' SortedList::extend. Each arrival goes before the first
+// task that compares greater, so equals take turns.
+func (b *Batch) sort() (err error) {
+	if b.sorted, err = b.executor.walk(b.sorted, b.rest); err != nil {
+		return err
+	}
+	if b.arrivals, err = b.executor.Queue(b.arrivals[:0]); err != nil {
+		return err
+	}
+	rt, s := b.executor.rt, &b.step
+	for _, t := range b.arrivals {
+		s.Decisions = append(s.Decisions, decisionArrival)
+		arrival := rt.view(t)
+		at := slices.IndexFunc(b.sorted, func(other TaskRef) bool {
+			order, outcome := compare(rt.view(other), arrival)
+			s.Decisions = append(s.Decisions, outcome)
+			return order > 0
+		})
+		if at < 0 {
+			at = len(b.sorted)
+			s.Decisions = append(s.Decisions, decisionEndOfList)
+		}
+		b.sorted = slices.Insert(b.sorted, at, t)
+	}
+	return nil
+}
+
+// compare orders tasks by priority, highest first, and then by deadline. The
+// outcome also tells the two words of the deadline apart, as a 32-bit core does.
+func compare(a, b Header) (order int, outcome byte) {
+	x, y := a.Deadline(), b.Deadline()
+	priority, high, low := cmp.Compare(b.Priority(), a.Priority()), cmp.Compare(x>>32, y>>32), cmp.Compare(uint32(x), uint32(y))
+	return cmp.Or(priority, high, low), byte(9*(priority+1) + 3*(high+1) + low + 1)
+}
+
+// Commit carries out the planned step, up to the call of the poll function.
+// Run-queued is cleared before that call, so a wake during the poll is not lost.
+func (b *Batch) Commit() {
+	rt := b.executor.rt
+	if b.drains {
+		b.executor.setHead(0)
+	}
+	rt.link(b.sorted)
+	for _, t := range b.exited {
+		rt.view(t).runDequeue()
+	}
+	if b.step.Task != 0 {
+		if !rt.layout.KeepsLinks {
+			b.header.setNext(0)
+		}
+		b.header.runDequeue()
+	}
+	b.Follow()
+}
+
+// Follow moves past the planned step and writes nothing, for when the firmware
+// carries it out.
+func (b *Batch) Follow() { b.rest = b.step.Rest }

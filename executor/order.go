@@ -1,0 +1,78 @@
+package executor
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+)
+
+// An Order is a way to poll the tasks of one batch. Embassy promises none, so
+// correct firmware works under all of them.
+type Order uint8
+
+// The orders.
+const (
+	OrderEmbassy Order = iota // the task woken last is polled first
+	OrderFIFO                 // the task woken first is polled first
+	OrderRandom
+)
+
+func (o Order) String() string {
+	switch o {
+	case OrderEmbassy:
+		return "embassy"
+	case OrderFIFO:
+		return "fifo"
+	case OrderRandom:
+		return "random"
+	}
+	return fmt.Sprintf("Order(%d)", uint8(o))
+}
+
+// Set parses the name of an order, so that an Order can be a flag.
+func (o *Order) Set(name string) error {
+	for order := range OrderRandom + 1 {
+		if name == order.String() {
+			*o = order
+			return nil
+		}
+	}
+	return fmt.Errorf("the order is embassy, fifo or random, not %q", name)
+}
+
+// Type names the values of the flag.
+func (*Order) Type() string { return "embassy|fifo|random" }
+
+// A Shuffler puts run queues in an [Order]. It moves only tasks that are about
+// to be taken together, so priorities and deadlines hold, and so does Embassy's
+// promise that every woken task runs before another runs twice. A nil Shuffler
+// keeps Embassy's order.
+type Shuffler struct {
+	order Order
+	rand  *rand.Rand
+	tasks []TaskRef
+}
+
+// NewShuffler returns a shuffler whose choices depend on the seed alone.
+func NewShuffler(order Order, seed uint64) *Shuffler {
+	return &Shuffler{order: order, rand: rand.New(rand.NewPCG(seed, 0))}
+}
+
+// Apply relinks the executor's run queue, and reports whether it has a new head.
+func (s *Shuffler) Apply(e Executor) (moved bool, err error) {
+	if s == nil || s.order == OrderEmbassy {
+		return false, nil
+	}
+	if s.tasks, err = e.Queue(s.tasks[:0]); err != nil || len(s.tasks) < 2 {
+		return false, err
+	}
+	if s.order == OrderFIFO {
+		slices.Reverse(s.tasks)
+	} else {
+		s.rand.Shuffle(len(s.tasks), func(i, j int) { s.tasks[i], s.tasks[j] = s.tasks[j], s.tasks[i] })
+	}
+	moved = e.Head() != s.tasks[0]
+	e.rt.link(s.tasks)
+	e.setHead(s.tasks[0])
+	return moved, nil
+}
