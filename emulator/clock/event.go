@@ -1,0 +1,81 @@
+package clock
+
+import (
+	"cmp"
+	"iter"
+	"slices"
+)
+
+// An Effect says what firmware can notice of an event. The machine reads it to
+// tell firmware that waits from firmware that can never wake.
+//
+// A positive Effect is an exception number: the event does no more than raise
+// that exception and change its device's registers. So do all that it
+// schedules in turn.
+type Effect int
+
+const (
+	// Anything is the effect of a transfer, an input or a watchdog.
+	Anything Effect = 0
+	// Nothing is the effect of an event that only the host cares about.
+	Nothing Effect = -1
+)
+
+// An Event calls a function when its clock reaches a tick. It is made once, and
+// scheduled as often as needed.
+type Event struct {
+	// Effect may be changed at any time.
+	Effect Effect
+
+	clock       *Clock
+	fire        func()
+	tick, cycle uint64
+	queued      bool
+}
+
+// NewEvent returns an event on the clock that is not yet scheduled.
+func (c *Clock) NewEvent(effect Effect, fire func()) *Event {
+	return &Event{Effect: effect, clock: c, fire: fire}
+}
+
+// At schedules the event for a tick, in place of any earlier schedule. One that
+// has passed fires before the next instruction.
+func (e *Event) At(tick uint64) {
+	e.Cancel()
+	t := e.clock.timeline
+	e.tick, e.cycle, e.queued = tick, e.clock.CycleOf(tick), true
+	i := len(t.queue)
+	for i > 0 && t.queue[i-1].cycle <= e.cycle {
+		i--
+	}
+	t.queue = slices.Insert(t.queue, i, e)
+}
+
+// After schedules the event for a number of ticks from now.
+func (e *Event) After(ticks uint64) { e.At(saturatingAdd(e.clock.Now(), ticks)) }
+
+// Cancel unschedules the event.
+func (e *Event) Cancel() {
+	if !e.queued {
+		return
+	}
+	t := e.clock.timeline
+	i := slices.Index(t.queue, e)
+	t.queue, e.queued = slices.Delete(t.queue, i, i+1), false
+}
+
+// Scheduled reports whether the event has yet to fire.
+func (e *Event) Scheduled() bool { return e.queued }
+
+// Effects yields the effect of each event that will fire, the nearest first.
+func (t *Timeline) Effects() iter.Seq[Effect] {
+	return func(yield func(Effect) bool) {
+		for _, e := range slices.Backward(t.queue) {
+			if e.cycle == Never || !yield(e.Effect) {
+				return
+			}
+		}
+	}
+}
+
+func latestFirst(a, b *Event) int { return cmp.Compare(b.cycle, a.cycle) }

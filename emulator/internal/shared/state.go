@@ -1,0 +1,98 @@
+// Package shared lays out the memory that Go, the Unicorn hook and translated
+// code all work on: the registers, the cycle budget, the page tables, the
+// timing graph and the guest's own bytes. It holds no behaviour.
+//
+// unicorn/shared.h mirrors these types, and a test there compares the two.
+package shared
+
+import (
+	"fmt"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/embsim/embsim/emulator/cpu"
+)
+
+// Sizes of the tables in [State].
+const (
+	PageBits  = 8
+	PageSize  = 1 << PageBits
+	Pages     = 1 << (32 - PageBits)
+	JumpSlots = 1 << 12
+	MaxNodes  = 1 << 21
+	MaxLines  = 1 << 19
+)
+
+// State is the machine as the engines see it. It is large, but lies in a mapping
+// whose pages cost nothing until they are touched.
+type State struct {
+	cpu.Registers
+
+	// Left is the number of cycles until the machine must look at its events.
+	// An engine starts no instruction once it is 0 or less.
+	Left         int64
+	Instructions uint64
+
+	// CacheClock counts lookups in the flash caches.
+	CacheClock uint64
+
+	// At is the node that an engine stopped at.
+	At NodeID
+
+	// StackFloor is the lowest SP that the machine need not hear of.
+	StackFloor uint32
+
+	// FPReady says that a floating-point instruction can run with no fault, no
+	// lazy stacking and no new context.
+	FPReady bool
+
+	// Pending says that an enabled exception is pending, so that lifting a mask
+	// may have consequences.
+	Pending bool
+
+	// Jumps caches the node of a position, for indirect branches.
+	Jumps [JumpSlots]Jump
+
+	Nodes [MaxNodes]Node
+
+	// Lines holds, for each line of flash, the CacheClock of its last use, or
+	// 0 if it is not in the cache. The instruction cache's lines come first.
+	Lines [2 * MaxLines]uint64
+
+	// Load, Store and Fetch hold, for each page, the window that an engine may
+	// use for that kind of access, or 0 if it must leave the access to Go.
+	Load, Store, Fetch [Pages]WindowID
+}
+
+// A WindowID numbers the ranges of addresses at which memory appears, from 1.
+type WindowID uint8
+
+// GuestOffset is the distance from the State to the guest's bytes. It is a
+// multiple of any host's page size.
+const GuestOffset = (unsafe.Sizeof(State{}) + 0xFFFF) &^ 0xFFFF
+
+// An Arena is one mapping outside Go's heap, so that C and translated code may
+// hold pointers into it.
+type Arena struct {
+	*State
+	Guest []byte // all of the guest's memories, one after another
+
+	mapping []byte
+}
+
+// NewArena maps a zeroed State and guestBytes of zeroed memory.
+func NewArena(guestBytes int) (*Arena, error) {
+	mapping, err := unix.Mmap(-1, 0, int(GuestOffset)+guestBytes, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON)
+	if err != nil {
+		return nil, fmt.Errorf("allocate the machine's memory: %w", err)
+	}
+	return &Arena{State: (*State)(unsafe.Pointer(&mapping[0])), Guest: mapping[GuestOffset:], mapping: mapping}, nil
+}
+
+// Close gives the mapping back. Nothing in it may be used afterwards.
+func (a *Arena) Close() error {
+	mapping := a.mapping
+	*a = Arena{}
+	return unix.Munmap(mapping)
+}
