@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"path"
 	"sort"
 	"sync"
 
@@ -243,3 +244,14 @@ func attr[T any](e *dwarf.Entry, a dwarf.Attr) T {
 }
 
 func uintAttr(e *dwarf.Entry, a dwarf.Attr) uint64 { return uint64(attr[int64](e, a)) }
+
+// Sources returns the directory and root file of each compilation unit, joined.
+func (img *Image) Sources() ([]string, error) {
+	return withDebug(img, func(d *debugInfo) ([]string, error) {
+		sources := make([]string, len(d.units))
+		for i, u := range d.units {
+			sources[i] = path.Join(attr[string](u.root, dwarf.AttrCompDir), attr[string](u.root, dwarf.AttrName))
+		}
+		return sources, nil
+	})
+}
