@@ -76,14 +76,12 @@ func (p *Pool) BodyPath() string {
 func (p *Program) Pools() ([]Pool, error) { return p.pools() }
 
 func (p *Program) readPools() ([]Pool, error) {
-	find := p.poolsFromTypes
-	if p.Header == nil {
-		find = p.poolsFromSymbols
-	}
-	pools, err := find()
+	pools, described, err := p.describedPools()
 	if err != nil {
 		return nil, err
 	}
+	pools = append(pools, p.undescribedPools(described)...)
+	slices.SortStableFunc(pools, func(a, b Pool) int { return cmp.Compare(a.Symbol.Addr, b.Symbol.Addr) })
 	links, err := p.readLinks()
 	if err != nil {
 		return nil, err
@@ -96,16 +94,16 @@ func (p *Program) readPools() ([]Pool, error) {
 	return pools, nil
 }
 
-// poolsFromSymbols must take on trust that a static called POOL in a function
-// is the macro's.
-func (p *Program) poolsFromSymbols() ([]Pool, error) {
-	symbols, err := p.img.Symbols()
+// undescribedPools finds the pools of crates that were built without DWARF
+// types. It takes on trust that a static called POOL in a function is the macro's.
+func (p *Program) undescribedPools(described map[uint64]bool) []Pool {
+	symbols, _ := p.img.Symbols() // Read has reported any error
 	arena := p.Arena() != nil
 	pointer := uint64(p.img.PointerSize)
 	var pools []Pool
 	for _, s := range symbols {
-		task, name := splitPath(s.Name)
-		if name != poolName || !strings.Contains(task, "::") || s.Section == nil || !s.Section.Writable() {
+		task, isPool := strings.CutSuffix(s.Name, "::"+poolName)
+		if !isPool || described[s.Addr] || !strings.Contains(task, "::") || s.Section == nil || !s.Section.Writable() {
 			continue
 		}
 		const minHeaderWords = 4
@@ -116,32 +114,33 @@ func (p *Program) poolsFromSymbols() ([]Pool, error) {
 			pools = append(pools, Pool{Task: task, Storage: Static, Symbol: s})
 		}
 	}
-	return pools, err
+	return pools
 }
 
-func (p *Program) poolsFromTypes() ([]Pool, error) {
-	var pools []Pool
+// describedPools also returns the address of every POOL in DWARF, Embassy's or not.
+func (p *Program) describedPools() (pools []Pool, described map[uint64]bool, err error) {
+	described = make(map[uint64]bool)
 	for v, err := range p.img.Variables(poolName) {
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		t, err := v.Type()
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
-		storage, isPool := storageOf(t)
-		if s, linked := p.symbolOf(v, t); isPool && linked {
+		s, linked := p.symbolOf(v, t)
+		if !linked || t == nil || described[s.Addr] {
+			continue
+		}
+		described[s.Addr] = true
+		if storage, ok := storageOf(t); ok {
 			pools = append(pools, Pool{Task: v.Scope, Storage: storage, Decl: v.Decl, Symbol: s, Type: t})
 		}
 	}
-	slices.SortStableFunc(pools, func(a, b Pool) int { return cmp.Compare(a.Symbol.Addr, b.Symbol.Addr) })
-	return slices.CompactFunc(pools, func(a, b Pool) bool { return a.Symbol.Addr == b.Symbol.Addr }), nil
+	return pools, described, nil
 }
 
 func storageOf(t *firmware.Type) (Storage, bool) {
-	if t == nil {
-		return Static, false
-	}
 	switch name, _ := splitGenerics(t.Name); name {
 	case "TaskPoolHolder":
 		return Holder, true
