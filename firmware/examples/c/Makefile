@@ -18,7 +18,7 @@ m4f := -mcpu=cortex-m4 -mfpu=fpv4-sp-d16 -mfloat-abi=hard
 cpu.mps2-an386  := $(m4f) -mgeneral-regs-only
 cpu.lm3s6965evb := -mcpu=cortex-m3
 
-CFLAGS := -std=gnu17 -mthumb -Os -g -gz -Wall -Wextra -Werror -Iruntime \
+CFLAGS := -std=gnu2x -mthumb -Os -fno-strict-aliasing -g -gz -Wall -Wextra -Werror -Iruntime \
 	-ffunction-sections -fdata-sections -ffile-prefix-map=$(CURDIR)=firmware/examples/c
 LDFLAGS := -Lruntime -Wl,--gc-sections,--nmagic,--fatal-warnings,--no-warn-rwx-segments
 
@@ -33,12 +33,10 @@ clean:
 	rm -rf $(BUILD)
 
 board = $(if $(filter lm3s%,$*),lm3s6965evb,mps2-an386)
-cpu = $(cpu.$(board))
-$(OUT)/c-float.elf: private cpu = $(m4f) -fno-math-errno
 
 $(OUT)/c-%.elf: %.c $(BUILD)/$$(board).a $(shared)
 	@mkdir -p $(@D)
-	$(CROSS)gcc $(cpu) $(CFLAGS) -ffreestanding -nostdlib $(LDFLAGS) -T$(board).ld -o $@ $< $(BUILD)/$(board).a -lgcc
+	$(CROSS)gcc $(cpu.$(board)) $(CFLAGS) -ffreestanding -nostdlib $(LDFLAGS) -T$(board).ld -o $@ $< $(BUILD)/$(board).a -lgcc
 	@chmod -x $@
 
 # An archive, so that a program gets the fault handlers of fault.c only if it asks about faults.
@@ -52,5 +50,5 @@ $(BUILD)/%.a: $(runtime) $(shared)
 # This one starts as newlib does. The library's debug info names its build machine, so it is left out.
 $(OUT)/c-newlib.elf: newlib.c $(shared)
 	@mkdir -p $(@D)
-	$(CROSS)gcc $(m4f) $(CFLAGS) --specs=rdimon.specs $(LDFLAGS) -Wl,--strip-debug,--section-start=.vectors=0,-u,vectors -o $@ $<
+	$(CROSS)gcc $(m4f) $(CFLAGS) --specs=rdimon.specs $(LDFLAGS) -Wl,--strip-debug,--section-start=.vectors=0,-u,vectors -o $@ $< -lm
 	@chmod -x $@

@@ -59,12 +59,17 @@ static void supervisor_calls(void) {
     say("  r0=%d APSR=%08x", sum, apsr);
 
     say("the frame is aligned to 8 bytes");
-    for (int skew = 0; skew <= 4; skew += 4) {
-        uint32_t moved;
+    for (int i = 0; i < 3; i++) {
+        if (i == 2) {
+            say("unless STKALIGN is clear");
+            CCR = 0;
+        }
+        uint32_t moved, skew = i ? 4 : 0;
         __asm__ volatile("mov r4, sp; bic r0, r4, #7; sub r0, %1; mov sp, r0; svc %2; sub %0, sp, r0; mov sp, r4"
                          : "=r"(moved) : "r"(skew), "i"(ALIGNMENT) : "r0", "r4", "memory");
         say("  SP moved by %d", moved);
     }
+    CCR = CCR_STKALIGN;
 
     say("NMI preempts SVCall, and the others wait for it");
     __asm__ volatile("svc %0" :: "i"(PEND_OTHERS) : "memory");

@@ -33,7 +33,7 @@ extern volatile struct fault fault;
     })
 
 // Begins code that runs unprivileged. The code must fault, since only a handler can restore privilege.
-#define DROP_PRIVILEGE "movs r2, #1; msr control, r2; isb; "
+#define DROP_PRIVILEGE "mrs r2, control; orr r2, #1; msr control, r2; isb; "
 
 // Attempts the code and prints what came of it.
 #define TRY(code, a, b) report(code, ATTEMPT(code, a, b))

@@ -45,6 +45,12 @@ void expect(const char *what, uint32_t got, uint32_t want);
 // Prints how many expectations failed, and gives main's status.
 int verdict(void);
 
+// Folds a value into a hash, for results too many to print.
+static inline uint32_t mix(uint32_t hash, uint32_t value) {
+    hash = (hash ^ value) * 0x9E3779B1 + 1;
+    return hash ^ hash >> 15;
+}
+
 // Calls a function in Thread mode on the process stack.
 void call_on_process_stack(void (*function)(void), uint32_t top);
 
