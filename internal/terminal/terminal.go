@@ -13,9 +13,11 @@ import (
 	"golang.org/x/term"
 )
 
+type descriptor interface{ Fd() uintptr }
+
 // Is reports whether stream, a reader or a writer, is a terminal.
 func Is(stream any) bool {
-	f, ok := stream.(interface{ Fd() uintptr })
+	f, ok := stream.(descriptor)
 	return ok && term.IsTerminal(int(f.Fd()))
 }
 

@@ -1,0 +1,174 @@
+package backtrace
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/embsim/embsim/emulator/cpu"
+	"github.com/embsim/embsim/firmware"
+	"github.com/embsim/embsim/internal/terminal"
+)
+
+// A Frame is one function of a backtrace. Inlined functions have frames of
+// their own, which share a PC.
+type Frame struct {
+	firmware.Frame
+
+	PC uint32
+	// Preempted is the exception that stopped the frame; those before it are the handler's.
+	Preempted cpu.Exception
+}
+
+// A Trace is a chain of calls, innermost first.
+type Trace struct {
+	Frames    []Frame
+	Truncated bool // the outermost frames are left out
+}
+
+// Trace returns the chain of calls that leads to regs.
+func (u *Unwinder) Trace(regs *cpu.Registers) Trace {
+	return u.Resolve(u.Walk(nil, regs, MaxFrames+1))
+}
+
+// Resolve names the sites that Walk found, which may have been long ago.
+func (u *Unwinder) Resolve(sites []Site) Trace {
+	var t Trace
+	for _, site := range sites {
+		for i, f := range u.frames(site.Addr) {
+			if len(t.Frames) == MaxFrames {
+				t.Truncated = true
+				return t
+			}
+			if i > 0 {
+				site.Preempted = 0
+			}
+			t.Frames = append(t.Frames, Frame{Frame: f, PC: site.PC, Preempted: site.Preempted})
+		}
+	}
+	return t
+}
+
+func (u *Unwinder) frames(addr uint32) []firmware.Frame {
+	if frames := u.image.Frames(uint64(addr)); len(frames) > 0 {
+		return frames
+	}
+	return make([]firmware.Frame, 1)
+}
+
+// Blame returns the innermost frame of the user's own code, since that is the
+// line to look at. Without one, it returns the innermost outside the language's
+// own library, or else the innermost of all.
+func (t Trace) Blame() Frame {
+	for _, skip := range []func(Frame) bool{Frame.inDependency, Frame.InStandardLibrary} {
+		for i, f := range t.Frames {
+			if i > 0 && f.Preempted != 0 {
+				break // what a handler interrupted is not its caller
+			}
+			if !skip(f) {
+				return f
+			}
+		}
+	}
+	if len(t.Frames) == 0 {
+		return Frame{}
+	}
+	return t.Frames[0]
+}
+
+// InStandardLibrary reports whether the frame's code came with the Rust compiler.
+func (f Frame) InStandardLibrary() bool {
+	if f.File != "" {
+		return strings.HasPrefix(f.File, "/rustc/") || strings.Contains(f.File, "/library/core/") ||
+			strings.Contains(f.File, "compiler-builtins/")
+	}
+	name := strings.TrimLeft(f.Function, "<&")
+	return slices.ContainsFunc([]string{"core::", "alloc::", "compiler_builtins::", "__rustc::"},
+		func(crate string) bool { return strings.HasPrefix(name, crate) })
+}
+
+// inDependency also covers the folders where Cargo keeps other people's crates.
+func (f Frame) inDependency() bool {
+	return f.InStandardLibrary() || strings.Contains(f.File, "/registry/src/") || strings.Contains(f.File, "/git/checkouts/")
+}
+
+// String returns what is known of the frame, safe for a terminal:
+// "app::main at src/main.rs:12:5", "app::main at 0x00000412" or "0x00000412".
+func (f Frame) String() string {
+	where := fmt.Sprintf("%#08x", f.PC)
+	if f.File != "" {
+		where = Position(f.Position)
+	}
+	if f.Function == "" {
+		return where
+	}
+	return terminal.Safe(f.Function) + " at " + where
+}
+
+// Position returns "file:line:column", safe for a terminal and without the parts
+// that are not known. A file under the working directory is relative to it.
+func Position(p firmware.Position) string {
+	text := p.File
+	if dir, err := os.Getwd(); err == nil {
+		text = strings.TrimPrefix(text, dir+string(filepath.Separator))
+	}
+	for _, n := range []int{p.Line, p.Column} {
+		if n == 0 {
+			break
+		}
+		text += fmt.Sprintf(":%d", n)
+	}
+	return terminal.Safe(text)
+}
+
+// Lines returns the trace as numbered lines, with recursion folded and other
+// people's code dimmed.
+func (t Trace) Lines(palette terminal.Palette) []string {
+	var lines []string
+	for i := 0; i < len(t.Frames); {
+		period, repeats := recursion(t.Frames[i:])
+		for n, f := range t.Frames[i : i+period] {
+			if f.Preempted != 0 {
+				lines = append(lines, fmt.Sprintf("     <%v was taken here>", f.Preempted))
+			}
+			lines = append(lines, f.line(i+n, palette))
+		}
+		if repeats > 0 {
+			lines = append(lines, fmt.Sprintf("     ... %d more frames repeat the last %d", period*repeats, period))
+		}
+		i += period * (1 + repeats)
+	}
+	if t.Truncated {
+		lines = append(lines, fmt.Sprintf("     ... and more: a backtrace stops after %d frames", len(t.Frames)))
+	}
+	return lines
+}
+
+func (f Frame) line(number int, palette terminal.Palette) string {
+	text := fmt.Sprintf("%3d: %v", number, f)
+	if f.Inlined {
+		text += " (inlined)"
+	}
+	if f.inDependency() {
+		return palette.Paint(terminal.Dim, text)
+	}
+	return text
+}
+
+// recursion finds the shortest run at the start of frames that then repeats
+// often enough to fold. Without one it returns a run of one and no repeats.
+func recursion(frames []Frame) (period, repeats int) {
+	const longestPeriod, fewestRepeats = 32, 3
+	for period := 1; period <= longestPeriod; period++ {
+		n := period
+		for n < len(frames) && frames[n] == frames[n-period] {
+			n++
+		}
+		if repeats := n/period - 1; repeats >= fewestRepeats {
+			return period, repeats
+		}
+	}
+	return 1, 0
+}

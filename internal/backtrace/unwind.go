@@ -1,0 +1,237 @@
+// Package backtrace recovers the chain of calls from a core's registers and
+// stack, through exception frames, and names it from the ELF's debug information.
+//
+// It only reads. It knows nothing of why a chain is wanted, nor of tasks.
+package backtrace
+
+import (
+	"encoding/binary"
+
+	"github.com/embsim/embsim/emulator/cpu"
+	"github.com/embsim/embsim/firmware"
+)
+
+// MaxFrames bounds a backtrace, and with it the walk of a corrupt stack.
+const MaxFrames = 1000
+
+// Memory is the firmware's memory as a debugger sees it.
+type Memory interface {
+	ReadMemory(addr uint32, p []byte) error
+}
+
+// A Site is where one frame of the stack stands in its code.
+type Site struct {
+	// Addr is an address within the instruction: the call, for a frame that
+	// waits for a return. PC is where the frame will go on.
+	Addr, PC uint32
+	SP       uint32
+	// Preempted is the exception that stopped the frame, if it made no call.
+	Preempted cpu.Exception
+}
+
+// An Unwinder walks the stacks of one machine.
+type Unwinder struct {
+	image   *firmware.Image
+	memory  Memory
+	rows    map[uint32]*row // nil where the ELF has none
+	scratch [4]byte
+}
+
+// New returns an Unwinder for image, which runs in memory.
+func New(image *firmware.Image, memory Memory) *Unwinder {
+	return &Unwinder{image: image, memory: memory, rows: make(map[uint32]*row)}
+}
+
+// A cursor holds the registers of one frame.
+type cursor struct {
+	r    [16]uint32
+	psp  uint32
+	ipsr cpu.Exception
+	// calling says that the frame has made a call, which overwrote its LR.
+	calling bool
+}
+
+func (c *cursor) site(preempted cpu.Exception) Site {
+	s := Site{Addr: c.r[cpu.PC], PC: c.r[cpu.PC], SP: c.r[cpu.SP], Preempted: preempted}
+	if c.calling {
+		s.Addr--
+	}
+	return s
+}
+
+// Walk appends the frames of the stack to sites, innermost first, until it
+// holds limit of them or no caller can be found. It names nothing, so it is
+// cheap enough to call while firmware runs.
+func (u *Unwinder) Walk(sites []Site, regs *cpu.Registers, limit int) []Site {
+	c := cursor{r: regs.R, psp: regs.PSP(), ipsr: regs.IPSR}
+	var preempted cpu.Exception
+	for len(sites) < limit {
+		site := c.site(preempted)
+		sites = append(sites, site)
+		target, ok := u.leave(&c, site.Addr)
+		switch {
+		case !ok:
+			return sites
+		case c.ipsr != 0 && isExceptionReturn(target):
+			preempted = c.ipsr
+			if !u.popExceptionFrame(&c, target) {
+				return sites
+			}
+		case u.followsCall(target):
+			c.r[cpu.PC], c.calling, preempted = target&^1, true, 0
+		default:
+			return sites
+		}
+	}
+	return sites
+}
+
+// leave restores the caller's registers and returns the return address.
+func (u *Unwinder) leave(c *cursor, addr uint32) (target uint32, ok bool) {
+	row := u.row(addr)
+	if row == nil {
+		return u.leaveByFramePointer(c, addr)
+	}
+	if row.outermost || c.calling && !row.savesLR {
+		return 0, false
+	}
+	callee := c.r
+	cfa := callee[row.cfaRegister] + row.cfaOffset
+	for _, rule := range row.rules {
+		switch rule.Kind {
+		case firmware.AtOffset:
+			if c.r[rule.register], ok = u.word(cfa + uint32(rule.Offset)); !ok {
+				return 0, false
+			}
+		case firmware.IsOffset:
+			c.r[rule.register] = cfa + uint32(rule.Offset)
+		case firmware.InRegister:
+			c.r[rule.register] = callee[rule.Register]
+		case firmware.SameValue, firmware.Undefined:
+		}
+	}
+	c.r[cpu.SP] = cfa
+	return c.r[cpu.LR], cfa > callee[cpu.SP] || cfa == callee[cpu.SP] && !c.calling
+}
+
+// leaveByFramePointer serves code that has no call frame information, as in
+// Cargo's default release build. On Thumb targets rustc keeps r7 pointing at
+// the caller's r7 and the return address.
+func (u *Unwinder) leaveByFramePointer(c *cursor, addr uint32) (target uint32, ok bool) {
+	const framePointer = 7
+	record := c.r[framePointer]
+	outer, _ := u.word(record)
+	target, ok = u.word(record + 4)
+	if lr := c.r[cpu.LR]; !c.calling && lr != target && u.isLeafReturn(lr, addr) {
+		return lr, true
+	}
+	if !ok || record < c.r[cpu.SP] {
+		return 0, false
+	}
+	c.r[framePointer], c.r[cpu.SP] = outer, record+8
+	return target, true
+}
+
+// isLeafReturn reports whether lr leads out of the function at addr, and so is
+// not left over from a call that the function made itself.
+func (u *Unwinder) isLeafReturn(lr, addr uint32) bool {
+	function, known := u.image.SymbolAt(uint64(addr))
+	return isExceptionReturn(lr) || u.followsCall(lr) && (!known || !function.Contains(uint64(lr-2)))
+}
+
+// followsCall reports whether target is the return address of a BL or BLX.
+func (u *Unwinder) followsCall(target uint32) bool {
+	const (
+		blMask, bl   = 0xD000_F800, 0xD000_F000 // A7.7.18, as a little-endian word
+		blxMask, blx = 0xFF87_0000, 0x4780_0000 // A7.7.19, in the second halfword
+	)
+	before, ok := u.word(target - 5)
+	return ok && target&1 != 0 && (before&blMask == bl || before&blxMask == blx)
+}
+
+// The parts of an EXC_RETURN value and of an exception frame (B1.5.6 to B1.5.8).
+const (
+	returnsToProcessStack = 1 << 2
+	returnsBasicFrame     = 1 << 4
+
+	basicFrameSize    = 0x20
+	extendedFrameSize = 0x68
+	xpsrRealigned     = 1 << 9
+)
+
+func isExceptionReturn(target uint32) bool {
+	mode := target | returnsBasicFrame
+	return mode == 0xFFFF_FFF1 || mode == 0xFFFF_FFF9 || mode == 0xFFFF_FFFD
+}
+
+func (u *Unwinder) popExceptionFrame(c *cursor, excReturn uint32) bool {
+	frame := c.r[cpu.SP]
+	if excReturn&returnsToProcessStack != 0 {
+		frame = c.psp
+	}
+	for i, register := range [...]int{0, 1, 2, 3, 12, cpu.LR, cpu.PC} {
+		c.r[register], _ = u.word(frame + 4*uint32(i))
+	}
+	xpsr, ok := u.word(frame + basicFrameSize - 4)
+	c.r[cpu.SP] = frame + extendedFrameSize
+	if excReturn&returnsBasicFrame != 0 {
+		c.r[cpu.SP] = frame + basicFrameSize
+	}
+	if xpsr&xpsrRealigned != 0 {
+		c.r[cpu.SP] += 4
+	}
+	var stacked cpu.Registers
+	stacked.SetXPSR(xpsr)
+	c.ipsr, c.calling = stacked.IPSR, false
+	return ok
+}
+
+func (u *Unwinder) word(addr uint32) (uint32, bool) {
+	if u.memory.ReadMemory(addr, u.scratch[:]) != nil {
+		return 0, false
+	}
+	return binary.LittleEndian.Uint32(u.scratch[:]), true
+}
+
+// A row is a [firmware.UnwindRow] cut down to the core registers.
+type row struct {
+	cfaRegister        int
+	cfaOffset          uint32
+	rules              []rule
+	savesLR, outermost bool
+}
+
+type rule struct {
+	firmware.Rule
+
+	register int
+}
+
+func (u *Unwinder) row(addr uint32) *row {
+	r, ok := u.rows[addr]
+	if !ok {
+		if found, ok := u.image.UnwindRow(uint64(addr)); ok {
+			r = newRow(found)
+		}
+		u.rows[addr] = r
+	}
+	return r
+}
+
+func newRow(from firmware.UnwindRow) *row {
+	isCore := func(register int) bool { return 0 <= register && register < cpu.PC }
+	if !isCore(from.CFARegister) || from.ReturnRegister != cpu.LR {
+		return nil
+	}
+	lr := from.Rules[cpu.LR].Kind
+	r := &row{
+		cfaRegister: from.CFARegister, cfaOffset: uint32(from.CFAOffset),
+		savesLR: lr != firmware.SameValue, outermost: lr == firmware.Undefined,
+	}
+	for register := range cpu.PC {
+		if how, ok := from.Rules[register]; ok && isCore(how.Register) {
+			r.rules = append(r.rules, rule{how, register})
+		}
+	}
+	return r
+}

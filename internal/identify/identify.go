@@ -1,0 +1,144 @@
+// Package identify reads from an ELF which core and which chip it was built
+// for. It knows many chips by name, and nothing of which ones are modelled.
+package identify
+
+import (
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/embsim/embsim/firmware"
+)
+
+// A Chip is what an ELF says of its target.
+type Chip struct {
+	Family   string   // "STM32"
+	Parts    []string // in lower case, as exact as the ELF has them: "stm32f429zi"; may be none
+	Evidence string   // for the user: "it uses the crate embassy_stm32"
+}
+
+// Name returns the most exact name that is certain.
+func (c Chip) Name() string {
+	if len(c.Parts) == 1 {
+		return c.Parts[0]
+	}
+	return c.Family
+}
+
+// A family is recognised by any one of its signs.
+type family struct {
+	name    string
+	crates  []string // how the names of its support crates start
+	vectors []string // interrupt handlers that only this family has together
+	flash   uint64   // where only this family and its clones boot from; 0 for none
+	part    string   // matches a part's name in symbols and source paths
+}
+
+func families() []family {
+	return []family{
+		{name: "LM3S6965", crates: []string{"lm3s6965"}, vectors: []string{"PWM_GENERATOR_0", "HIBERNATION"}, part: `lm3s6965`},
+		{
+			name: "nRF", crates: []string{"embassy_nrf", "nrf_pac", "nrf_hal_common", "nrf51", "nrf52", "nrf53", "nrf54", "nrf91"},
+			vectors: []string{"RADIO", "GPIOTE"}, part: `nrf(51|5[23]\d{2,3}|54[a-z]\d\d|91\d\d)`,
+		},
+		{
+			name: "STM32", crates: []string{"embassy_stm32", "stm32_metapac", "stm32f", "stm32g", "stm32h", "stm32l", "stm32u", "stm32w"},
+			vectors: []string{"WWDG", "RCC"}, flash: 0x0800_0000, part: `stm32(wb|wl|[cfghlu]\d)[0-9a-z]\d([a-z][0-9a-z])?`,
+		},
+		{
+			name: "RP2040 or RP235x", crates: []string{"embassy_rp", "rp_pac", "rp2040_", "rp235x_"},
+			vectors: []string{"XIP_IRQ", "PIO0_IRQ_0"}, part: `rp2(040|35x)`,
+		},
+		{name: "SAM", crates: []string{"atsam"}, vectors: []string{"NVMCTRL", "SERCOM0"}, part: `atsam[a-z]\d\d[a-z]`},
+		{name: "LPC", crates: []string{"lpc8", "lpc1", "lpc4", "lpc5", "embassy_nxp"}, part: `lpc\d\d[0-9a-z]{1,3}`},
+		{name: "i.MX RT", crates: []string{"imxrt", "mimxrt", "embassy_imxrt"}, part: `imxrt\d{3,4}`},
+		{name: "TM4C", crates: []string{"tm4c12"}, part: `tm4c12\d`},
+		{name: "MSPM0", crates: []string{"embassy_mspm0", "mspm0_metapac"}, part: `mspm0[a-z]\d{4}`},
+		{name: "EFM32", crates: []string{"efm32", "efr32"}, part: `ef[mr]32[a-z]{2}\d*`},
+	}
+}
+
+// Target returns the chip that image names, if it names one. Debug information
+// is read only after the symbols or the addresses have given the family.
+func Target(image *firmware.Image) (Chip, bool) {
+	crates := cratesOf(image)
+	// Names go first, because an address does not tell a family from its clones.
+	for _, sign := range []func(family) string{
+		func(f family) string { return f.crateIn(crates) },
+		func(f family) string { return f.vectorsIn(image) },
+		func(f family) string { return f.flashIn(image) },
+	} {
+		for _, f := range families() {
+			if evidence := sign(f); evidence != "" {
+				return Chip{Family: f.name, Parts: f.partsIn(image, crates), Evidence: evidence}, true
+			}
+		}
+	}
+	return Chip{}, false
+}
+
+// cratesOf returns the first elements of the paths of all symbols, sorted.
+func cratesOf(image *firmware.Image) []string {
+	symbols, _ := image.Symbols() // without them there are still the addresses
+	crates := make(map[string]bool)
+	for _, s := range symbols {
+		if crate, _, ok := strings.Cut(strings.TrimLeft(s.Name, "<&"), "::"); ok {
+			crates[crate] = true
+		}
+	}
+	return slices.Sorted(maps.Keys(crates))
+}
+
+func (f family) crateIn(crates []string) string {
+	for _, prefix := range f.crates {
+		if i, _ := slices.BinarySearch(crates, prefix); i < len(crates) && strings.HasPrefix(crates[i], prefix) {
+			return "it uses the crate " + crates[i]
+		}
+	}
+	return ""
+}
+
+func (f family) vectorsIn(image *firmware.Image) string {
+	for _, name := range f.vectors {
+		_, rust := image.Symbol(name)
+		_, cmsis := image.Symbol(name + "_IRQHandler")
+		if !rust && !cmsis {
+			return ""
+		}
+	}
+	if len(f.vectors) == 0 {
+		return ""
+	}
+	return "it has handlers for " + strings.Join(f.vectors, " and ")
+}
+
+func (f family) flashIn(image *firmware.Image) string {
+	const largestFlash = 4 << 20
+	if f.flash == 0 || image.Entry-f.flash >= largestFlash {
+		return ""
+	}
+	return fmt.Sprintf("its code lies at %#08x", f.flash)
+}
+
+// partsIn searches the names of the crates and of the source files. Of names
+// that extend one another, it keeps the longest.
+func (f family) partsIn(image *firmware.Image, crates []string) []string {
+	pattern := regexp.MustCompile(f.part)
+	parts := pattern.FindAllString(strings.Join(crates, " "), -1)
+	for _, section := range []string{".debug_line", ".debug_line_str"} {
+		paths, _ := image.SectionData(section)
+		for _, part := range pattern.FindAll(paths, -1) {
+			parts = append(parts, string(part))
+		}
+	}
+	slices.Sort(parts)
+	var longest []string
+	for i, part := range parts {
+		if i+1 == len(parts) || !strings.HasPrefix(parts[i+1], part) {
+			longest = append(longest, part)
+		}
+	}
+	return longest
+}
