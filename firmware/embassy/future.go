@@ -80,6 +80,19 @@ func Describe(t *firmware.Type) *Future {
 	return f
 }
 
+// Name returns the path of the async function as [Tidy] gives it, without
+// generic arguments. A method has its type in the path: app::Radio::send.
+func (f *Future) Name() string {
+	scope, env := splitPath(f.Type.Path())
+	env, _ = splitGenerics(env)
+	parent, function := splitPath(scope)
+	if _, block := splitPath(parent); strings.HasPrefix(block, "{impl#") && len(f.Arguments) > 0 && f.Arguments[0].Name == "self" {
+		receiver, _ := splitGenerics(Short(f.Arguments[0].Type.Name))
+		scope = parent + "::" + strings.TrimPrefix(strings.TrimPrefix(receiver, "&"), "mut ") + "::" + function
+	}
+	return Tidy(scope + "::" + env)
+}
+
 // At returns the await that a value of the state selects, or nil.
 func (f *Future) At(state uint64) *Await {
 	for i := range f.Awaits {

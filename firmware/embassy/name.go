@@ -26,15 +26,23 @@ func outermost(s string) iter.Seq[int] {
 	}
 }
 
-// splitPath cuts a::b<c::d>::e before its last name.
-func splitPath(path string) (parent, name string) {
-	name = path
+// splitNames cuts a::b<c::d>::e into its three names.
+func splitNames(path string) []string {
+	var names []string
+	start := 0
 	for i := range outermost(path) {
-		if strings.HasPrefix(path[i:], "::") {
-			parent, name = path[:i], path[i+len("::"):]
+		if i >= start && strings.HasPrefix(path[i:], "::") {
+			names, start = append(names, path[start:i]), i+len("::")
 		}
 	}
-	return parent, name
+	return append(names, path[start:])
+}
+
+// splitPath cuts a path before its last name.
+func splitPath(path string) (parent, name string) {
+	names := splitNames(path)
+	last := len(names) - 1
+	return strings.Join(names[:last], "::"), names[last]
 }
 
 // splitGenerics cuts name<A, B<C, D>> into its name and its arguments.
@@ -51,4 +59,68 @@ func splitGenerics(s string) (name string, args []string) {
 		}
 	}
 	return name, append(args, strings.TrimSpace(list[start:]))
+}
+
+// Tidy returns a path as its author would write it. It undoes the macros'
+// renaming and drops what differs between compilations, so that
+//
+//	app::____embassy_main_task::____embassy_main_task_inner_function::{{closure}}::STATE
+//
+// becomes app::main::STATE. Generic arguments are left as they are.
+func Tidy(path string) string {
+	var names []string
+	for _, name := range splitNames(path) {
+		if name = tidyName(name); name != "" {
+			names = append(names, name)
+		}
+	}
+	return strings.Join(names, "::")
+}
+
+func tidyName(name string) string {
+	switch {
+	case name == mainTask:
+		return "main"
+	case strings.HasPrefix(name, "{async_block_env#"):
+		return "{async block}"
+	case strings.HasPrefix(name, "{closure_env#"):
+		return "{closure}"
+	case strings.HasPrefix(name, "{"):
+		return "" // the body of the function before it, or an impl block
+	}
+	if rest, generated := strings.CutPrefix(name, "__"); generated {
+		if strings.HasSuffix(rest, "_task"+innerSuffix) {
+			return ""
+		}
+		if task, ok := strings.CutSuffix(rest, "_task"); ok {
+			return tidyName(task)
+		}
+	}
+	return name
+}
+
+// Short returns a type without its modules, and a future as the call that made
+// it: embassy_futures::join::Join<app::read::{async_fn_env#0}, app::Idle>
+// becomes Join<read(), Idle>.
+func Short(typ string) string {
+	var out strings.Builder
+	for typ != "" {
+		end := strings.IndexAny(typ, "<>()[],;&* ")
+		if end < 0 {
+			end = len(typ)
+		}
+		if end == 0 {
+			out.WriteByte(typ[0])
+			typ = typ[1:]
+			continue
+		}
+		path := typ[:end]
+		_, name := splitPath(Tidy(path))
+		out.WriteString(name)
+		if strings.Contains(path[strings.LastIndex(path, ":")+1:], "{async_fn_env#") {
+			out.WriteString("()")
+		}
+		typ = typ[end:]
+	}
+	return out.String()
 }
