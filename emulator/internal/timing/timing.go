@@ -94,13 +94,13 @@ type Transition uint8
 
 // The transitions.
 const (
-	Entry       Transition = iota
-	EntryFP                // with the floating-point registers
-	Return                 // after the instruction that asked for it
-	ReturnFP               // with the floating-point registers
-	TailChain              // instead of a return and an entry
-	LazyStacking           // the deferred push of the floating-point registers
-	Wake                   // from WFI or WFE
+	Entry        Transition = iota
+	EntryFP                 // with the floating-point registers
+	Return                  // after the instruction that asked for it
+	ReturnFP                // with the floating-point registers
+	TailChain               // instead of a return and an entry
+	LazyStacking            // the deferred push of the floating-point registers
+	Wake                    // from WFI or WFE
 )
 
 // Exception returns the cost of a transition, and the state after it. The stack

@@ -1,0 +1,164 @@
+package emulator
+
+import (
+	"github.com/embsim/embsim/emulator/cpu"
+	"github.com/embsim/embsim/emulator/internal/graph"
+	"github.com/embsim/embsim/emulator/internal/memory"
+	"github.com/embsim/embsim/emulator/internal/thumb"
+)
+
+// Break calls f before each execution of the instruction at addr, even if its IT
+// condition fails. If f changes the PC, that instruction is not executed. There
+// need be no memory at addr.
+//
+// Adding or removing a break makes the machine decode its code anew, so keep
+// one rather than set it again and again.
+func (m *Machine) Break(addr uint32, f func()) Hook {
+	addr &^= 1
+	if m.hooks.breaks == nil {
+		m.hooks.breaks = map[uint32]*listeners[struct{}]{}
+	}
+	at := m.hooks.breaks[addr]
+	if at == nil {
+		at = new(listeners[struct{}])
+		m.hooks.breaks[addr] = at
+	}
+	return m.redecoding(at.add(ignoring(f)))
+}
+
+// redecoding flushes the graph now and when the hook is removed.
+func (m *Machine) redecoding(h Hook) Hook {
+	m.graph.Flush()
+	return Hook{func() {
+		h.Remove()
+		m.graph.Flush()
+	}}
+}
+
+// An ExclusiveStore is a STREX that is about to succeed.
+type ExclusiveStore struct {
+	Instruction
+	Access
+}
+
+type exclusiveHook struct {
+	f         func(ExclusiveStore) bool
+	dismissed map[uint32]bool
+}
+
+// OnExclusiveStore calls f before each store-exclusive that will succeed. If f
+// changes the PC, the store is not made. If it returns false, it is not called
+// for that instruction again, which then runs at full speed.
+func (m *Machine) OnExclusiveStore(f func(ExclusiveStore) (keep bool)) Hook {
+	return m.redecoding(m.hooks.exclusive.add(exclusiveHook{f, map[uint32]bool{}}))
+}
+
+// attention returns what must happen before an instruction, or nil.
+func (m *Machine) attention(in *thumb.Inst) func() {
+	var steps []func()
+	if at := m.hooks.breaks[in.Addr]; at != nil && len(*at) != 0 {
+		steps = append(steps, func() { at.call(struct{}{}) })
+	}
+	for _, h := range m.hooks.exclusive {
+		if in.Access.Exclusive && in.Access.Store && !h.dismissed[in.Addr] {
+			steps = append(steps, func() { m.offerExclusive(h, in) })
+		}
+	}
+	switch len(steps) {
+	case 0:
+		return nil
+	case 1:
+		return steps[0]
+	}
+	return func() {
+		for _, step := range steps {
+			if m.s.R[cpu.PC] == in.Addr {
+				step()
+			}
+		}
+	}
+}
+
+func (m *Machine) offerExclusive(h *exclusiveHook, in *thumb.Inst) {
+	r, size := &m.s.Registers, in.Access.Size
+	if !r.Exclusive || in.Cond != thumb.AL && !in.Cond.Holds(r.APSR()) {
+		return
+	}
+	access := Access{Addr: r.R[in.Rn] + in.Access.Offset, Size: size, Value: r.R[in.Rt] & (1<<(8*size) - 1), Store: true}
+	if !h.f(ExclusiveStore{Instruction{in}, access}) {
+		h.dismissed[in.Addr] = true
+		m.graph.Flush()
+	}
+}
+
+// attend calls the hooks of the instruction at the PC, which is nil if there is
+// no memory there. It reports whether to go on with that instruction.
+func (m *Machine) attend(in *graph.Instr) bool {
+	pc, resumeAt := m.s.R[cpu.PC], m.hooks.resumeAt
+	if m.rehearsing() {
+		return true
+	}
+	if resumeAt != nil && *resumeAt == pc {
+		m.hooks.resumeAt = nil
+		return true
+	}
+	m.spin.observed = true
+	if in != nil {
+		in.Attention()
+	} else if at := m.hooks.breaks[pc]; at != nil {
+		at.call(struct{}{})
+	}
+	if m.cause != nil && m.s.R[cpu.PC] == pc {
+		m.hooks.resumeAt = new(pc)
+	}
+	return m.cause == nil && m.s.R[cpu.PC] == pc
+}
+
+// An Access is one read or write on the bus.
+type Access struct {
+	Addr  uint32
+	Size  uint8
+	Value uint32
+	Store bool
+}
+
+// Watch says which accesses a watch is for.
+type Watch uint8
+
+// The kinds of watch. They can be combined.
+const (
+	WatchLoads Watch = 1 << iota
+	WatchStores
+)
+
+type watch struct {
+	first, last uint32
+	kind        Watch
+	f           func(Access)
+}
+
+// Watch calls f after each access that the core or a bus master makes to a
+// range. The PC is still on the instruction. Accesses of that kind to the rest
+// of the range's 256-byte pages are slowed too.
+func (m *Machine) Watch(addr, size uint32, kind Watch, f func(Access)) Hook {
+	last := addr + min(max(size, 1)-1, ^addr)
+	hold := m.mem.Hold(memory.Span{First: addr, Last: last, Loads: kind&WatchLoads != 0, Stores: kind&WatchStores != 0})
+	h := m.hooks.watches.add(watch{addr, last, kind, f})
+	return Hook{func() {
+		h.Remove()
+		m.mem.Release(hold)
+	}}
+}
+
+func (m *Machine) watched(a Access) {
+	kind := WatchLoads
+	if a.Store {
+		kind = WatchStores
+	}
+	for _, w := range m.hooks.watches {
+		if w.kind&kind != 0 && a.Addr <= w.last && a.Addr+uint32(a.Size)-1 >= w.first && !m.rehearsing() {
+			m.spin.observed = true
+			w.f(a)
+		}
+	}
+}

@@ -1,0 +1,102 @@
+package emulator
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/embsim/embsim/emulator/internal/timing"
+	"github.com/embsim/embsim/memmap"
+)
+
+// A Board describes a chip and what surrounds it. It is data, and any number of
+// machines can be made from one.
+type Board struct {
+	Name string
+	Core Core
+
+	// Hz is the core's frequency after a reset.
+	Hz uint64
+
+	IRQs         int
+	PriorityBits int
+	MPURegions   int
+	BitBand      bool
+
+	// Vectors is the address of the vector table after a reset.
+	Vectors uint32
+
+	// SysTickHz is the frequency of SysTick's reference clock after a reset, or 0
+	// if it has none. SysTickCalib is what SYST_CALIB reads.
+	SysTickHz    uint64
+	SysTickCalib uint32
+
+	// GatesCoreClock says that SysTick and CYCCNT stand still during sleep.
+	GatesCoreClock bool
+
+	Memories []Memory
+
+	// Flash is the timing of the memories of kind Flash after a reset.
+	Flash FlashTiming
+
+	// Unmodelled names what the chip has and embsim lacks. Where no memory or
+	// device is mapped over it, such a range reads as 0 and ignores writes, and
+	// [Machine.OnUnmodelled] hears of each access. The first that matches counts.
+	// An access to anything else is a bus fault.
+	Unmodelled []Range
+
+	// Build maps the board's devices into a new machine. It may be nil.
+	Build func(*Machine)
+}
+
+// A Core is a kind of processor.
+type Core struct {
+	Name     string
+	CPUID    uint32
+	DSP, FPU bool
+}
+
+// CortexM4F returns revision r0p1 of the Cortex-M4, with its FPU.
+func CortexM4F() Core { return Core{Name: "Cortex-M4F", CPUID: 0x410FC241, DSP: true, FPU: true} }
+
+// CortexM3 returns revision r1p1 of the Cortex-M3. Its cycles are the Cortex-M4's.
+func CortexM3() Core { return Core{Name: "Cortex-M3", CPUID: 0x411FC231} }
+
+// A Memory is RAM or flash. Its base and size are multiples of 1 KiB.
+type Memory struct {
+	memmap.Region
+	// Mirrors are further addresses at which the whole memory appears.
+	Mirrors []uint32
+}
+
+// FlashTiming describes the wait states, buffers and caches in front of flash.
+type FlashTiming = timing.Flash
+
+// A Range is a named range of addresses.
+type Range struct {
+	Name       string
+	Base, Size uint32
+}
+
+// Contains reports whether addr lies in the range.
+func (r Range) Contains(addr uint32) bool { return addr-r.Base < r.Size }
+
+func (b *Board) validate() error {
+	const maxIRQs, maxRegions = 240, 16
+	switch {
+	case b.Hz == 0:
+		return errors.New("the core has no frequency")
+	case b.IRQs < 1 || b.IRQs > maxIRQs:
+		return fmt.Errorf("%d interrupts is not from 1 to %d", b.IRQs, maxIRQs)
+	case b.PriorityBits < 3 || b.PriorityBits > 8:
+		return fmt.Errorf("%d priority bits is not from 3 to 8", b.PriorityBits)
+	case b.MPURegions < 0 || b.MPURegions > maxRegions:
+		return fmt.Errorf("%d MPU regions is not from 0 to %d", b.MPURegions, maxRegions)
+	}
+	const peripheralBase, peripheralEnd = 0x40000000, 0x60000000
+	for _, m := range b.Memories {
+		if m.Base < peripheralEnd && m.End() > peripheralBase {
+			return fmt.Errorf("memory %s lies in the peripheral region, where it must be a device", m.Name)
+		}
+	}
+	return nil
+}

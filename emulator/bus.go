@@ -1,0 +1,155 @@
+package emulator
+
+import (
+	"slices"
+
+	"github.com/embsim/embsim/emulator/internal/memory"
+)
+
+// Bit-banding gives each bit of the first MiB of SRAM and of the peripherals a
+// word of its own (Cortex-M4 TRM, 3.7).
+const (
+	sramBitBand       = 0x22000000
+	peripheralBitBand = 0x42000000
+	bitBandSize       = 0x02000000
+)
+
+// bus holds the devices. Memory is in package memory.
+type bus struct {
+	peripherals []*Peripheral // in the order they were mapped
+	last        *Peripheral   // firmware tends to stay with one
+	flashWrite  func(addr uint32, size uint8, value uint32) bool
+}
+
+// Map puts a device on the bus. It replaces any that it overlaps.
+func (m *Machine) Map(p Peripheral) {
+	b := &m.bus
+	b.peripherals = slices.DeleteFunc(b.peripherals, func(old *Peripheral) bool { return old.Contains(p.Base) || p.Contains(old.Base) })
+	b.peripherals, b.last = append(b.peripherals, &p), nil
+}
+
+// MapFlashWrites gives the core's stores to flash to its controller, which may
+// program them with [Machine.WriteMemory]. If it returns false, or if there is
+// none, the store is a bus fault.
+func (m *Machine) MapFlashWrites(write func(addr uint32, size uint8, value uint32) bool) {
+	m.bus.flashWrite = write
+}
+
+// NameOf returns the name of the memory, the peripheral or the unmodelled range
+// that addr lies in, or "".
+func (m *Machine) NameOf(addr uint32) string {
+	for _, memory := range m.board.Memories {
+		if memory.Contains(uint64(addr)) {
+			return memory.Name
+		}
+	}
+	if p := m.bus.find(addr); p != nil {
+		return p.Name
+	}
+	return m.unmodelledName(addr)
+}
+
+func (b *bus) find(addr uint32) *Peripheral {
+	if b.last != nil && b.last.Contains(addr) {
+		return b.last
+	}
+	for _, p := range b.peripherals {
+		if p.Contains(addr) {
+			b.last = p
+			return p
+		}
+	}
+	return nil
+}
+
+func (b *bus) waits(addr uint32) uint8 {
+	if p := b.find(addr); p != nil {
+		return p.Waits
+	}
+	return 0
+}
+
+func (m *Machine) unmodelledName(addr uint32) string {
+	for _, r := range m.board.Unmodelled {
+		if r.Contains(addr) {
+			return r.Name
+		}
+	}
+	return ""
+}
+
+// BusRead reads as a bus master does, such as a DMA controller: from memory or
+// from a device, with side effects, but past the MPU.
+func (m *Machine) BusRead(addr uint32, size uint8) (uint32, bool) {
+	if bytes := m.mem.Plain(&m.s.Load, addr, uint32(size)); bytes != nil {
+		return memory.Get(bytes), true
+	}
+	if bytes := m.mem.From(addr); len(bytes) >= int(size) {
+		value := memory.Get(bytes[:size])
+		m.watched(Access{Addr: addr, Size: size, Value: value})
+		return value, true
+	}
+	if target, bit, ok := m.bitBand(addr, size); ok {
+		value, ok := m.BusRead(target, size)
+		return value >> bit & 1, ok
+	}
+	if addr&uint32(size-1) != 0 { // the bus splits it
+		low, okLow := m.BusRead(addr, size/2)
+		high, okHigh := m.BusRead(addr+uint32(size/2), size/2)
+		return high<<(4*size) | low, okLow && okHigh
+	}
+	if p := m.bus.find(addr); p != nil {
+		value := p.Device.Read(addr-p.Base, size) & (1<<(8*size) - 1)
+		m.watched(Access{Addr: addr, Size: size, Value: value})
+		return value, true
+	}
+	return 0, m.unmodelled(addr, false)
+}
+
+// BusWrite is the counterpart of [Machine.BusRead].
+func (m *Machine) BusWrite(addr uint32, size uint8, value uint32) bool {
+	if bytes := m.mem.Plain(&m.s.Store, addr, uint32(size)); bytes != nil && m.journal == nil {
+		memory.Put(bytes, value)
+		return true
+	}
+	value &= 1<<(8*size) - 1
+	w := m.mem.Find(addr)
+	target, bit, banded := m.bitBand(addr, size)
+	switch p := m.bus.find(addr); {
+	case w != nil && w.Flash:
+		return m.bus.flashWrite != nil && m.bus.flashWrite(addr, size, value)
+	case len(m.mem.From(addr)) >= int(size):
+		var buffer [4]byte
+		memory.Put(buffer[:size], value)
+		m.write(addr, buffer[:size])
+	case banded:
+		old, ok := m.BusRead(target, size)
+		return ok && m.BusWrite(target, size, old&^(1<<bit)|value&1<<bit)
+	case addr&uint32(size-1) != 0:
+		return m.BusWrite(addr, size/2, value) && m.BusWrite(addr+uint32(size/2), size/2, value>>(4*size))
+	case p != nil:
+		p.Device.Write(addr-p.Base, size, value)
+	default:
+		return m.unmodelled(addr, true)
+	}
+	m.watched(Access{Addr: addr, Size: size, Value: value, Store: true})
+	return true
+}
+
+// bitBand maps an alias to the item of the same size that holds its bit.
+func (m *Machine) bitBand(addr uint32, size uint8) (target, bit uint32, ok bool) {
+	base := addr &^ (bitBandSize - 1)
+	if !m.board.BitBand || base != sramBitBand && base != peripheralBitBand {
+		return 0, 0, false
+	}
+	bit = (addr - base) / 4
+	return base - bitBandSize + bit/8&^uint32(size-1), bit % (8 * uint32(size)), true
+}
+
+func (m *Machine) unmodelled(addr uint32, write bool) bool {
+	name := m.unmodelledName(addr)
+	if name != "" {
+		m.ReportUnmodelled(name, addr, write)
+	}
+	return name != ""
+}

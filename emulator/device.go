@@ -1,0 +1,83 @@
+package emulator
+
+import "github.com/embsim/embsim/emulator/cpu"
+
+// A Device is a block of memory-mapped registers. Time is settled before each
+// access, so a device reads its clocks and needs no ticking. An access is
+// aligned to its size, which is 1, 2 or 4.
+type Device interface {
+	Read(offset uint32, size uint8) uint32
+	Write(offset uint32, size uint8, value uint32)
+
+	// Reset is called at power-on and at every later reset.
+	Reset(ResetCause)
+}
+
+// A SteadyDevice says which of its registers change only through a write or an
+// event. Firmware that polls one of them with no event to come is stuck. A loop
+// that reads any other register of a device is never taken to be stuck.
+type SteadyDevice interface {
+	Device
+	// Steady also promises that reading the register again changes nothing.
+	Steady(offset uint32) bool
+}
+
+// A Peripheral is a device at its place on the bus.
+type Peripheral struct {
+	Range
+	Device Device
+
+	// Waits is the number of wait states that the bus adds to each access.
+	Waits uint8
+}
+
+// A Line is an interrupt input of the core.
+type Line struct {
+	m *Machine
+	e cpu.Exception
+}
+
+// IRQ returns the line of external interrupt n.
+func (m *Machine) IRQ(n int) Line { return Line{m, cpu.IRQ(n)} }
+
+// NMI returns the line of the non-maskable interrupt.
+func (m *Machine) NMI() Line { return Line{m, cpu.NMI} }
+
+// Set drives the line. While it is high, its interrupt becomes pending again
+// whenever the handler returns; the NMI only heeds the rising edge.
+func (l Line) Set(high bool) { l.m.core.SetLine(l.e, high) }
+
+// Pulse makes the interrupt pending once.
+func (l Line) Pulse() { l.m.core.Pend(l.e) }
+
+// Exception returns the exception that the line raises. As a clock.Effect, it
+// marks an event that does no more than that.
+func (l Line) Exception() cpu.Exception { return l.e }
+
+// SignalEvent sets the event register, as the core's RXEV input does.
+func (m *Machine) SignalEvent() { m.s.Event = true }
+
+// A Console is the far end of a serial port.
+type Console interface {
+	// Transmit takes a byte that the firmware has sent.
+	Transmit(b byte)
+
+	// Receive gives the next byte for the firmware, if its state is InputReady.
+	// A port asks only while it is able to receive.
+	Receive() (byte, Input)
+}
+
+// Input is the state of a console's input.
+type Input uint8
+
+// The states of input.
+const (
+	InputReady Input = iota
+	InputLater       // nothing now, but there may be: ask again after a while
+	InputEnded
+)
+
+type unplugged struct{}
+
+func (unplugged) Transmit(byte)          {}
+func (unplugged) Receive() (byte, Input) { return 0, InputEnded }

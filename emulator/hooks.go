@@ -1,0 +1,153 @@
+package emulator
+
+import (
+	"slices"
+
+	"github.com/embsim/embsim/emulator/cpu"
+)
+
+// A Hook is a function that the machine calls, on the goroutine of Run, with
+// exact registers and time. It may read and change the machine, or stop it, but
+// must not call Run. A hook takes no virtual time, and one that is not attached
+// takes none of the host's.
+type Hook struct{ remove func() }
+
+// Remove detaches the hook.
+func (h Hook) Remove() { h.remove() }
+
+// A list holds the hooks of one kind. Removal makes a new slice, so a hook can
+// remove itself or another while they are being called.
+type list[F any] []*F
+
+func (l *list[F]) add(f F) Hook {
+	*l = append(*l, &f)
+	return Hook{func() { *l = slices.DeleteFunc(slices.Clone(*l), func(other *F) bool { return other == &f }) }}
+}
+
+// listeners is a list of hooks that are told something.
+type listeners[T any] list[func(T)]
+
+func (l *listeners[T]) add(f func(T)) Hook { return (*list[func(T)])(l).add(f) }
+
+func (l listeners[T]) call(event T) {
+	for _, f := range l {
+		(*f)(event)
+	}
+}
+
+func ignoring(f func()) func(struct{}) { return func(struct{}) { f() } }
+
+type hooks struct {
+	reset       listeners[ResetCause]
+	enter       listeners[Entry]
+	exit        listeners[cpu.Exception]
+	fault       listeners[cpu.Fault]
+	sleep, wake listeners[struct{}]
+	spin        listeners[Spin]
+	stackLow    listeners[struct{}]
+	instruction listeners[Executed]
+	itm         listeners[Stimulus]
+	unmodelled  listeners[Unmodelled]
+	bkpt        list[func(uint8) bool]
+
+	breaks    map[uint32]*listeners[struct{}]
+	exclusive list[exclusiveHook]
+	watches   list[watch]
+
+	// resumeAt is where hooks stopped the run before an instruction. They are
+	// not called again when it resumes there.
+	resumeAt *uint32
+}
+
+// OnReset calls f before each reset, power-on included, while the registers are
+// still as the firmware left them. If f stops the run, the reset stays pending.
+func (m *Machine) OnReset(f func(ResetCause)) Hook { return m.hooks.reset.add(f) }
+
+// An Entry is the start of an exception handler.
+type Entry struct {
+	Exception cpu.Exception
+	Began     uint64 // the cycle at which the core began to take it
+}
+
+// OnEnter calls f before the first instruction of each exception handler. LR
+// holds EXC_RETURN.
+func (m *Machine) OnEnter(f func(Entry)) Hook { return m.hooks.enter.add(f) }
+
+// OnReturn calls f when a handler has returned. If the core tail-chains, the
+// frame is still on the stack and an entry follows.
+func (m *Machine) OnReturn(f func(cpu.Exception)) Hook { return m.hooks.exit.add(f) }
+
+// OnFault calls f at each fault, before its exception is entered. The registers
+// are those of the code that faulted.
+func (m *Machine) OnFault(f func(cpu.Fault)) Hook { return m.hooks.fault.add(f) }
+
+// OnSleep calls f each time that a sleeping core is about to jump to the next
+// event, or to stop with [ErrAsleep] because [Machine.Expected] is empty.
+func (m *Machine) OnSleep(f func()) Hook { return m.hooks.sleep.add(ignoring(f)) }
+
+// OnWake calls f when a sleep ends, even one that took no time.
+func (m *Machine) OnWake(f func()) Hook { return m.hooks.wake.add(ignoring(f)) }
+
+// OnSpin calls f now and then while the core is in a loop that only an
+// interrupt or an event can end.
+func (m *Machine) OnSpin(f func(Spin)) Hook { return m.hooks.spin.add(f) }
+
+// OnStackLow calls f when the stack pointer in use has gone below its stack's
+// floor: after the instruction that lowered it, or in the middle of an exception
+// entry, with the frame pushed. The floor is then that new low.
+func (m *Machine) OnStackLow(f func()) Hook { return m.hooks.stackLow.add(ignoring(f)) }
+
+// SetStackFloor sets the floor of the process or the main stack. Both start at 0.
+func (m *Machine) SetStackFloor(process bool, floor uint32) {
+	if process {
+		m.stackFloor[1] = floor
+	} else {
+		m.stackFloor[0] = floor
+	}
+}
+
+// OnInstruction calls f after each instruction. It makes the run about a
+// hundred times slower.
+func (m *Machine) OnInstruction(f func(Executed)) Hook { return m.hooks.instruction.add(f) }
+
+// A Stimulus is a write to a port of the ITM.
+type Stimulus struct {
+	Port  int
+	Size  uint8
+	Value uint32
+}
+
+// OnITM calls f for each write to an enabled stimulus port.
+func (m *Machine) OnITM(f func(Stimulus)) Hook { return m.hooks.itm.add(f) }
+
+// Unmodelled is an access to hardware that embsim does not model.
+type Unmodelled struct {
+	Name  string
+	Addr  uint32
+	Write bool
+}
+
+// OnUnmodelled calls f for each access to hardware that is not modelled. The PC
+// is on the instruction that makes it.
+func (m *Machine) OnUnmodelled(f func(Unmodelled)) Hook { return m.hooks.unmodelled.add(f) }
+
+// ReportUnmodelled is how a device says that firmware has used a part of it that
+// is not modelled.
+func (m *Machine) ReportUnmodelled(name string, addr uint32, write bool) {
+	m.hooks.unmodelled.call(Unmodelled{Name: name, Addr: addr, Write: write})
+}
+
+// OnBKPT offers each BKPT to f, with the PC on it. If f takes it, execution goes
+// on after it. One that nobody takes stops the run with a [*BreakpointError].
+func (m *Machine) OnBKPT(f func(imm uint8) (taken bool)) Hook { return m.hooks.bkpt.add(f) }
+
+func (m *Machine) breakpoint(imm uint8) bool {
+	m.abandonTrial() // talking to the host is not being stuck
+	for _, f := range m.hooks.bkpt {
+		if (*f)(imm) {
+			return true
+		}
+	}
+	m.Stop(&BreakpointError{PC: m.s.R[cpu.PC], Imm: imm})
+	return false
+}

@@ -1,0 +1,75 @@
+package emulator
+
+import (
+	"github.com/embsim/embsim/emulator/internal/shared"
+	"github.com/embsim/embsim/emulator/internal/thumb"
+	"github.com/embsim/embsim/emulator/internal/timing"
+)
+
+// An Instruction is a decoded instruction.
+type Instruction struct{ in *thumb.Inst }
+
+// Decode returns the instruction at pc, read as if outside an IT block. It
+// fails if there is no memory there.
+func (m *Machine) Decode(pc uint32) (Instruction, bool) {
+	in := m.graph.Instr(m.graph.Head(shared.Position{Addr: pc &^ 1}))
+	if in == nil {
+		return Instruction{}, false
+	}
+	return Instruction{&in.Inst}, true
+}
+
+// PC returns the instruction's address.
+func (i Instruction) PC() uint32 { return i.in.Addr }
+
+// Next returns the address after the instruction.
+func (i Instruction) Next() uint32 { return i.in.Addr + uint32(i.in.Size) }
+
+// Encoding returns the instruction's bits. A wide one has its first halfword on top.
+func (i Instruction) Encoding() uint32 { return i.in.Bits }
+
+// String disassembles the instruction.
+func (i Instruction) String() string { return i.in.String() }
+
+// Mnemonic returns the name of the operation, with no condition or qualifier.
+func (i Instruction) Mnemonic() string { return i.in.Op.String() }
+
+// Reads returns the core registers that the instruction reads, r0 in bit 0.
+func (i Instruction) Reads() uint16 { return uint16(i.in.Reads()) }
+
+// Writes returns the core registers that the instruction writes. A branch writes the PC.
+func (i Instruction) Writes() uint16 { return uint16(i.in.Writes()) }
+
+// Calls reports whether the instruction is a BL or a BLX.
+func (i Instruction) Calls() bool { return i.in.Op == thumb.BL || i.in.Op == thumb.BLX }
+
+// Target returns where a direct branch or call goes.
+func (i Instruction) Target() (uint32, bool) {
+	op := i.in.Op
+	return i.in.Imm, op == thumb.B || op == thumb.BL || op == thumb.CBZ || op == thumb.CBNZ
+}
+
+// Transfer returns how many bytes the instruction loads or stores, and which it does.
+func (i Instruction) Transfer() (bytes uint32, store bool) {
+	return uint32(i.in.Access.Count) * uint32(i.in.Access.Size), i.in.Access.Store
+}
+
+// Exclusive reports whether the instruction is a load-exclusive or a store-exclusive.
+func (i Instruction) Exclusive() bool { return i.in.Access.Exclusive }
+
+// A Cost is the time that an instruction took, and why.
+type Cost = timing.Cost
+
+// Executed is an instruction that has completed.
+type Executed struct {
+	Instruction
+
+	// Passed says that it was not skipped in its IT block, or that a conditional
+	// branch was taken.
+	Passed bool
+
+	// Data is the lowest address that it loaded or stored.
+	Data uint32
+
+	Cost Cost
+}

@@ -1,0 +1,205 @@
+// Package graph memoises the timing model. It decodes instructions as the run
+// reaches them and grows, in shared memory, one decision tree for each address
+// and pipeline state: which run-time facts to find, and what each combination
+// costs. The Unicorn hook walks these trees and the translator compiles them,
+// so neither holds a rule of its own.
+//
+// It reads registers but executes nothing.
+package graph
+
+import (
+	"github.com/embsim/embsim/emulator/internal/memory"
+	"github.com/embsim/embsim/emulator/internal/shared"
+	"github.com/embsim/embsim/emulator/internal/thumb"
+	"github.com/embsim/embsim/emulator/internal/timing"
+)
+
+// A Machine is what the graph must know of the machine around it.
+type Machine struct {
+	DSP, FPU bool
+
+	// Attention returns the hooks that must see an instruction before it runs,
+	// or nil. The answer holds until the graph is flushed.
+	Attention func(*thumb.Inst) func()
+
+	// Waits returns the wait states of the peripheral at addr.
+	Waits func(addr uint32) uint8
+
+	// Flushed is called when all node IDs have become void.
+	Flushed func()
+}
+
+// A Mode is the part of the core's configuration that is built into the nodes.
+type Mode struct {
+	Model         timing.Model
+	UnalignedTrap bool
+	CheckFetch    bool
+}
+
+// A Leaf describes a Retire node.
+type Leaf struct {
+	Instr *Instr
+	Facts Facts // without the address, which differs from run to run
+	Cost  timing.Cost
+	Next  shared.Position // after an indirect branch, only the context is known
+
+	// Cached says that the cost depends on what is in a flash cache.
+	Cached bool
+}
+
+// A note is what Go keeps beside a node.
+type note struct {
+	instr *Instr // of the first node of a position
+	leaf  *Leaf
+}
+
+// A Graph is the timing graph of one machine.
+type Graph struct {
+	// Frozen makes every cache lookup a hit that changes nothing.
+	Frozen bool
+
+	mem     *memory.Map
+	machine Machine
+	mode    Mode
+
+	generation uint32
+	notes      []note // one for each node in use
+	heads      map[shared.Position]shared.NodeID
+	dispatches map[uint32]shared.NodeID // by context
+	instrs     map[site]*Instr
+
+	// Pipeline states keep their numbers across flushes.
+	states   []timing.State
+	stateIDs map[timing.State]uint32
+
+	caches  [2]cache
+	builder builder
+}
+
+// New returns an empty graph over mem.
+func New(mem *memory.Map, machine Machine) *Graph {
+	g := &Graph{
+		mem: mem, machine: machine, notes: make([]note, 1, 1024),
+		heads: map[shared.Position]shared.NodeID{}, dispatches: map[uint32]shared.NodeID{}, instrs: map[site]*Instr{},
+		stateIDs: map[timing.State]uint32{},
+	}
+	g.builder.g = g
+	g.Context(timing.State{})
+	return g
+}
+
+// Mode returns the mode that the graph is built for.
+func (g *Graph) Mode() Mode { return g.mode }
+
+// SetMode flushes the graph if mode differs from the present one.
+func (g *Graph) SetMode(mode Mode) {
+	if mode == g.mode {
+		return
+	}
+	g.configureCaches(mode.Model.Flash)
+	g.mode = mode
+	g.Flush()
+}
+
+// Flush forgets every instruction and node.
+func (g *Graph) Flush() {
+	g.generation++
+	if len(g.notes) == 1 {
+		return
+	}
+	clear(g.notes)
+	g.notes = g.notes[:1]
+	clear(g.heads)
+	clear(g.dispatches)
+	clear(g.instrs)
+	clear(g.mem.Jumps[:])
+	g.machine.Flushed()
+}
+
+// Full reports whether the graph must be flushed before it grows any more.
+func (g *Graph) Full() bool { return len(g.notes) > shared.MaxNodes-1024 }
+
+// Context returns the context of a pipeline state outside an IT block.
+func (g *Graph) Context(s timing.State) uint32 {
+	id, ok := g.stateIDs[s]
+	if !ok {
+		id = uint32(len(g.states))
+		g.states, g.stateIDs[s] = append(g.states, s), id
+	}
+	return id << 8
+}
+
+// State returns the pipeline state in a context.
+func (g *Graph) State(context uint32) timing.State { return g.states[context>>8] }
+
+// Head returns the first node of a position.
+func (g *Graph) Head(pos shared.Position) shared.NodeID {
+	jump := &g.mem.Jumps[pos.Slot()]
+	if jump.Position != pos || jump.Node == 0 {
+		*jump = shared.Jump{Position: pos, Node: g.head(pos)}
+	}
+	return jump.Node
+}
+
+func (g *Graph) head(pos shared.Position) shared.NodeID {
+	id, ok := g.heads[pos]
+	if !ok {
+		id = g.add(shared.Node{Position: pos})
+		g.heads[pos] = id
+	}
+	return id
+}
+
+func (g *Graph) add(n shared.Node) shared.NodeID {
+	id := shared.NodeID(len(g.notes))
+	g.notes = append(g.notes, note{})
+	g.mem.Nodes[id] = n
+	return id
+}
+
+// Leaf describes a Retire node.
+func (g *Graph) Leaf(id shared.NodeID) *Leaf { return g.notes[id].leaf }
+
+// Resolve returns the Retire node that the facts lead to from a head, and grows
+// the tree if they are new. It passes every guard. It uses the flash caches as
+// the instruction does, so it must be called just once for each execution.
+func (g *Graph) Resolve(head shared.NodeID, f *Facts) shared.NodeID {
+	nodes := &g.mem.Nodes
+	hits := g.builder.hits[:0]
+	for id := head; ; {
+		n := &nodes[id]
+		var outcome uint8
+		switch n.Kind {
+		case shared.Retire:
+			return id
+		case shared.Unknown:
+			return g.builder.grow(head, f, hits)
+		case shared.ProbeFlags:
+			outcome = outcomeOf(f.Passed)
+		case shared.ProbeZero:
+			outcome = outcomeOf(f.Passed == (g.notes[head].instr.Op == thumb.CBZ))
+		case shared.ProbeAccess:
+			outcome = f.Access
+		case shared.ProbeDivide:
+			outcome = f.Quotient
+		case shared.ProbeLine, shared.ProbeDataLine:
+			outcome = outcomeOf(g.lookUp(n, g.notes[head].instr, f))
+			hits = append(hits, outcome)
+		default: // a guard
+		}
+		for n.Want != outcome {
+			if n.Alt == 0 {
+				return g.builder.grow(head, f, hits)
+			}
+			n = &nodes[n.Alt]
+		}
+		id = n.Next
+	}
+}
+
+func outcomeOf(b bool) uint8 {
+	if b {
+		return 1
+	}
+	return 0
+}

@@ -1,0 +1,126 @@
+package graph
+
+import (
+	"encoding/binary"
+
+	"github.com/embsim/embsim/emulator/internal/shared"
+	"github.com/embsim/embsim/emulator/internal/thumb"
+)
+
+// An Instr is a decoded instruction, with what the machine makes of it.
+type Instr struct {
+	thumb.Inst
+
+	Window    shared.WindowID // where it lies
+	Attention func()          // hooks to call first, or nil
+	Manual    bool            // Unicorn must not run it
+	Branch    bool            // it writes the PC
+}
+
+// A site is an address, and the IT state that it is decoded under.
+type site struct {
+	addr uint32
+	it   thumb.ITState
+}
+
+// Instr returns the instruction of a head, or nil if it does not lie in memory.
+func (g *Graph) Instr(head shared.NodeID) *Instr {
+	note := &g.notes[head]
+	if note.instr == nil {
+		pos := g.mem.Nodes[head].Position
+		at := site{pos.Addr, pos.IT()}
+		if note.instr = g.instrs[at]; note.instr == nil {
+			g.decodeRun(at)
+			note.instr = g.instrs[at]
+		}
+	}
+	return note.instr
+}
+
+// decodeRun decodes up to the next branch. Unicorn translates that far ahead,
+// so that is how far a change to the code must be noticed.
+func (g *Graph) decodeRun(at site) {
+	// Nor does it go past the end of one of its pages, but to finish an instruction.
+	const unicornPageSize = 1024
+	for page := at.addr / unicornPageSize; at.addr/unicornPageSize == page && g.instrs[at] == nil; {
+		in := g.decode(at)
+		if in == nil {
+			return
+		}
+		g.instrs[at] = in
+		if in.Branch {
+			return
+		}
+		at = site{at.addr + uint32(in.Size), in.nextIT()}
+	}
+}
+
+func (g *Graph) decode(at site) *Instr {
+	var raw [4]byte
+	n := g.mem.Read(at.addr, raw[:])
+	first, second := binary.LittleEndian.Uint16(raw[:]), binary.LittleEndian.Uint16(raw[2:])
+	if n < 2 || n < 4 && thumb.Wide(first) {
+		return nil
+	}
+	in := &Instr{Inst: thumb.Decode(at.addr, first, second, at.it), Window: g.mem.Find(at.addr).ID}
+	switch {
+	case in.FP() && !g.machine.FPU:
+		in.replace(thumb.Coprocessor)
+	case in.DSP() && !g.machine.DSP, in.Unpredictable():
+		in.replace(thumb.Undefined)
+	}
+	in.Attention, in.Manual, in.Branch = g.machine.Attention(&in.Inst), manual(&in.Inst), in.Writes().Has(thumb.PC)
+	for offset := uint32(0); offset < uint32(in.Size); offset += 2 {
+		g.mem.MarkCode(at.addr + offset)
+	}
+	return in
+}
+
+// replace turns an instruction that this core lacks into one that only faults.
+func (in *Instr) replace(op thumb.Op) {
+	const noReg, noSReg = thumb.NoReg, thumb.NoSReg
+	in.Inst = thumb.Inst{
+		Addr: in.Addr, Bits: in.Bits, Op: op, Size: in.Size, IT: in.IT, Cond: in.Cond,
+		Rd: noReg, Rn: noReg, Rm: noReg, Ra: noReg, Rt: noReg, Rt2: noReg, Sd: noSReg, Sn: noSReg, Sm: noSReg,
+	}
+}
+
+// manual reports whether an instruction needs state that Go keeps to itself.
+// Unicorn sees only a privileged thread with one stack and no exceptions.
+func manual(in *thumb.Inst) bool {
+	switch in.Op {
+	case thumb.Undefined, thumb.Coprocessor, thumb.UDF, thumb.SVC, thumb.BKPT,
+		thumb.CPS, thumb.MRS, thumb.MSR, thumb.CLREX, thumb.YIELD, thumb.WFE, thumb.WFI, thumb.SEV:
+		return true
+	default:
+		return in.Access.Exclusive || in.Access.Unprivileged
+	}
+}
+
+func (in *Instr) nextIT() thumb.ITState {
+	if in.Op == thumb.IT {
+		return thumb.ITState(in.Imm)
+	}
+	return in.IT.Advance()
+}
+
+// Direct reports whether the instruction is a branch to the address in Imm.
+func (in *Instr) Direct() bool {
+	return in.Op == thumb.B || in.Op == thumb.BL || in.testsZero()
+}
+
+func (in *Instr) testsZero() bool { return in.Op == thumb.CBZ || in.Op == thumb.CBNZ }
+
+// Divides reports whether the instruction is an integer division.
+func (in *Instr) Divides() bool { return in.Op == thumb.SDIV || in.Op == thumb.UDIV }
+
+// mayLowerSP reports whether the stack can be deeper after the instruction.
+func (in *Instr) mayLowerSP() bool {
+	switch {
+	case !in.Writes().Has(thumb.SP):
+		return false
+	case in.Access.Writeback && in.Rn == thumb.SP:
+		return int32(in.Access.Step) < 0 || in.Access.Step%4 != 0
+	}
+	return in.Op != thumb.ADD || in.Rn != thumb.SP || in.Rm != thumb.NoReg || in.Imm%4 != 0 || int32(in.Imm) < 0
+}

@@ -1,0 +1,222 @@
+// Package memory owns the guest's RAM and flash, and the page tables that tell
+// the engines which accesses are plain enough to make without Go. It knows
+// nothing of peripherals, or of why a page is restricted.
+package memory
+
+import (
+	"bytes"
+	"encoding/binary"
+	"fmt"
+	"slices"
+
+	"github.com/embsim/embsim/emulator/internal/shared"
+	"github.com/embsim/embsim/memmap"
+)
+
+// MaxWindows is one more than the highest window ID.
+const MaxWindows = 32
+
+// granule is Unicorn's page size, which every memory must be a multiple of.
+const granule = 1024
+
+// erased is the value of a byte of flash that was never programmed.
+const erased = 0xFF
+
+// A Bank is one memory.
+type Bank struct {
+	memmap.Region
+	// Mirrors are further addresses at which the whole memory appears.
+	Mirrors []uint32
+}
+
+// A Window is one appearance of a bank in the address space.
+type Window struct {
+	ID     shared.WindowID
+	Base   uint32
+	Bytes  []byte
+	Offset uint32 // of Bytes in the arena's guest memory
+	Bank   uint8  // from 1
+	Flash  bool
+}
+
+func (w *Window) contains(addr, size uint32) bool {
+	return uint64(addr-w.Base)+uint64(size) <= uint64(len(w.Bytes))
+}
+
+// A Map is the memory of one machine.
+type Map struct {
+	*shared.Arena
+
+	// CodeChanged is called when a write changes bytes given to [Map.MarkCode],
+	// once for each address at which their page appears. The page is no longer
+	// marked by then.
+	CodeChanged func(page uint32)
+
+	windows    [MaxWindows]Window // by ID
+	count      int
+	code       map[uint32]*codeMarks // by page of guest memory
+	holds      []*Hold
+	restricted []Span
+	checkFetch bool
+}
+
+// New lays the banks out in a new arena. Flash starts erased, and RAM zeroed.
+func New(banks []Bank) (*Map, error) {
+	// Flash comes first, which keeps the numbers of its cache lines small.
+	banks = slices.Clone(banks)
+	slices.SortStableFunc(banks, func(a, b Bank) int { return int(b.Kind) - int(a.Kind) })
+	var total uint64
+	for _, b := range banks {
+		total += b.Size
+	}
+	if total > 1<<30 {
+		return nil, fmt.Errorf("%d bytes of memory is past the limit of 1 GiB", total)
+	}
+	arena, err := shared.NewArena(int(total))
+	if err != nil {
+		return nil, err
+	}
+	m := &Map{Arena: arena, count: 1, code: map[uint32]*codeMarks{}}
+	var offset uint32
+	for i, b := range banks {
+		w := Window{Bytes: m.Guest[offset:][:b.Size:b.Size], Offset: offset, Bank: uint8(i + 1), Flash: b.Kind == memmap.Flash}
+		for _, w.Base = range append([]uint32{uint32(b.Base)}, b.Mirrors...) {
+			if err := m.add(w); err != nil {
+				_ = arena.Close() // the first error says more
+				return nil, fmt.Errorf("memory %s at %#x %w", b.Name, w.Base, err)
+			}
+		}
+		if w.Flash {
+			fill(w.Bytes, erased)
+		}
+		offset += uint32(b.Size)
+	}
+	m.paint()
+	return m, nil
+}
+
+func (m *Map) add(w Window) error {
+	size := uint32(len(w.Bytes))
+	switch {
+	case size == 0 || (w.Base|size)%granule != 0:
+		return fmt.Errorf("is not a multiple of %d bytes", granule)
+	case uint64(w.Base)+uint64(size) > 0x80000000:
+		return fmt.Errorf("reaches past %#x", uint32(0x80000000))
+	case m.count == MaxWindows:
+		return fmt.Errorf("is past the limit of %d memories and mirrors", MaxWindows-1)
+	}
+	for _, other := range m.Windows() {
+		if other.contains(w.Base, 1) || w.contains(other.Base, 1) {
+			return fmt.Errorf("overlaps the one at %#x", other.Base)
+		}
+	}
+	w.ID = shared.WindowID(m.count)
+	m.windows[m.count] = w
+	m.count++
+	return nil
+}
+
+// Windows returns every window.
+func (m *Map) Windows() []Window { return m.windows[1:m.count] }
+
+// Window returns the window with an ID.
+func (m *Map) Window(id shared.WindowID) *Window { return &m.windows[id%MaxWindows] }
+
+// Find returns the window that addr lies in, or nil.
+func (m *Map) Find(addr uint32) *Window {
+	if id := m.Load[addr>>shared.PageBits]; id != 0 {
+		return m.Window(id)
+	}
+	for i := 1; i < m.count; i++ {
+		if m.windows[i].contains(addr, 1) {
+			return &m.windows[i]
+		}
+	}
+	return nil
+}
+
+// From returns the bytes from addr to the end of its window: none if there is
+// no memory at addr. They are for reading only.
+func (m *Map) From(addr uint32) []byte {
+	if w := m.Find(addr); w != nil {
+		return w.Bytes[addr-w.Base:]
+	}
+	return nil
+}
+
+// Read copies memory into p, and returns how many bytes were there to copy.
+func (m *Map) Read(addr uint32, p []byte) int {
+	done := 0
+	for done < len(p) {
+		n := copy(p[done:], m.From(addr+uint32(done)))
+		if n == 0 {
+			break
+		}
+		done += n
+	}
+	return done
+}
+
+// Write copies p into memory, flash included, and returns how many bytes there
+// was room for.
+func (m *Map) Write(addr uint32, p []byte) int {
+	done := 0
+	for done < len(p) {
+		at := addr + uint32(done)
+		w := m.Find(at)
+		if w == nil {
+			break
+		}
+		n := min(len(p)-done, int(shared.PageSize-at%shared.PageSize))
+		old, fresh := w.Bytes[at-w.Base:][:n], p[done:done+n]
+		if m.Store[at>>shared.PageBits] == 0 && !bytes.Equal(old, fresh) {
+			m.overwrite(w.Offset+at-w.Base, uint32(n))
+		}
+		done += copy(old, fresh)
+	}
+	return done
+}
+
+// Plain returns the size bytes at addr if the page table lets an engine use
+// them directly, and otherwise nil.
+func (m *Map) Plain(pages *[shared.Pages]shared.WindowID, addr, size uint32) []byte {
+	id := pages[addr>>shared.PageBits]
+	if id == 0 || id != pages[(addr+size-1)>>shared.PageBits] {
+		return nil
+	}
+	w := m.Window(id)
+	return w.Bytes[addr-w.Base:][:size]
+}
+
+// Get returns the little-endian value of one, two or four bytes.
+func Get(p []byte) uint32 {
+	switch len(p) {
+	case 1:
+		return uint32(p[0])
+	case 2:
+		return uint32(binary.LittleEndian.Uint16(p))
+	}
+	return binary.LittleEndian.Uint32(p)
+}
+
+// Put is the inverse of [Get].
+func Put(p []byte, v uint32) {
+	switch len(p) {
+	case 1:
+		p[0] = byte(v)
+	case 2:
+		binary.LittleEndian.PutUint16(p, uint16(v))
+	default:
+		binary.LittleEndian.PutUint32(p, v)
+	}
+}
+
+func fill[T any](s []T, v T) {
+	if len(s) == 0 {
+		return
+	}
+	s[0] = v
+	for n := 1; n < len(s); n *= 2 {
+		copy(s[n:], s[:n])
+	}
+}

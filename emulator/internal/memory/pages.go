@@ -1,0 +1,100 @@
+package memory
+
+import (
+	"slices"
+
+	"github.com/embsim/embsim/emulator/internal/shared"
+)
+
+// A Span is a range of addresses in which the engines must leave some kinds of
+// access to Go. It takes in every page that it touches.
+type Span struct {
+	First, Last            uint32
+	Loads, Stores, Fetches bool
+}
+
+// A Hold is a span that stays until it is released.
+type Hold struct{ Span }
+
+// Hold keeps the engines out of a span.
+func (m *Map) Hold(s Span) *Hold {
+	h := &Hold{s}
+	m.holds = append(m.holds, h)
+	m.withdraw(s)
+	return h
+}
+
+// Release ends a hold.
+func (m *Map) Release(h *Hold) {
+	m.holds = slices.DeleteFunc(m.holds, func(other *Hold) bool { return other == h })
+	m.paint()
+}
+
+// Restrict replaces the spans that memory protection keeps the engines out of.
+// The Fetch table is valid from the first call on.
+func (m *Map) Restrict(spans []Span) {
+	if m.checkFetch && slices.Equal(spans, m.restricted) {
+		return
+	}
+	m.restricted, m.checkFetch = append(m.restricted[:0], spans...), true
+	m.paint()
+}
+
+// paint fills in the page tables from scratch.
+func (m *Map) paint() {
+	for _, w := range m.Windows() {
+		first, end := w.pages()
+		fill(m.Load[first:end], w.ID)
+		if !w.Flash {
+			fill(m.Store[first:end], w.ID)
+		}
+		if m.checkFetch {
+			fill(m.Fetch[first:end], w.ID)
+		}
+	}
+	for _, s := range m.restricted {
+		m.withdraw(s)
+	}
+	for _, h := range m.holds {
+		m.withdraw(h.Span)
+	}
+	for page := range m.code {
+		m.eachAlias(page, m.withdrawStores)
+	}
+}
+
+func (w *Window) pages() (first, end uint32) {
+	first = w.Base >> shared.PageBits
+	return first, first + uint32(len(w.Bytes))>>shared.PageBits
+}
+
+func (m *Map) withdraw(s Span) {
+	for _, w := range m.Windows() {
+		first, end := w.pages()
+		first, end = max(first, s.First>>shared.PageBits), min(end, s.Last>>shared.PageBits+1)
+		if first >= end {
+			continue
+		}
+		if s.Loads {
+			clear(m.Load[first:end])
+		}
+		if s.Stores {
+			clear(m.Store[first:end])
+		}
+		if s.Fetches {
+			clear(m.Fetch[first:end])
+		}
+	}
+}
+
+func (m *Map) withdrawStores(addr uint32) { m.Store[addr>>shared.PageBits] = 0 }
+
+// eachAlias calls f with each address at which a page of guest memory appears.
+func (m *Map) eachAlias(page uint32, f func(addr uint32)) {
+	for i := range m.Windows() {
+		w := &m.windows[i+1]
+		if at := page<<shared.PageBits - w.Offset; at < uint32(len(w.Bytes)) {
+			f(w.Base + at)
+		}
+	}
+}

@@ -1,0 +1,240 @@
+// The one code hook. Before each instruction it walks that instruction's tree
+// in the timing graph, and either pays for it or hands it back to Go.
+#include "hook.h"
+
+#include "_cgo_export.h"
+
+enum { SP = 13, PC = 15, THUMB_BIT = 1 << 24, CONTROL_FPCA = 4 };
+
+static const int core_ids[16] = {
+    UC_ARM_REG_R0,  UC_ARM_REG_R1, UC_ARM_REG_R2, UC_ARM_REG_R3, UC_ARM_REG_R4,  UC_ARM_REG_R5,
+    UC_ARM_REG_R6,  UC_ARM_REG_R7, UC_ARM_REG_R8, UC_ARM_REG_R9, UC_ARM_REG_R10, UC_ARM_REG_R11,
+    UC_ARM_REG_R12, UC_ARM_REG_SP, UC_ARM_REG_LR, UC_ARM_REG_PC,
+};
+
+static uint32_t read_id(const engine *e, int id) {
+    uint32_t value;
+    uc_reg_read(e->uc, id, &value);
+    return value;
+}
+
+static uint32_t read_reg(const engine *e, uint8_t reg) { return reg == NO_REG ? 0 : read_id(e, core_ids[reg]); }
+
+// transfer copies the registers to or from Unicorn. Writing leaves out the PC,
+// which would ask Unicorn to restart. The FPU's are copied only while in use.
+static void transfer(engine *e, bool write, bool with_fp) {
+    registers *regs = &e->s->regs;
+    int ids[40], n = 0;
+    void *values[40];
+    for (int i = 0; i < (write ? PC : PC + 1); i++) {
+        ids[n] = core_ids[i], values[n++] = &regs->r[i];
+    }
+    ids[n] = UC_ARM_REG_XPSR_NZCVQG, values[n++] = &e->xpsr;
+    if (!write) {
+        ids[n - 1] = UC_ARM_REG_XPSR;
+    }
+    if (with_fp) {
+        for (int i = 0; i < 16; i++) {
+            ids[n] = UC_ARM_REG_D0 + i, values[n++] = &regs->s[2 * i];
+        }
+        ids[n] = UC_ARM_REG_FPSCR, values[n++] = &regs->fpscr;
+    }
+    if (write) {
+        uc_reg_write_batch(e->uc, ids, values, n);
+    } else {
+        uc_reg_read_batch(e->uc, ids, values, n);
+    }
+}
+
+// disarm makes the instruction that is about to run harmless. Unicorn cannot
+// stop inside an IT block, but Go has the true registers by now, so all that
+// matters is that no store reaches memory. Every address that can be formed
+// from this value, however it is indexed, lies above 0xDB000000, where nothing
+// is mapped. Moved into CONTROL, it changes nothing.
+static void disarm(const engine *e) {
+    const uint32_t nowhere = 0xFC000000 | CONTROL_FPCA;
+    for (int i = 0; i < PC; i++) {
+        uc_reg_write(e->uc, core_ids[i], &nowhere);
+    }
+}
+
+static uint32_t operand(const engine *e, const node *n) {
+    return read_reg(e, n->base) + (read_reg(e, n->index) << n->shift) + n->arg;
+}
+
+// The outcome of a probe that the hook cannot settle, and no node wants.
+enum { UNSETTLED = 0x100 };
+
+static int probe_access(const engine *e, const node *n) {
+    const uint8_t *pages = n->flags & FLAG_STORE ? e->s->store : e->s->load;
+    uint32_t addr = operand(e, n), misalign = addr & n->align_mask;
+    uint8_t window = pages[addr >> PAGE_BITS];
+    if (window == 0 || window != pages[(addr + n->last_byte) >> PAGE_BITS] || (misalign && n->flags & FLAG_ALIGNED)) {
+        return UNSETTLED;
+    }
+    return window << 2 | misalign;
+}
+
+static int probe_line(state *s, uint32_t line) {
+    if (s->lines[line] == 0) {
+        return UNSETTLED;
+    }
+    s->lines[line] = ++s->cache_clock;
+    return 1;
+}
+
+// walk follows a tree to its Retire node. It returns NULL if a guard fails or
+// the way is not known, and Go must decide.
+static const node *walk(const engine *e, const node *n) {
+    state *s = e->s;
+    while (n->kind != RETIRE) {
+        int outcome = UNSETTLED;
+        switch (n->kind) {
+        case PROBE_ACCESS:
+            outcome = probe_access(e, n);
+            break;
+        case PROBE_FLAGS:
+            outcome = n->arg >> (read_id(e, UC_ARM_REG_APSR) >> 28) & 1;
+            break;
+        case PROBE_ZERO:
+            outcome = operand(e, n) == 0;
+            break;
+        case PROBE_LINE:
+            outcome = probe_line(s, n->arg);
+            break;
+        case PROBE_DATA_LINE:
+            outcome = probe_line(s, MAX_LINES + (operand(e, n) >> n->last_byte) % MAX_LINES);
+            break;
+        case GUARD_FETCH:
+            outcome = !s->fetch[n->addr >> PAGE_BITS] || !s->fetch[(n->addr + n->last_byte) >> PAGE_BITS];
+            break;
+        case GUARD_FP:
+            outcome = !s->fp_ready;
+            break;
+        }
+        while (n->want != outcome) {
+            if (n->alt == 0) {
+                return NULL;
+            }
+            n = &s->nodes[n->alt];
+        }
+        n = &s->nodes[n->next];
+    }
+    return n;
+}
+
+// next_leaf returns the Retire node of the instruction after the last one, or
+// NULL to stop before it. Unicorn is about to execute pc.
+static const node *next_leaf(engine *e, uint32_t pc) {
+    state *s = e->s;
+    node *n = &s->nodes[s->at];
+    if (s->left <= 0) {
+        return NULL;
+    }
+    if (n->kind == GUARD_STACK) {
+        uint32_t sp = read_reg(e, SP);
+        if (sp < s->stack_floor || sp % 4 != 0) {
+            return NULL;
+        }
+        n = &s->nodes[s->at = n->next];
+    } else if (n->kind == DISPATCH) {
+        const jump *j = &s->jumps[(pc >> 1 ^ n->context >> 3) % JUMP_SLOTS];
+        if (!(read_id(e, UC_ARM_REG_XPSR) & THUMB_BIT)) {
+            return NULL;
+        }
+        if (j->addr == pc && j->context == n->context && j->node != 0) {
+            n = &s->nodes[s->at = j->node];
+        }
+    }
+    if (++n->heat > e->hot) {
+        return NULL;
+    }
+    const node *leaf = walk(e, n);
+    if (leaf != NULL) {
+        return leaf;
+    }
+    transfer(e, false, false);
+    uint32_t id = embsimResolve(e->handle);
+    return id == 0 ? NULL : &s->nodes[id];
+}
+
+static void stop(engine *e) {
+    transfer(e, false, e->s->fp_ready);
+    e->stopping = true;
+    if ((uint8_t)e->s->nodes[e->s->at].context != 0) {
+        disarm(e);
+    }
+    uc_emu_stop(e->uc);
+}
+
+static void on_instruction(uc_engine *uc, uint64_t address, uint32_t size, void *data) {
+    (void)uc, (void)size;
+    engine *e = data;
+    state *s = e->s;
+    if (e->stopping) {
+        disarm(e);
+        return;
+    }
+    // Unicorn calls no hook for an instruction whose IT condition fails. Those
+    // changed nothing, so they can be paid for, or stopped at, after the fact.
+    const node *leaf = e->first;
+    e->first = NULL;
+    for (;; leaf = NULL) {
+        if (leaf == NULL && (leaf = next_leaf(e, address)) == NULL) {
+            stop(e);
+            return;
+        }
+        s->left -= leaf->arg;
+        s->instructions++;
+        s->at = leaf->next;
+        if (!(leaf->flags & FLAG_SKIPPED)) {
+            break;
+        }
+    }
+    if (leaf->addr != address) {
+        e->diverged = true;
+        stop(e);
+        disarm(e);
+    }
+}
+
+uc_err engine_open(engine *e) {
+    // UC_MODE_MCLASS would force a Cortex-M33, whatever model is chosen.
+    uc_err err = uc_open(UC_ARCH_ARM, UC_MODE_THUMB, &e->uc);
+    if (err == UC_ERR_OK) {
+        err = uc_ctl_set_cpu_model(e->uc, UC_CPU_ARM_CORTEX_M4);
+    }
+    // Exits, of which there are none, are cheaper than an end address.
+    if (err == UC_ERR_OK) {
+        err = uc_ctl_exits_enable(e->uc);
+    }
+    // Without FPCA the first floating-point instruction would reset FPSCR. The
+    // write to the flags makes Unicorn look at CONTROL again.
+    const uint32_t control = CONTROL_FPCA, flags = 0;
+    if (err == UC_ERR_OK) {
+        err = uc_reg_write(e->uc, UC_ARM_REG_CONTROL, &control);
+    }
+    if (err == UC_ERR_OK) {
+        err = uc_reg_write(e->uc, UC_ARM_REG_APSR_NZCV, &flags);
+    }
+    uc_hook hook;
+    return err != UC_ERR_OK ? err : uc_hook_add(e->uc, &hook, UC_HOOK_CODE, on_instruction, e, 1, 0);
+}
+
+uc_err engine_run(engine *e, uint32_t leaf) {
+    state *s = e->s;
+    e->first = &s->nodes[leaf];
+    e->stopping = false;
+    transfer(e, true, s->fp_ready);
+    uc_err err = uc_emu_start(e->uc, s->regs.r[PC] | 1, 0, 0, 0);
+    if (e->stopping) {
+        return UC_ERR_OK; // whatever the disarmed instructions did
+    }
+    transfer(e, false, s->fp_ready);
+    // A branch to where Unicorn cannot fetch, an EXC_RETURN for one, ends the
+    // run before any hook. Go finds out what it means.
+    bool unfetchable = err == UC_ERR_FETCH_UNMAPPED || err == UC_ERR_EXCEPTION;
+    return unfetchable && e->first == NULL ? UC_ERR_OK : err;
+}
+
+uc_err engine_forget(engine *e, uint64_t addr, uint64_t size) { return uc_ctl_remove_cache(e->uc, addr, addr + size); }

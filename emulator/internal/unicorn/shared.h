@@ -1,0 +1,71 @@
+// The C view of package shared, which documents every field.
+#ifndef EMBSIM_SHARED_H
+#define EMBSIM_SHARED_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum {
+    PAGE_BITS = 8,
+    PAGES = 1 << (32 - PAGE_BITS),
+    JUMP_SLOTS = 1 << 12,
+    MAX_NODES = 1 << 21,
+    MAX_LINES = 1 << 19,
+    NO_REG = 16,
+};
+
+enum {
+    UNKNOWN,
+    DISPATCH,
+    RETIRE,
+    GUARD_ATTENTION,
+    GUARD_MANUAL,
+    GUARD_FETCH,
+    GUARD_FP,
+    GUARD_STACK,
+    PROBE_FLAGS,
+    PROBE_ZERO,
+    PROBE_ACCESS,
+    PROBE_DIVIDE,
+    PROBE_LINE,
+    PROBE_DATA_LINE,
+};
+
+enum { FLAG_STORE = 1, FLAG_ALIGNED = 2, FLAG_SIGNED = 4, FLAG_SKIPPED = 8 };
+
+typedef struct {
+    uint32_t r[16];
+    bool n, z, c, v, q;
+    uint8_t ge;
+    bool thumb;
+    uint8_t it;
+    uint16_t ipsr;
+    bool primask, faultmask;
+    uint8_t basepri, control;
+    bool event, exclusive;
+    uint32_t other_sp, fpscr, s[32];
+} registers;
+
+typedef struct {
+    uint32_t addr, context, node, padding;
+} jump;
+
+typedef struct {
+    uint32_t addr, context;
+    uint8_t kind, want, base, index, shift, align_mask, last_byte, flags;
+    uint32_t arg, next, alt, heat;
+} node;
+
+typedef struct {
+    registers regs;
+    int64_t left;
+    uint64_t instructions, cache_clock;
+    uint32_t at, stack_floor;
+    bool fp_ready, pending;
+    jump jumps[JUMP_SLOTS];
+    node nodes[MAX_NODES];
+    uint64_t lines[2 * MAX_LINES];
+    uint8_t load[PAGES], store[PAGES], fetch[PAGES];
+} state;
+
+#endif

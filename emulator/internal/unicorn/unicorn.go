@@ -1,0 +1,147 @@
+// Package unicorn binds libunicorn, and is the only cgo in embsim.
+//
+// Unicorn executes ordinary instructions on plain memory and nothing else. One
+// code hook stops it before a peripheral access, a fault or a system
+// instruction, so it never takes an exception, never changes mode and never
+// calls a device. That sidesteps most of what it gets wrong on a Cortex-M; the
+// workarounds for the rest are in hook.c, and each has a test.
+package unicorn
+
+/*
+#cgo pkg-config: unicorn
+#include <stdlib.h>
+#include "hook.h"
+*/
+import "C"
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"runtime/cgo"
+	"unsafe"
+
+	"github.com/embsim/embsim/emulator/cpu"
+	"github.com/embsim/embsim/emulator/internal/memory"
+	"github.com/embsim/embsim/emulator/internal/shared"
+)
+
+// NeverHot is the heat of an engine that keeps all code to itself.
+const NeverHot = math.MaxUint32
+
+// reopenAfter is the number of invalidations after which the engine is made
+// anew. Unicorn reclaims no translation until its 1 GiB buffer is full.
+const reopenAfter = 2048
+
+// A Resolver decides what the hook cannot. It is called with the core registers
+// and flags up to date, for the node at State.At, and returns the Retire node of
+// that instruction, or 0 to stop before it.
+type Resolver func() shared.NodeID
+
+// An Engine is one instance of Unicorn. It opens the library at first use.
+type Engine struct {
+	c         *C.engine
+	mem       *memory.Map
+	resolve   Resolver
+	hot       uint32
+	forgotten int
+}
+
+// New returns an engine over mem that stops before an instruction once it has
+// come to it more than hot times.
+func New(mem *memory.Map, hot uint32, resolve Resolver) *Engine {
+	return &Engine{mem: mem, hot: hot, resolve: resolve}
+}
+
+// Version returns the version of the library in use.
+func Version() string {
+	v := C.uc_version(nil, nil)
+	return fmt.Sprintf("%d.%d.%d", v>>24, v>>16&0xFF, v>>8&0xFF)
+}
+
+func (e *Engine) open() error {
+	e.c = (*C.engine)(C.calloc(1, C.sizeof_engine))
+	e.c.s, e.c.hot, e.c.handle = (*C.state)(unsafe.Pointer(e.mem.State)), C.uint32_t(e.hot), C.uintptr_t(cgo.NewHandle(e))
+	err := check(C.engine_open(e.c))
+	for _, w := range e.mem.Windows() {
+		if err == nil { // the page tables keep stores away from flash
+			err = check(C.uc_mem_map_ptr(e.c.uc, C.uint64_t(w.Base), C.size_t(len(w.Bytes)), C.UC_PROT_ALL, unsafe.Pointer(&w.Bytes[0])))
+		}
+	}
+	if err != nil {
+		e.Close()
+	}
+	return err
+}
+
+// Close frees the engine. It opens again if it is used again.
+func (e *Engine) Close() {
+	if e.c == nil {
+		return
+	}
+	if e.c.uc != nil {
+		C.uc_close(e.c.uc)
+	}
+	cgo.Handle(e.c.handle).Delete()
+	C.free(unsafe.Pointer(e.c))
+	e.c, e.forgotten = nil, 0
+}
+
+// Run executes the instruction at the PC, whose Retire node is leaf, and goes
+// on until the hook stops it. It leaves the registers exact, and State.At at
+// the node that comes next.
+func (e *Engine) Run(leaf shared.NodeID) error {
+	if e.c == nil {
+		if err := e.open(); err != nil {
+			return err
+		}
+	}
+	r := &e.mem.Registers
+	e.c.xpsr = C.uint32_t(r.XPSR() &^ uint32(r.IPSR))
+	err := check(C.engine_run(e.c, C.uint32_t(leaf)))
+	e.unpack()
+	if err == nil && e.c.diverged {
+		err = errors.New("unicorn: it took another path than the decoder")
+	}
+	if err != nil {
+		return fmt.Errorf("near %#08x: %w", r.R[cpu.PC], err)
+	}
+	return nil
+}
+
+// unpack completes the registers that the hook has saved. The graph knows the
+// position better than Unicorn, which does not keep the IT state up to date and
+// may be past some skipped instructions.
+func (e *Engine) unpack() {
+	r, at := &e.mem.Registers, &e.mem.Nodes[e.mem.At]
+	r.SetXPSR(uint32(e.c.xpsr) | uint32(r.IPSR))
+	r.IT = uint8(at.IT())
+	if at.Kind != shared.Dispatch {
+		r.R[cpu.PC] = at.Addr
+	}
+}
+
+//export embsimResolve
+func embsimResolve(handle C.uintptr_t) C.uint32_t {
+	e := cgo.Handle(handle).Value().(*Engine) //nolint:forcetypeassert // open made the handle
+	e.unpack()
+	return C.uint32_t(e.resolve())
+}
+
+// Forget drops the translations of a range of code that has changed.
+func (e *Engine) Forget(addr, size uint32) {
+	if e.c == nil {
+		return
+	}
+	// A fresh engine has no translations either.
+	if e.forgotten++; e.forgotten > reopenAfter || check(C.engine_forget(e.c, C.uint64_t(addr), C.uint64_t(size))) != nil {
+		e.Close()
+	}
+}
+
+func check(err C.uc_err) error {
+	if err == C.UC_ERR_OK {
+		return nil
+	}
+	return errors.New("unicorn: " + C.GoString(C.uc_strerror(err)))
+}

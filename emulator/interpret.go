@@ -1,0 +1,173 @@
+package emulator
+
+import (
+	"math/bits"
+
+	"github.com/embsim/embsim/emulator/cpu"
+	"github.com/embsim/embsim/emulator/internal/graph"
+	"github.com/embsim/embsim/emulator/internal/thumb"
+)
+
+// interpret executes in Go what no engine may: a system instruction, an access
+// to anything but plain memory, or a division by zero. It reports whether the
+// instruction completed. If not, no register has changed.
+func (m *Machine) interpret(leaf *graph.Leaf, addr uint32) bool {
+	in, r := leaf.Instr, &m.s.Registers
+	next := leaf.Next.Addr | 1
+	m.spend(uint64(leaf.Cost.AccessAt))
+	completed := true
+	switch {
+	case !leaf.Facts.Passed:
+	case in.Access.Count != 0:
+		completed = m.transfer(in, addr, &next)
+	default:
+		completed = m.system(in)
+	}
+	if completed {
+		r.Jump(next)
+		r.IT, m.pipeline = uint8(leaf.Next.IT()), leaf.Next.Context&^0xFF
+		m.s.Instructions++
+		if in.Op == thumb.SVC && leaf.Facts.Passed {
+			m.core.SupervisorCall()
+		}
+	}
+	if completed || in.Op != thumb.BKPT { // which will be met again
+		m.spend(uint64(leaf.Cost.Cycles - leaf.Cost.AccessAt))
+	}
+	return completed
+}
+
+func (m *Machine) system(in *graph.Instr) bool {
+	r := &m.s.Registers
+	switch in.Op {
+	case thumb.MRS:
+		r.R[in.Rd] = m.core.MRS(in.Imm)
+	case thumb.MSR:
+		m.core.MSR(in.Imm, in.Mask, r.R[in.Rn])
+	case thumb.CPS:
+		m.core.CPS(in.Imm)
+	case thumb.CLREX:
+		r.Exclusive = false
+	case thumb.SEV:
+		r.Event = true
+	case thumb.YIELD:
+	case thumb.WFI, thumb.WFE, thumb.SVC, thumb.BKPT:
+		return !m.refusedInRehearsal(in.Op.String()) && m.trap(in)
+	case thumb.SDIV, thumb.UDIV:
+		if m.mode.DivideTrap {
+			m.fault(cpu.Fault{Cause: cpu.DIVBYZERO})
+			return false
+		}
+		r.R[in.Rd] = 0
+	case thumb.Coprocessor:
+		m.fault(cpu.Fault{Cause: cpu.NOCP})
+		return false
+	default:
+		m.fault(cpu.Fault{Cause: cpu.UNDEFINSTR})
+		return false
+	}
+	return true
+}
+
+// trap executes an instruction that leaves the program for something else.
+func (m *Machine) trap(in *graph.Instr) bool {
+	switch {
+	case in.Op == thumb.WFI:
+		m.asleep = untilInterrupt
+	case in.Op == thumb.WFE && m.s.Event:
+		m.s.Event = false
+	case in.Op == thumb.WFE:
+		m.asleep = untilEvent
+	case in.Op == thumb.BKPT:
+		return m.breakpoint(uint8(in.Imm))
+	}
+	return true
+}
+
+// maxItems is the most that one instruction transfers: all the singles.
+const maxItems = 32
+
+// transfer executes a load or a store. A branch leaves its target in next.
+func (m *Machine) transfer(in *graph.Instr, addr uint32, next *uint32) bool {
+	r, a := &m.s.Registers, &in.Access
+	if addr&uint32(a.Size-1) != 0 && m.graph.MustAlign(in) {
+		m.fault(cpu.Fault{Cause: cpu.UNALIGNED, Addr: addr, Store: a.Store})
+		return false
+	}
+	var buffer [maxItems]uint32
+	items := buffer[:a.Count]
+	if a.Store {
+		for i := range items {
+			items[i] = *m.operand(in, i)
+		}
+	}
+	refused := a.Exclusive && a.Store && !r.Exclusive
+	if !refused && !m.access(addr, a, items) {
+		return false
+	}
+
+	if a.Writeback {
+		r.R[in.Rn] += a.Step
+	}
+	if a.Exclusive {
+		r.Exclusive = !a.Store
+	}
+	switch {
+	case in.Op == thumb.TBB || in.Op == thumb.TBH:
+		*next += 2 * items[0]
+	case !a.Store:
+		for i, item := range items {
+			*m.operand(in, i) = item
+		}
+		if in.Branch {
+			*next = r.R[cpu.PC]
+		}
+	case refused:
+		r.R[in.Rd] = 1
+	case a.Exclusive:
+		r.R[in.Rd] = 0
+	}
+	return true
+}
+
+// operand returns the register that holds item i of a transfer.
+func (m *Machine) operand(in *graph.Instr, i int) *uint32 {
+	r := &m.s.Registers
+	switch {
+	case in.FP():
+		return &r.S[int(in.Sd)+i]
+	case in.List != 0:
+		list := uint16(in.List)
+		for range i {
+			list &= list - 1
+		}
+		return &r.R[bits.TrailingZeros16(list)]
+	case i == 0:
+		return &r.R[in.Rt]
+	}
+	return &r.R[in.Rt2]
+}
+
+// access moves the items to or from memory, and raises the fault if it cannot.
+func (m *Machine) access(addr uint32, a *thumb.Access, items []uint32) bool {
+	privileged := m.s.Privileged() && !a.Unprivileged
+	for i := range items {
+		at := addr + uint32(i)*uint32(a.Size)
+		if m.journal != nil && !m.journal.admits(m, at, a.Store) {
+			return false
+		}
+		var fault cpu.Fault
+		var ok bool
+		if a.Store {
+			fault, ok = m.core.Store(at, a.Size, items[i], privileged)
+		} else if items[i], fault, ok = m.core.Load(at, a.Size, privileged); a.Signed {
+			unused := 32 - 8*a.Size
+			items[i] = uint32(int32(items[i]<<unused) >> unused)
+		}
+		if !ok {
+			m.fault(fault)
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,194 @@
+// Package emulator is a Cortex-M4F on a board: the clock, the run loop, the bus
+// and the hooks through which everything else watches and steers a run. It
+// knows nothing of ELF files, Rust or Embassy.
+//
+// Nothing that firmware can see depends on the host, so a run repeats exactly.
+// A [Machine] is not safe for concurrent use, but machines share nothing, and
+// any number of them can run at once.
+package emulator
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"sync/atomic"
+	"time"
+
+	"github.com/embsim/embsim/emulator/clock"
+	"github.com/embsim/embsim/emulator/cpu"
+	"github.com/embsim/embsim/emulator/internal/armv7m"
+	"github.com/embsim/embsim/emulator/internal/graph"
+	"github.com/embsim/embsim/emulator/internal/memory"
+	"github.com/embsim/embsim/emulator/internal/shared"
+	"github.com/embsim/embsim/emulator/internal/unicorn"
+)
+
+// An Engine chooses what executes instructions. All give identical results.
+type Engine uint8
+
+// The engines.
+const (
+	EngineAuto    Engine = iota // Unicorn, with hot code translated where the host allows
+	EngineUnicorn               // Unicorn alone
+)
+
+// Config holds what a machine needs beyond its board. The zero value is valid.
+type Config struct {
+	Engine Engine
+
+	// Console is the far end of the board's serial ports. If it is nil, output
+	// is dropped and there is no input.
+	Console Console
+
+	// Seed feeds [Machine.Random].
+	Seed uint64
+}
+
+// A Machine is one running board.
+type Machine struct {
+	board  Board
+	config Config
+
+	s       *shared.State
+	mem     *memory.Map
+	core    *armv7m.Core
+	graph   *graph.Graph
+	unicorn *unicorn.Engine
+
+	time      *clock.Timeline
+	nanos     *clock.Clock
+	reference *clock.Clock // SysTick's
+
+	bus   bus
+	hooks hooks
+
+	// pipeline is the timing state, as the context of a graph position.
+	pipeline uint32
+	mode     armv7m.Mode
+	flash    FlashTiming
+	spans    []memory.Span
+
+	asleep     sleep
+	resetting  ResetCause
+	stackFloor [2]uint32 // of the main and the process stack
+	spin       spinDetector
+	journal    *journal
+
+	cause     error
+	cancelled atomic.Bool
+}
+
+// New returns a machine with empty memories. Load the firmware, and then call
+// [Machine.Run], which begins with a power-on reset.
+func New(board Board, config Config) (*Machine, error) {
+	if err := board.validate(); err != nil {
+		return nil, fmt.Errorf("board %s: %w", board.Name, err)
+	}
+	banks := make([]memory.Bank, len(board.Memories))
+	for i, m := range board.Memories {
+		banks[i] = memory.Bank(m)
+	}
+	mem, err := memory.New(banks)
+	if err != nil {
+		return nil, fmt.Errorf("board %s: %w", board.Name, err)
+	}
+	if config.Console == nil {
+		config.Console = unplugged{}
+	}
+
+	m := &Machine{board: board, config: config, s: mem.State, mem: mem, time: clock.NewTimeline(board.Hz), resetting: PowerOn}
+	m.nanos = m.time.NewClock(uint64(time.Second))
+	if board.SysTickHz != 0 {
+		m.reference = m.time.NewClock(board.SysTickHz)
+	}
+	m.core = armv7m.New(m.s, m.time, (*coreHost)(m), armv7m.Config{
+		CPUID: board.Core.CPUID, DSP: board.Core.DSP, FPU: board.Core.FPU,
+		IRQs: board.IRQs, PriorityBits: board.PriorityBits, MPURegions: board.MPURegions,
+		SysTickReference: m.reference, SysTickCalib: board.SysTickCalib,
+	})
+	m.graph = graph.New(mem, graph.Machine{
+		DSP: board.Core.DSP, FPU: board.Core.FPU, Attention: m.attention, Waits: m.bus.waits, Flushed: func() {},
+	})
+	m.unicorn = unicorn.New(mem, unicorn.NeverHot, m.resolve)
+	mem.CodeChanged = func(page uint32) {
+		m.graph.Flush()
+		m.unicorn.Forget(page, shared.PageSize)
+	}
+	if board.Build != nil {
+		board.Build(m)
+	}
+	return m, nil
+}
+
+// Close frees the machine, which must not be used afterwards. Nor must the
+// pointer that [Machine.Registers] returned.
+func (m *Machine) Close() error {
+	if m.s == nil {
+		return nil
+	}
+	m.unicorn.Close()
+	m.s = nil
+	return m.mem.Close()
+}
+
+// UnicornVersion returns the version of the libunicorn in use.
+func UnicornVersion() string { return unicorn.Version() }
+
+// Board returns the board that the machine was made from.
+func (m *Machine) Board() *Board { return &m.board }
+
+// Registers returns the core's registers, which are exact in every hook and
+// whenever the machine is not running. They may be changed in place; after a
+// change to the IPSR, CONTROL or FAULTMASK, call [Machine.ModeChanged].
+func (m *Machine) Registers() *cpu.Registers { return &m.s.Registers }
+
+// ModeChanged tells the machine of a change to the IPSR, CONTROL or FAULTMASK.
+func (m *Machine) ModeChanged() { m.core.Refresh() }
+
+// Cycles returns the core cycles since power-on, those spent asleep included.
+func (m *Machine) Cycles() uint64 { return m.time.Cycles() }
+
+// Instructions returns the number of instructions executed or skipped.
+func (m *Machine) Instructions() uint64 { return m.s.Instructions }
+
+// Now returns the virtual time since power-on.
+func (m *Machine) Now() time.Duration { return time.Duration(min(m.nanos.Now(), 1<<63-1)) }
+
+// CoreClock returns the clock whose ticks are [Machine.Cycles]. A clock tree
+// sets the core's frequency through it.
+func (m *Machine) CoreClock() *clock.Clock { return m.time.Core() }
+
+// NanoClock returns the clock whose ticks are [Machine.Now].
+func (m *Machine) NanoClock() *clock.Clock { return m.nanos }
+
+// SysTickClock returns SysTick's reference clock, or nil if it has none.
+func (m *Machine) SysTickClock() *clock.Clock { return m.reference }
+
+// NewClock returns a new clock domain.
+func (m *Machine) NewClock(hz uint64) *clock.Clock { return m.time.NewClock(hz) }
+
+// Console returns the far end of the serial ports.
+func (m *Machine) Console() Console { return m.config.Console }
+
+// Random returns a source of numbers that depends only on the seed and on stream.
+func (m *Machine) Random(stream uint64) *rand.Rand {
+	return rand.New(rand.NewPCG(m.config.Seed, stream)) //nolint:gosec // it has to repeat
+}
+
+// SetFlashTiming changes the timing of flash, as a write to its controller does.
+func (m *Machine) SetFlashTiming(t FlashTiming) { m.flash, m.core.Reconfigured = t, true }
+
+// EmptyFlashCaches drops every line from the caches in front of flash.
+func (m *Machine) EmptyFlashCaches() { m.graph.EmptyCaches() }
+
+// reconfigure brings the graph and the page tables into line with the core.
+func (m *Machine) reconfigure() {
+	m.core.Reconfigured, m.mode = false, m.core.Mode()
+	mode := m.graph.Mode()
+	mode.Model.ACTLR, mode.Model.Flash, mode.UnalignedTrap = m.mode.ACTLR, m.flash, m.mode.UnalignedTrap
+	// An RTOS may turn the MPU off at every switch, so the check stays once it is in.
+	if mode.CheckFetch = mode.CheckFetch || m.mode.MPU; mode.CheckFetch {
+		m.spans = m.core.Restrictions(m.spans[:0])
+		m.mem.Restrict(m.spans)
+	}
+	m.graph.SetMode(mode)
+}

@@ -1,0 +1,89 @@
+package emulator
+
+import (
+	"fmt"
+
+	"github.com/embsim/embsim/emulator/cpu"
+	"github.com/embsim/embsim/emulator/internal/graph"
+)
+
+// A Rehearsal steps through firmware to learn what it would do and cost. No time
+// passes in it, no hook is called and no exception is taken.
+type Rehearsal struct {
+	m     *Machine
+	last  Executed
+	route *Route
+}
+
+// A Route is a path through firmware, which can be paid for without running it.
+type Route struct {
+	route    graph.Route
+	lowestSP uint32
+}
+
+// Instructions returns the length of the route.
+func (r *Route) Instructions() int { return len(r.route.Steps) }
+
+// LowestSP returns the lowest stack pointer after any instruction of the route.
+func (r *Route) LowestSP() uint32 { return r.lowestSP }
+
+// Rehearse calls script, and then undoes all that it has done to registers and
+// memory, whether through [Rehearsal.Step] or through the machine's own methods.
+// It is for hooks, and for a machine that is not running.
+func (m *Machine) Rehearse(script func(*Rehearsal)) {
+	registers, instructions, pipeline := m.s.Registers, m.s.Instructions, m.pipeline
+	outer, cause := m.journal, m.cause
+	r := &Rehearsal{m: m}
+	r.Route()
+	m.journal, m.graph.Frozen = &journal{rehearsal: r}, true
+	defer func() {
+		m.journal.undo(m)
+		m.s.Registers, m.s.Instructions, m.pipeline = registers, instructions, pipeline
+		m.journal, m.cause, m.graph.Frozen = outer, cause, false
+		m.core.Refresh()
+	}()
+	script(r)
+}
+
+// Step executes one instruction. It fails, and executes nothing, at one that
+// cannot be undone: a fault, a peripheral access, a sleep, an SVC or a BKPT.
+func (r *Rehearsal) Step() (Executed, error) {
+	r.m.cause = nil
+	if r.m.step(); r.m.cause != nil {
+		return Executed{}, r.m.cause
+	}
+	return r.last, nil
+}
+
+// Route returns the steps since the last call, and begins a new route.
+func (r *Rehearsal) Route() *Route {
+	route := r.route
+	r.route = &Route{lowestSP: ^uint32(0)}
+	return route
+}
+
+func (r *Rehearsal) record(e Executed, facts graph.Facts) {
+	r.last = e
+	r.route.route.Steps = append(r.route.route.Steps, graph.Step{Addr: e.in.Addr, IT: e.in.IT, Facts: facts})
+	r.route.lowestSP = min(r.route.lowestSP, r.m.s.R[cpu.SP])
+}
+
+func (m *Machine) rehearsing() bool { return m.journal != nil && m.journal.rehearsal != nil }
+
+// refusedInRehearsal fails the present step of a rehearsal, if there is one.
+func (m *Machine) refusedInRehearsal(what string) bool {
+	if m.rehearsing() {
+		m.Stop(fmt.Errorf("cannot rehearse %s at %#08x", what, m.s.R[cpu.PC]))
+	}
+	return m.rehearsing()
+}
+
+// Charge lets pass the cycles that a route takes from the pipeline's present
+// state, and counts its instructions. It changes no register. An interrupt that
+// arrives meanwhile is taken afterwards.
+func (m *Machine) Charge(r *Route) {
+	var cycles uint64
+	cycles, m.pipeline = m.graph.Cost(&r.route, m.pipeline)
+	m.s.Instructions += uint64(len(r.route.Steps))
+	m.time.Advance(cycles)
+}

@@ -1,0 +1,106 @@
+package emulator
+
+import (
+	"context"
+	"fmt"
+	"runtime"
+
+	"github.com/embsim/embsim/emulator/cpu"
+	"github.com/embsim/embsim/emulator/internal/timing"
+)
+
+// Run runs the firmware until something stops it, and returns the cause: what
+// was passed to [Machine.Stop], the context's cause, [ErrAsleep], or a
+// [*SpinError], [*LockupError] or [*BreakpointError]. Any other error is a
+// failure of the emulator. Run can be called again, and goes on where it was.
+func (m *Machine) Run(ctx context.Context) error {
+	// Unicorn's buffers are writable or executable thread by thread on some hosts.
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	m.cause = nil
+	m.cancelled.Store(ctx.Err() != nil)
+	defer context.AfterFunc(ctx, func() { m.cancelled.Store(true) })()
+
+	for m.time.Advance(0); m.cause == nil; m.time.Advance(0) {
+		switch {
+		case m.cancelled.Load():
+			m.cancelled.Store(false)
+			m.Stop(context.Cause(ctx))
+		case m.resetting != noReset:
+			m.reset()
+		case m.asleep != awake:
+			m.sleep()
+		case m.core.Preempted():
+			m.takeException()
+		default:
+			m.execute()
+		}
+	}
+	return m.cause
+}
+
+// Stop makes Run return cause, once the present instruction is complete. The
+// first cause counts, and a nil one does nothing. Stop is for hooks, events and
+// devices; another goroutine cancels Run's context.
+func (m *Machine) Stop(cause error) {
+	if m.cause == nil {
+		m.cause = cause
+	}
+}
+
+// A LockupError is a fault that no handler could take (ARMv7-M ARM, B1.5.15).
+type LockupError struct{ Fault cpu.Fault }
+
+func (e *LockupError) Error() string {
+	return fmt.Sprintf("lockup: %v at %#08x, where no fault can be taken", e.Fault.Cause, e.Fault.PC)
+}
+
+// A BreakpointError is a BKPT that no hook took. The PC is still on it.
+type BreakpointError struct {
+	PC  uint32
+	Imm uint8
+}
+
+func (e *BreakpointError) Error() string { return fmt.Sprintf("bkpt %#x at %#08x", e.Imm, e.PC) }
+
+// A ResetCause is the reason for a reset.
+type ResetCause uint8
+
+// The reasons.
+const (
+	noReset ResetCause = iota
+	PowerOn
+	SystemReset // AIRCR.SYSRESETREQ, or a debugger
+	WatchdogReset
+)
+
+// RequestReset resets the core and the devices once the present instruction is
+// complete. Memory and time carry on.
+func (m *Machine) RequestReset(cause ResetCause) { m.resetting = cause }
+
+// Reset is [Machine.RequestReset] with effect at once, for a machine that is not
+// running. It lets a caller set registers before the first instruction.
+func (m *Machine) Reset(cause ResetCause) {
+	m.resetting, m.cause = cause, nil
+	m.reset()
+}
+
+func (m *Machine) reset() {
+	cause := m.resetting
+	if m.hooks.reset.call(cause); m.cause != nil {
+		return
+	}
+	m.wake()
+	m.resetting, m.pipeline, m.flash, m.spin = noReset, m.graph.Context(timing.State{}), m.board.Flash, spinDetector{}
+	m.hooks.resumeAt, m.journal = nil, nil
+	m.time.Core().SetHz(m.board.Hz)
+	if m.reference != nil {
+		m.reference.SetHz(m.board.SysTickHz)
+	}
+	m.graph.EmptyCaches()
+	for _, p := range m.bus.peripherals {
+		p.Device.Reset(cause)
+	}
+	m.core.Reset(m.board.Vectors)
+	m.spin.postpone(m.Cycles())
+}

@@ -1,0 +1,110 @@
+package emulator
+
+import (
+	"errors"
+	"iter"
+	"time"
+
+	"github.com/embsim/embsim/emulator/clock"
+	"github.com/embsim/embsim/emulator/cpu"
+	"github.com/embsim/embsim/emulator/internal/timing"
+)
+
+// ErrAsleep stops a core that sleeps with nothing to come that could wake it.
+var ErrAsleep = errors.New("asleep, and nothing can wake the core")
+
+type sleep uint8
+
+const (
+	awake          sleep = iota
+	untilInterrupt       // WFI, or sleep-on-exit
+	untilEvent           // WFE
+)
+
+// Asleep reports whether the core is waiting in WFI or WFE, or after an exception.
+func (m *Machine) Asleep() bool { return m.asleep != awake }
+
+// SleepsDeeply reports whether firmware has asked for deep sleep.
+func (m *Machine) SleepsDeeply() bool { return m.core.SleepsDeeply() }
+
+// sleep wakes the core, or jumps to the next event.
+func (m *Machine) sleep() {
+	if m.woken() {
+		m.s.Event = m.s.Event && m.asleep != untilEvent
+		m.wake()
+		m.pay(timing.Wake)
+		return
+	}
+	m.abandonTrial()
+	if m.hooks.sleep.call(struct{}{}); m.cause != nil || m.woken() {
+		return
+	}
+	if !m.expectsAnything() {
+		m.Stop(ErrAsleep)
+		return
+	}
+	if m.board.GatesCoreClock {
+		m.core.Gate(true)
+		if !m.expectsAnything() { // SysTick was all there was
+			return
+		}
+	}
+	cycles := m.time.Next() - min(m.time.Next(), m.Cycles())
+	m.core.CountSleep(cycles)
+	m.time.Advance(cycles)
+	m.spin.postpone(m.Cycles())
+}
+
+func (m *Machine) woken() bool {
+	if m.asleep == untilInterrupt {
+		return m.core.WakesWFI()
+	}
+	return m.s.Event || m.core.Preempted()
+}
+
+func (m *Machine) wake() {
+	if m.asleep == awake {
+		return
+	}
+	if m.asleep = awake; m.board.GatesCoreClock {
+		m.core.Gate(false)
+	}
+	m.hooks.wake.call(struct{}{})
+}
+
+// Expected yields what is scheduled and could wake the core or interrupt it, in
+// its present state: the number of an exception, or 0 for an event that may
+// lead to anything.
+func (m *Machine) Expected() iter.Seq[cpu.Exception] {
+	return func(yield func(cpu.Exception) bool) {
+		for effect := range m.time.Effects() {
+			if m.noticeable(effect) && !yield(cpu.Exception(effect)) {
+				return
+			}
+		}
+	}
+}
+
+func (m *Machine) noticeable(effect clock.Effect) bool {
+	if effect <= clock.Anything {
+		return effect == clock.Anything
+	}
+	e := cpu.Exception(effect)
+	return m.core.CouldPreempt(e, m.asleep == untilInterrupt) || m.asleep == untilEvent && m.core.CouldSignal(e)
+}
+
+func (m *Machine) expectsAnything() bool {
+	for range m.Expected() {
+		return true
+	}
+	return false
+}
+
+// NextEvent returns the virtual time that a sleeping core will jump to next.
+func (m *Machine) NextEvent() (time.Duration, bool) {
+	next := m.time.Next()
+	if next == clock.Never {
+		return 0, false
+	}
+	return time.Duration(min(m.nanos.TickAt(max(next, m.Cycles())), 1<<63-1)), true
+}

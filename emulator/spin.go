@@ -1,0 +1,144 @@
+package emulator
+
+import (
+	"fmt"
+
+	"github.com/embsim/embsim/emulator/clock"
+	"github.com/embsim/embsim/emulator/cpu"
+)
+
+// A Spin is a loop that changes nothing: each lap leaves the registers and
+// memory as they were, and reads only what stays put until the next event.
+type Spin struct {
+	PC uint32 // somewhere in the loop
+
+	// Polls says that the loop reads a register of a device, and Polled which.
+	Polls  bool
+	Polled uint32
+}
+
+// A SpinError is a [Spin] with nothing to come that could end it.
+type SpinError struct{ Spin }
+
+func (e *SpinError) Error() string {
+	return fmt.Sprintf("spinning at %#08x on something that can never change", e.PC)
+}
+
+// The machine samples the registers at intervals. When a sample repeats, it
+// puts the loop on trial, a step at a time. All of this is counted in cycles,
+// so it happens at the same points on every host and engine.
+const (
+	sampleInterval = 1 << 16 // cycles
+	maxSampleGap   = 1 << 12 // samples
+	maxLap         = 2048    // instructions
+
+	// After an event, a loop this short is tried again this soon.
+	shortLap   = 16  // instructions
+	retryDelay = 512 // cycles
+)
+
+type spinDetector struct {
+	nextSample uint64
+
+	// Brent's method: one sample is kept, and replaced at doubling intervals.
+	kept         [16]uint32
+	age, keepFor int
+
+	// Each trial that fails doubles the number of repeats to ignore.
+	ignore, patience int
+
+	retry    bool
+	trial    *trial
+	observed bool // a hook has seen this lap, and would miss laps that are skipped
+}
+
+type trial struct {
+	registers cpu.Registers
+	pipeline  uint32
+	nextEvent uint64
+
+	// The first lap warms the flash caches, and the second is measured.
+	laps                 int
+	cycles, instructions uint64 // when the lap began
+}
+
+func (d *spinDetector) postpone(now uint64) { d.nextSample = now + sampleInterval }
+
+func (m *Machine) sample() {
+	d := &m.spin
+	d.postpone(m.Cycles())
+	suspect := d.retry || m.s.R == d.kept && d.ignore == 0
+	d.retry, d.ignore = false, max(d.ignore-1, 0)
+	if d.age++; d.age > d.keepFor {
+		d.kept, d.age, d.keepFor = m.s.R, 0, min(2*d.keepFor+1, maxSampleGap)
+	}
+	if suspect && d.trial == nil {
+		d.trial = &trial{registers: m.s.Registers, pipeline: m.pipeline, nextEvent: m.time.Next()}
+		m.beginLap()
+	}
+}
+
+func (m *Machine) beginLap() {
+	t := m.spin.trial
+	t.cycles, t.instructions, m.journal, m.spin.observed = m.Cycles(), m.s.Instructions, &journal{}, false
+}
+
+func (m *Machine) abandonTrial() {
+	if d := &m.spin; d.trial != nil {
+		d.patience = min(2*d.patience+1, maxSampleGap)
+		d.trial, m.journal, d.ignore = nil, nil, d.patience
+	}
+}
+
+// continueTrial follows each instruction of a trial.
+func (m *Machine) continueTrial() {
+	t, j := m.spin.trial, m.journal
+	length := m.s.Instructions - t.instructions
+	switch {
+	case j.unsteady, length > maxLap, m.time.Next() != t.nextEvent, m.Cycles() >= t.nextEvent:
+		m.abandonTrial()
+	case m.s.Registers != t.registers || m.pipeline != t.pipeline || !j.unchanged(m):
+	case t.laps == 0:
+		t.laps++
+		m.beginLap()
+	default:
+		m.abandonTrial()
+		m.spinning(j, m.Cycles()-t.cycles, length)
+	}
+}
+
+// spinning stops the run if the loop can never end. Otherwise it skips the laps
+// before the next event, which is exact, since they are all alike.
+func (m *Machine) spinning(j *journal, cycles, length uint64) {
+	spin := Spin{PC: m.s.R[cpu.PC], Polls: j.polls, Polled: j.polled}
+	if m.core.Preempted() {
+		return
+	}
+	if m.hooks.spin.call(spin); m.cause != nil {
+		return
+	}
+	if !m.canEnd(j.pollsModel) {
+		m.Stop(&SpinError{spin})
+		return
+	}
+	d, next := &m.spin, m.time.Next()
+	if length <= shortLap {
+		d.retry, d.nextSample, d.patience, d.ignore = true, next+retryDelay, 0, 0
+	}
+	if next > m.Cycles() && !d.observed && len(m.hooks.instruction) == 0 && !m.mode.CountsEvents {
+		laps := (next - m.Cycles() - 1) / cycles
+		m.s.Instructions += laps * length
+		m.time.Advance(laps * cycles)
+	}
+	d.nextSample = min(d.nextSample, m.Cycles()+sampleInterval)
+}
+
+func (m *Machine) canEnd(pollsModel bool) bool {
+	for effect := range m.time.Effects() {
+		// Even a masked interrupt changes its device's registers.
+		if m.noticeable(effect) || pollsModel && effect != clock.Nothing {
+			return true
+		}
+	}
+	return false
+}
