@@ -12,7 +12,6 @@ linters:
     - depguard
     - dupl
     - durationcheck
-    - errname
     - errorlint
     - gocheckcompilerdirectives
     - gocognit
