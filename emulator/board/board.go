@@ -1,0 +1,54 @@
+// Package board lists the boards that embsim models and finds one by name.
+//
+// Each chip family is a package below this one, holding a table and its own
+// peripherals. To add one, write that package and give it a row in [All]. This
+// package knows nothing of firmware, so it does not guess a board from an ELF.
+package board
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/embsim/embsim/emulator"
+	"github.com/embsim/embsim/emulator/board/lm3s"
+	"github.com/embsim/embsim/emulator/board/mps2"
+	"github.com/embsim/embsim/internal/suggest"
+)
+
+// An Entry is a board, with what a person needs to choose it.
+type Entry struct {
+	emulator.Board
+
+	// Chips are further names for it, as probe-rs spells them.
+	Chips []string
+
+	// Models names its peripherals. Board.Unmodelled names those it lacks.
+	Models []string
+}
+
+// All returns every board, the default first.
+func All() []Entry {
+	mps2Models := []string{"UART0-4", "TIMER0-1", "dual timer", "watchdog", "FPGA I/O", "SCC"}
+	return []Entry{
+		{Board: mps2.AN386(), Models: mps2Models},
+		{Board: mps2.AN385(), Models: mps2Models},
+		{Board: lm3s.EVB6965(), Chips: []string{"LM3S6965"}, Models: []string{"system control", "UART0-2", "Timer0-3"}},
+	}
+}
+
+// Default returns the board for firmware that names none.
+func Default() Entry { return All()[0] }
+
+// Find returns the board that has this name or chip, in any letter case.
+func Find(name string) (Entry, error) {
+	var known []string
+	for _, e := range All() {
+		names := append([]string{e.Name}, e.Chips...)
+		if slices.ContainsFunc(names, func(n string) bool { return strings.EqualFold(n, name) }) {
+			return e, nil
+		}
+		known = append(known, names...)
+	}
+	return Entry{}, fmt.Errorf("no board or chip is named %q%s", name, suggest.Hint(name, known))
+}

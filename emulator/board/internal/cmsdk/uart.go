@@ -1,0 +1,160 @@
+package cmsdk
+
+import (
+	"github.com/embsim/embsim/emulator"
+	"github.com/embsim/embsim/emulator/board/internal/apb"
+	"github.com/embsim/embsim/emulator/board/internal/serial"
+	"github.com/embsim/embsim/emulator/clock"
+)
+
+// The UART's registers.
+const (
+	uartData      = 0x00
+	uartState     = 0x04
+	uartCtrl      = 0x08
+	uartIntStatus = 0x0C // INTCLEAR when written
+	uartBaudDiv   = 0x10
+)
+
+// The bits of STATE and INTSTATUS. The first two are also CTRL's enables, and
+// all four, shifted, are its interrupt enables.
+const (
+	uartTX        = 1 << 0
+	uartRX        = 1 << 1
+	uartTXOverrun = 1 << 2
+
+	uartIntEnableShift = 2
+)
+
+const (
+	uartHighSpeedTest = 1 << 6 // in CTRL: one cycle a bit
+	uartCtrlMask      = 1<<7 - 1
+	uartBaudDivMask   = 1<<20 - 1
+	uartMinBaudDiv    = 16
+	uartFrameBits     = 10 // start, eight of data, stop
+)
+
+// UARTLines are the interrupt outputs of a UART.
+type UARTLines struct {
+	RX, TX emulator.Line
+	// Overrun is a function because boards join the overruns of several ports.
+	Overrun func(high bool)
+}
+
+// A UART has a one-byte buffer in each direction. Its receiver never overruns.
+type UART struct {
+	lines UARTLines
+	tx    *serial.Transmitter
+	rx    *serial.Receiver
+	uartRegisters
+}
+
+type uartRegisters struct {
+	ctrl, baudDiv uint32
+	raised        uint32 // uartTX and uartRX of INTSTATUS
+	overrun       bool
+
+	received, held byte // held was written while the transmitter was disabled
+	full, holding  bool
+}
+
+// NewUART returns a UART clocked by pclk.
+func NewUART(pclk *clock.Clock, console emulator.Console, lines UARTLines) *UART {
+	u := &UART{lines: lines}
+	wire := serial.Wire{Console: console, Clock: pclk, Frame: u.frame}
+	u.tx = serial.NewTransmitter(wire, func() { u.raise(uartTX) })
+	u.rx = serial.NewReceiver(wire, lines.RX, func(b byte) {
+		u.received, u.full = b, true
+		u.raise(uartRX)
+	})
+	return u
+}
+
+// Reset implements [apb.Block].
+func (u *UART) Reset(emulator.ResetCause) {
+	u.uartRegisters = uartRegisters{}
+	u.tx.Reset()
+	u.update()
+}
+
+// Steady implements [apb.Block].
+func (u *UART) Steady(offset uint32) bool { return offset != uartData || !u.full }
+
+// Read implements [apb.Block].
+func (u *UART) Read(offset uint32) (uint32, bool) {
+	switch offset {
+	case uartData:
+		u.full = false
+		u.update()
+		return uint32(u.received), true
+	case uartState:
+		return apb.Bits(u.holding || u.tx.Waiting() > 0, uartTX) | apb.Bits(u.full, uartRX) | apb.Bits(u.overrun, uartTXOverrun), true
+	case uartCtrl:
+		return u.ctrl, true
+	case uartIntStatus:
+		return u.interrupts(), true
+	case uartBaudDiv:
+		return u.baudDiv, true
+	}
+	return uartID.Read(offset)
+}
+
+// Write implements [apb.Block].
+func (u *UART) Write(offset, value uint32) bool {
+	switch offset {
+	case uartData:
+		u.send(byte(value))
+	case uartIntStatus:
+		u.raised &^= value
+		fallthrough
+	case uartState:
+		u.overrun = u.overrun && value&uartTXOverrun == 0
+	case uartCtrl:
+		if u.ctrl = value & uartCtrlMask; u.holding {
+			u.holding = false
+			u.send(u.held)
+		}
+	case uartBaudDiv:
+		u.baudDiv = value & uartBaudDivMask
+	default:
+		return false
+	}
+	u.update()
+	return true
+}
+
+func (u *UART) send(b byte) {
+	if u.ctrl&uartTX == 0 {
+		u.overrun = u.overrun || u.holding
+		u.held, u.holding = b, true
+	} else if !u.tx.Send(b, 1) {
+		u.overrun = true
+	}
+}
+
+// frame takes a divider below the minimum as the minimum: programs written for
+// QEMU often leave it at 0.
+func (u *UART) frame() uint64 {
+	if u.ctrl&uartHighSpeedTest != 0 {
+		return uartFrameBits
+	}
+	return uartFrameBits * uint64(max(u.baudDiv, uartMinBaudDiv))
+}
+
+// raise latches an interrupt if it is enabled at this moment.
+func (u *UART) raise(interrupt uint32) {
+	u.raised |= interrupt & (u.ctrl >> uartIntEnableShift)
+	u.update()
+}
+
+func (u *UART) interrupts() uint32 {
+	return u.raised | apb.Bits(u.overrun, uartTXOverrun)&(u.ctrl>>uartIntEnableShift)
+}
+
+func (u *UART) update() {
+	interrupts := u.interrupts()
+	u.lines.TX.Set(interrupts&uartTX != 0)
+	u.lines.RX.Set(interrupts&uartRX != 0)
+	u.lines.Overrun(interrupts&uartTXOverrun != 0)
+	u.rx.Listen(u.ctrl&uartRX != 0 && !u.full)
+}

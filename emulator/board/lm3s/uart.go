@@ -1,0 +1,196 @@
+package lm3s
+
+import (
+	"math/bits"
+
+	"github.com/embsim/embsim/emulator"
+	"github.com/embsim/embsim/emulator/board/internal/apb"
+	"github.com/embsim/embsim/emulator/board/internal/serial"
+	"github.com/embsim/embsim/emulator/clock"
+)
+
+// The UART's registers, which are those of Arm's PL011.
+const (
+	uartDR   = 0x00
+	uartRSR  = 0x04
+	uartFR   = 0x18
+	uartIBRD = 0x24
+	uartFBRD = 0x28
+	uartLCRH = 0x2C
+	uartCTL  = 0x30
+	uartIFLS = 0x34
+	uartIM   = 0x38
+	uartRIS  = 0x3C
+	uartMIS  = 0x40
+	uartICR  = 0x44
+
+	uartID apb.ID = 0x01180011
+)
+
+// Their fields.
+const (
+	frBusy    = 1 << 3
+	frRXEmpty = 1 << 4
+	frTXFull  = 1 << 5
+	frRXFull  = 1 << 6
+	frTXEmpty = 1 << 7
+
+	lcrhParity      = 1 << 1
+	lcrhTwoStops    = 1 << 3
+	lcrhFIFOs       = 1 << 4
+	lcrhLengthShift = 5
+
+	ctlUnmodelled = 1<<1 | 1<<2 | 1<<7 // infrared and loopback
+	ctlTransmit   = 1 << 8
+	ctlReceive    = 1 << 9
+
+	interruptRX = 1 << 4
+	interruptTX = 1 << 5
+
+	fifoDepth = 16
+)
+
+// uart raises its receive interrupt for the first byte, whatever IFLS says, as
+// QEMU's does. So it has no use for the receive timeout.
+type uart struct {
+	line emulator.Line
+	tx   *serial.Transmitter
+	rx   *serial.Receiver
+	uartRegisters
+}
+
+type uartRegisters struct {
+	ibrd, fbrd, lcrh, ctl, ifls, mask, raised uint32
+	received                                  []byte
+
+	// The receiver is on from reset. It leaves the console's input alone until
+	// firmware polls it or unmasks its interrupt.
+	polled bool
+}
+
+func newUART(clk *clock.Clock, console emulator.Console, line emulator.Line) *uart {
+	u := &uart{line: line}
+	wire := serial.Wire{Console: console, Clock: clk, Frame: u.frame}
+	u.tx = serial.NewTransmitter(wire, u.transmitted)
+	u.rx = serial.NewReceiver(wire, line, func(b byte) {
+		u.received = append(u.received, b)
+		u.raised |= interruptRX
+		u.update()
+	})
+	return u
+}
+
+func (u *uart) Reset(emulator.ResetCause) {
+	const halfFull = 0x12 // both FIFOs' trigger levels
+	u.uartRegisters = uartRegisters{ctl: ctlTransmit | ctlReceive, ifls: halfFull}
+	u.tx.Reset()
+	u.update()
+}
+
+func (u *uart) Steady(offset uint32) bool { return offset != uartDR || len(u.received) == 0 }
+
+func (u *uart) setting(offset uint32) (register *uint32, mask uint32) {
+	switch offset {
+	case uartIBRD:
+		return &u.ibrd, 0xFFFF
+	case uartFBRD:
+		return &u.fbrd, 0x3F
+	case uartLCRH:
+		return &u.lcrh, 0xFF
+	case uartCTL:
+		return &u.ctl, 0x387
+	case uartIFLS:
+		return &u.ifls, 0x3F
+	case uartIM:
+		return &u.mask, 0x7F0
+	}
+	return nil, 0
+}
+
+func (u *uart) Read(offset uint32) (uint32, bool) {
+	switch offset {
+	case uartDR:
+		return uint32(u.take()), true
+	case uartRSR:
+		return 0, true
+	case uartFR:
+		u.poll()
+		return apb.Bits(u.tx.Busy(), frBusy) |
+			apb.Bits(u.tx.Waiting() == 0, frTXEmpty) | apb.Bits(u.tx.Waiting() >= u.depth(), frTXFull) |
+			apb.Bits(len(u.received) == 0, frRXEmpty) | apb.Bits(len(u.received) >= u.depth(), frRXFull), true
+	case uartRIS:
+		u.poll()
+		return u.raised, true
+	case uartMIS:
+		return u.raised & u.mask, true
+	}
+	if register, _ := u.setting(offset); register != nil {
+		return *register, true
+	}
+	return uartID.Read(offset)
+}
+
+func (u *uart) Write(offset, value uint32) bool {
+	switch offset {
+	case uartDR:
+		u.raised &^= interruptTX
+		u.tx.Send(byte(value), u.depth())
+		u.transmitted()
+	case uartRSR: // clears errors, and there are none
+	case uartICR:
+		u.raised &^= value
+	default:
+		register, mask := u.setting(offset)
+		if register == nil {
+			return false
+		}
+		*register = value & mask
+	}
+	u.update()
+	return offset != uartCTL || value&ctlUnmodelled == 0
+}
+
+func (u *uart) depth() int {
+	if u.lcrh&lcrhFIFOs != 0 {
+		return fifoDepth
+	}
+	return 1
+}
+
+// frame takes a divisor that was never set as the least, which is 1.
+func (u *uart) frame() uint64 {
+	const oversampling, fraction, leastBits = 16, 64, 1 + 5 + 1
+	length := leastBits + uint64(u.lcrh>>lcrhLengthShift&3) + uint64(bits.OnesCount32(u.lcrh&(lcrhParity|lcrhTwoStops)))
+	return length * oversampling * uint64(max(u.ibrd, 1)*fraction+u.fbrd) / fraction
+}
+
+// transmitted raises the transmit interrupt if the FIFO is down to its trigger level.
+func (u *uart) transmitted() {
+	eighths := [...]int{7, 6, 4, 2, 1, 1, 1, 1}[u.ifls&7]
+	if u.tx.Waiting() <= u.depth()*eighths/8 {
+		u.raised |= interruptTX
+		u.update()
+	}
+}
+
+func (u *uart) take() (b byte) {
+	if len(u.received) > 0 {
+		b, u.received = u.received[0], u.received[1:]
+	}
+	if len(u.received) == 0 {
+		u.raised &^= interruptRX
+	}
+	u.poll()
+	return b
+}
+
+func (u *uart) poll() {
+	u.polled = true
+	u.update()
+}
+
+func (u *uart) update() {
+	u.line.Set(u.raised&u.mask != 0)
+	wanted := u.polled || u.mask&interruptRX != 0
+	u.rx.Listen(wanted && u.ctl&ctlReceive != 0 && len(u.received) < u.depth())
+}

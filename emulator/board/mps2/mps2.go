@@ -1,0 +1,87 @@
+// Package mps2 is Arm's MPS2 prototyping board with the FPGA images AN385 and
+// AN386. It has the addresses and interrupts that QEMU gives them, so that
+// firmware built for QEMU runs unchanged. It knows nothing of that firmware.
+package mps2
+
+import (
+	"fmt"
+
+	"github.com/embsim/embsim/emulator"
+	"github.com/embsim/embsim/emulator/board/internal/apb"
+	"github.com/embsim/embsim/emulator/board/internal/cmsdk"
+	"github.com/embsim/embsim/emulator/board/internal/serial"
+	"github.com/embsim/embsim/memmap"
+)
+
+// AN386 returns the board with a Cortex-M4F.
+func AN386() emulator.Board { return image(0x386, emulator.CortexM4F()) }
+
+// AN385 returns the same board with a Cortex-M3.
+func AN385() emulator.Board { return image(0x385, emulator.CortexM3()) }
+
+// image takes the application note's number in binary-coded decimal.
+func image(note uint32, core emulator.Core) emulator.Board {
+	const referenceHz = 1_000_000
+	ram := func(name string, base, size uint64, mirrors ...uint32) emulator.Memory {
+		return emulator.Memory{Region: memmap.Region{Name: name, Kind: memmap.RAM, Base: base, Size: size}, Mirrors: mirrors}
+	}
+	return emulator.Board{
+		Name: fmt.Sprintf("mps2-an%x", note), Core: core, Hz: 25_000_000,
+		// The FPGA has three priority bits, but firmware built for QEMU may rely on its eight.
+		IRQs: 32, PriorityBits: 8, MPURegions: 8, BitBand: true,
+		SysTickHz: referenceHz, SysTickCalib: referenceHz/100 - 1,
+		Memories: []emulator.Memory{
+			ram("SSRAM1", 0x00000000, 4<<20, 0x00400000),
+			ram("block RAM", 0x01000000, 16<<10, 0x01004000, 0x01008000, 0x0100C000),
+			ram("SSRAM2-3", 0x20000000, 4<<20, 0x20400000),
+			ram("PSRAM", 0x21000000, 16<<20),
+		},
+		Unmodelled: []emulator.Range{
+			{Name: "GPIO0-3", Base: 0x40010000, Size: 0x4000},
+			{Name: "system controller", Base: 0x4001F000, Size: 0x1000},
+			{Name: "SPI", Base: 0x40020000, Size: 0x2000},
+			{Name: "I2C", Base: 0x40022000, Size: 0x2000},
+			{Name: "I2S", Base: 0x40024000, Size: 0x1000},
+			{Name: "SPI", Base: 0x40025000, Size: 0x3000},
+			{Name: "I2C", Base: 0x40029000, Size: 0x2000},
+			{Name: "Ethernet", Base: 0x40200000, Size: 0x100},
+			{Name: "VGA", Base: 0x41000000, Size: 0x200000},
+			{Name: reserved, Base: 0x00800000, Size: 0x1F800000},
+			{Name: reserved, Base: 0x20800000, Size: 0x800000},
+			{Name: reserved, Base: 0x40000000, Size: 0x200000},
+		},
+		Build: func(m *emulator.Machine) { build(m, note) },
+	}
+}
+
+const reserved = "reserved space"
+
+func build(m *emulator.Machine, note uint32) {
+	clk := m.CoreClock()
+	apb.Map(m, "TIMER0", 0x40000000, cmsdk.NewTimer(clk, m.IRQ(8)))
+	apb.Map(m, "TIMER1", 0x40001000, cmsdk.NewTimer(clk, m.IRQ(9)))
+	apb.Map(m, "the dual timer", 0x40002000, cmsdk.NewDualTimer(clk, m.IRQ(10)))
+	apb.Map(m, "the watchdog", 0x40008000, cmsdk.NewWatchdog(clk, m.NMI(), func() { m.RequestReset(emulator.WatchdogReset) }))
+	apb.Map(m, "FPGA I/O", 0x40028000, &fpgaIO{clock: clk})
+	apb.Map(m, "the SCC", 0x4002F000, &scc{note: note})
+	buildUARTs(m)
+}
+
+func buildUARTs(m *emulator.Machine) {
+	// The overruns of the first three share an interrupt. The others' go nowhere.
+	const overrunIRQ = 12
+	var overruns [5]bool
+	for i, port := range [len(overruns)]struct {
+		base   uint32
+		rx, tx int
+	}{{0x40004000, 0, 1}, {0x40005000, 2, 3}, {0x40006000, 4, 5}, {0x40007000, 18, 19}, {0x40009000, 20, 21}} {
+		name := fmt.Sprint("UART", i)
+		apb.Map(m, name, port.base, cmsdk.NewUART(m.CoreClock(), serial.FarEnd(m, i, port.base), cmsdk.UARTLines{
+			RX: m.IRQ(port.rx), TX: m.IRQ(port.tx),
+			Overrun: func(high bool) {
+				overruns[i] = high
+				m.IRQ(overrunIRQ).Set(overruns[0] || overruns[1] || overruns[2])
+			},
+		}))
+	}
+}
