@@ -6,6 +6,7 @@ import (
 	"github.com/embsim/embsim/emulator/cpu"
 	"github.com/embsim/embsim/emulator/internal/graph"
 	"github.com/embsim/embsim/emulator/internal/thumb"
+	"github.com/embsim/embsim/emulator/internal/unicorn"
 )
 
 // interpret executes in Go what no engine may: a system instruction, an access
@@ -62,9 +63,11 @@ func (m *Machine) system(in *graph.Instr) bool {
 	case thumb.Coprocessor:
 		m.fault(cpu.Fault{Cause: cpu.NOCP})
 		return false
-	default:
+	case thumb.Undefined, thumb.UDF:
 		m.fault(cpu.Fault{Cause: cpu.UNDEFINSTR})
 		return false
+	default:
+		unicorn.Erratum(in.Op)(&in.Inst, r)
 	}
 	return true
 }

@@ -106,7 +106,7 @@ func New(board Board, config Config) (*Machine, error) {
 		SysTickReference: m.reference, SysTickCalib: board.SysTickCalib,
 	})
 	m.graph = graph.New(mem, graph.Machine{
-		DSP: board.Core.DSP, FPU: board.Core.FPU, Attention: m.attention, Waits: m.bus.waits, Flushed: func() {},
+		DSP: board.Core.DSP, FPU: board.Core.FPU, Attention: m.attention, Manual: unicorn.Refuses, Waits: m.bus.waits, Flushed: func() {},
 	})
 	m.unicorn = unicorn.New(mem, unicorn.NeverHot, m.resolve)
 	mem.CodeChanged = func(page uint32) {

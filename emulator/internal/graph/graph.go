@@ -22,6 +22,9 @@ type Machine struct {
 	// or nil. The answer holds until the graph is flushed.
 	Attention func(*thumb.Inst) func()
 
+	// Manual reports whether Unicorn must not run an instruction.
+	Manual func(*thumb.Inst) bool
+
 	// Waits returns the wait states of the peripheral at addr.
 	Waits func(addr uint32) uint8
 

@@ -69,7 +69,7 @@ func (g *Graph) decode(at site) *Instr {
 	case in.DSP() && !g.machine.DSP, in.Unpredictable():
 		in.replace(thumb.Undefined)
 	}
-	in.Attention, in.Manual, in.Branch = g.machine.Attention(&in.Inst), manual(&in.Inst), in.Writes().Has(thumb.PC)
+	in.Attention, in.Manual, in.Branch = g.machine.Attention(&in.Inst), g.machine.Manual(&in.Inst), in.Writes().Has(thumb.PC)
 	for offset := uint32(0); offset < uint32(in.Size); offset += 2 {
 		g.mem.MarkCode(at.addr + offset)
 	}
@@ -82,18 +82,6 @@ func (in *Instr) replace(op thumb.Op) {
 	in.Inst = thumb.Inst{
 		Addr: in.Addr, Bits: in.Bits, Op: op, Size: in.Size, IT: in.IT, Cond: in.Cond,
 		Rd: noReg, Rn: noReg, Rm: noReg, Ra: noReg, Rt: noReg, Rt2: noReg, Sd: noSReg, Sn: noSReg, Sm: noSReg,
-	}
-}
-
-// manual reports whether an instruction needs state that Go keeps to itself.
-// Unicorn sees only a privileged thread with one stack and no exceptions.
-func manual(in *thumb.Inst) bool {
-	switch in.Op {
-	case thumb.Undefined, thumb.Coprocessor, thumb.UDF, thumb.SVC, thumb.BKPT,
-		thumb.CPS, thumb.MRS, thumb.MSR, thumb.CLREX, thumb.YIELD, thumb.WFE, thumb.WFI, thumb.SEV:
-		return true
-	default:
-		return in.Access.Exclusive || in.Access.Unprivileged
 	}
 }
 

@@ -139,9 +139,6 @@ static const node *next_leaf(engine *e, uint32_t pc) {
         n = &s->nodes[s->at = n->next];
     } else if (n->kind == DISPATCH) {
         const jump *j = &s->jumps[(pc >> 1 ^ n->context >> 3) % JUMP_SLOTS];
-        if (!(read_id(e, UC_ARM_REG_XPSR) & THUMB_BIT)) {
-            return NULL;
-        }
         if (j->addr == pc && j->context == n->context && j->node != 0) {
             n = &s->nodes[s->at = j->node];
         }
@@ -231,9 +228,9 @@ uc_err engine_run(engine *e, uint32_t leaf) {
         return UC_ERR_OK; // whatever the disarmed instructions did
     }
     transfer(e, false, s->fp_ready);
-    // A branch to where Unicorn cannot fetch, an EXC_RETURN for one, ends the
-    // run before any hook. Go finds out what it means.
-    bool unfetchable = err == UC_ERR_FETCH_UNMAPPED || err == UC_ERR_EXCEPTION;
+    // A branch out of Thumb state or to where Unicorn cannot fetch, an EXC_RETURN
+    // for one, ends the run before any hook. Go finds out what it means.
+    bool unfetchable = err == UC_ERR_FETCH_UNMAPPED || err == UC_ERR_EXCEPTION || !(e->xpsr & THUMB_BIT);
     return unfetchable && e->first == NULL ? UC_ERR_OK : err;
 }
 
