@@ -1,0 +1,136 @@
+// Package tomlfile reads the TOML files that people write. It is strict, since
+// a mistyped key must not pass for an absent one, and its errors give the line.
+// It knows nothing of what the keys mean.
+package tomlfile
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/embsim/embsim/internal/suggest"
+)
+
+const maxSize = 16 << 20
+
+// Read returns the text of a file, as UTF-8 without a byte order mark.
+func Read(path string) ([]byte, error) {
+	text, err := read(path)
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathErr.Err
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return text, nil
+}
+
+func read(path string) ([]byte, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	text, err := io.ReadAll(io.LimitReader(transform.NewReader(f, unicode.BOMOverride(transform.Nop)), maxSize+1))
+	if len(text) > maxSize {
+		return nil, errors.New("the file is larger than the limit of 16 MiB")
+	}
+	return text, err
+}
+
+// Decode fills the struct that v points to. Its error is one line that starts
+// with name, and suggests a key for one that the struct lacks.
+func Decode(name string, text []byte, v any) error {
+	err := toml.NewDecoder(bytes.NewReader(text)).DisallowUnknownFields().Decode(v)
+	if missing, ok := errors.AsType[*toml.StrictMissingError](err); ok {
+		first := &missing.Errors[0]
+		line, _ := first.Position()
+		return fmt.Errorf("%s:%d: %s", name, line, unknownKey(reflect.TypeOf(v), first.Key()))
+	}
+	if malformed, ok := errors.AsType[*toml.DecodeError](err); ok {
+		line, _ := malformed.Position()
+		return fmt.Errorf("%s:%d: %s", name, line, describe(reflect.TypeOf(v), malformed))
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %s", name, strings.TrimPrefix(err.Error(), "toml: "))
+	}
+	return nil
+}
+
+// describe words a mismatch of types for someone who has not seen the struct.
+func describe(root reflect.Type, err *toml.DecodeError) string {
+	message := strings.TrimPrefix(err.Error(), "toml: ")
+	t, known := follow(root, err.Key())
+	if known == 0 || known < len(err.Key()) || !strings.HasPrefix(message, "cannot decode TOML") {
+		return message
+	}
+	want := "a table"
+	switch kind := t.Kind(); {
+	case reflect.PointerTo(t).Implements(reflect.TypeFor[interface{ UnmarshalText([]byte) error }]()), kind == reflect.String:
+		want = "a string"
+	case kind == reflect.Bool:
+		want = "true or false"
+	case kind <= reflect.Uint64:
+		want = "a whole number"
+	}
+	return fmt.Sprintf("%s must be %s", strings.Join(err.Key(), "."), want)
+}
+
+func unknownKey(root reflect.Type, key toml.Key) string {
+	t, known := follow(root, key)
+	known = min(known, len(key)-1)
+	message := fmt.Sprintf("unknown key %q", key[known])
+	if known > 0 {
+		message += " in [" + strings.Join(key[:known], ".") + "]"
+	}
+	names, _ := fields(t)
+	if hint := suggest.Hint(key[known], names); hint != "" || len(names) == 0 {
+		return message + hint
+	}
+	return message + "; the keys there are " + strings.Join(names, ", ")
+}
+
+// follow returns how many parts of a key lead somewhere, and the type there.
+func follow(t reflect.Type, key toml.Key) (reflect.Type, int) {
+	for i := 0; ; i++ {
+		for t.Kind() == reflect.Pointer || t.Kind() == reflect.Slice {
+			t = t.Elem()
+		}
+		if i == len(key) {
+			return t, i
+		}
+		if t.Kind() == reflect.Map {
+			t = t.Elem()
+			continue
+		}
+		names, types := fields(t)
+		found := slices.IndexFunc(names, func(name string) bool { return strings.EqualFold(name, key[i]) })
+		if found < 0 {
+			return t, i
+		}
+		t = types[found]
+	}
+}
+
+// fields returns the keys of a struct's tagged fields, and their types.
+func fields(t reflect.Type) (names []string, types []reflect.Type) {
+	if t.Kind() != reflect.Struct {
+		return nil, nil
+	}
+	for _, f := range reflect.VisibleFields(t) {
+		if name, _, _ := strings.Cut(f.Tag.Get("toml"), ","); name != "" && name != "-" {
+			names, types = append(names, name), append(types, f.Type)
+		}
+	}
+	return names, types
+}
