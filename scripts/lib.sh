@@ -6,7 +6,7 @@ set -euo pipefail
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd -P)
 
 # Tools and toolchains that any number of checkouts can share.
-cache=${EMBSIM_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/embsim}
+cache=${XDG_CACHE_HOME:-$HOME/.cache}/embsim
 
 say() { printf '%s\n' "$*" >&2; }
 
@@ -16,6 +16,25 @@ die() {
 }
 
 have() { command -v "$1" >/dev/null; }
+
+# apt_install PACKAGE... installs those that are missing, through sudo if need be.
+apt_install() {
+  local package missing=() apt=(env DEBIAN_FRONTEND=noninteractive apt-get --quiet=2)
+  for package; do
+    # shellcheck disable=SC2016 # dpkg-query expands it
+    [[ $(dpkg-query --show --showformat='${db:Status-Status}' "$package" 2>/dev/null) == installed ]] ||
+      missing+=("$package")
+  done
+  ((${#missing[@]} > 0)) || return 0
+  if ((EUID != 0)); then
+    have sudo || die "as root, run: apt-get install ${missing[*]}"
+    apt=(sudo "${apt[@]}")
+  fi
+  say "Installing ${missing[*]}"
+  # One broken source, among many that work, makes the update fail.
+  "${apt[@]}" update || say "apt-get update failed; trying the package lists as they are"
+  "${apt[@]}" install --no-install-recommends "${missing[@]}" >&2
+}
 
 # conda_package NAME VERSION installs one conda-forge package, without its
 # dependencies, and prints its prefix.
