@@ -56,7 +56,9 @@ async fn main(_spawner: Spawner) {
     HIGH.start(Interrupt::SWI0).spawn(high().unwrap());
     MEDIUM.start(Interrupt::SWI1).spawn(medium().unwrap());
 
-    while !MEDIUM_DONE.load(Ordering::Acquire) {}
+    while !MEDIUM_DONE.load(Ordering::Acquire) {
+        core::hint::spin_loop();
+    }
     println!("low: ends");
     exit();
 }
