@@ -1,0 +1,102 @@
+package board_test
+
+import (
+	"errors"
+	"testing"
+
+	"github.com/embsim/embsim/emulator"
+	"github.com/embsim/embsim/emulator/board"
+	"github.com/embsim/embsim/emulator/clock"
+)
+
+// A bench is a board whose core sleeps while a test works its registers as a
+// debugger would. No access takes time, so every count is exact.
+type bench struct {
+	t *testing.T
+	*emulator.Machine
+
+	input, output []byte
+	inputOpen     bool // more input may come
+	asked         int
+	unmodelled    []emulator.Unmodelled
+}
+
+func newBench(t *testing.T, name string) *bench {
+	t.Helper()
+	entry, err := board.Find(name)
+	if err != nil {
+		t.Fatal(err)
+	}
+	b := &bench{t: t}
+	if b.Machine, err = emulator.New(entry.Board, emulator.Config{Console: b}); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() {
+		if err := b.Close(); err != nil {
+			t.Error(err)
+		}
+	})
+	b.OnUnmodelled(func(u emulator.Unmodelled) { b.unmodelled = append(b.unmodelled, u) })
+
+	// The reset and NMI vectors both lead to "1: wfi; b 1b".
+	const code, wfiLoop = 0x100, 0xE7FDBF30
+	for addr, word := range map[uint32]uint32{0: 0x20001000, 4: code | 1, 8: code | 1, code: wfiLoop} {
+		b.Write32(addr, word)
+	}
+	if err := b.Run(t.Context()); !errors.Is(err, emulator.ErrAsleep) {
+		t.Fatalf("a board that has just been reset should have nothing to wake for: %v", err)
+	}
+	return b
+}
+
+func (b *bench) Transmit(c byte) { b.output = append(b.output, c) }
+
+func (b *bench) Receive() (c byte, state emulator.Input) {
+	b.asked++
+	switch {
+	case len(b.input) > 0:
+		c, b.input = b.input[0], b.input[1:]
+		return c, emulator.InputReady
+	case b.inputOpen:
+		return 0, emulator.InputLater
+	}
+	return 0, emulator.InputEnded
+}
+
+func (b *bench) wait(cycles uint64) {
+	b.t.Helper()
+	waited := errors.New("waited")
+	b.CoreClock().NewEvent(clock.Anything, func() { b.Stop(waited) }).After(cycles)
+	if err := b.Run(b.t.Context()); !errors.Is(err, waited) {
+		b.t.Fatal(err)
+	}
+}
+
+func (b *bench) write(addr uint32, values ...uint32) {
+	b.t.Helper()
+	for _, value := range values {
+		if !b.WriteRegister(addr, 4, value) {
+			b.t.Fatalf("nothing answers at %#x", addr)
+		}
+	}
+}
+
+func (b *bench) expect(what string, addr, want uint32) {
+	b.t.Helper()
+	if got, ok := b.ReadRegister(addr, 4); got != want || !ok {
+		b.t.Errorf("%s: %#x reads %#x (answered: %v), want %#x", what, addr, got, ok, want)
+	}
+}
+
+// changes checks that a register goes from one value to another in exactly the
+// last of so many cycles.
+func (b *bench) changes(what string, addr, from, to uint32, cycles uint64) {
+	b.t.Helper()
+	b.wait(cycles - 1)
+	b.expect(what+", a cycle early", addr, from)
+	b.wait(1)
+	b.expect(what, addr, to)
+}
+
+// nvicPending is NVIC_ISPR0.
+const nvicPending = 0xE000E200

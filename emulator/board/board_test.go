@@ -1,0 +1,71 @@
+package board_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"pgregory.net/rapid"
+
+	"github.com/embsim/embsim/emulator"
+	"github.com/embsim/embsim/emulator/board"
+)
+
+func TestEveryNameFindsItsOwnBoard(t *testing.T) {
+	for _, want := range board.All() {
+		for _, name := range append(want.Chips, want.Name, strings.ToUpper(want.Name)) {
+			if got, err := board.Find(name); err != nil || got.Name != want.Name {
+				t.Errorf("Find(%q) = %q, %v; want %q", name, got.Name, err, want.Name)
+			}
+		}
+	}
+}
+
+func TestWhatIsNotModelledIsReported(t *testing.T) {
+	for _, tc := range []struct {
+		board       string
+		addr, value uint32
+		name        string
+	}{
+		{"mps2-an386", 0x40010004, 1, "GPIO0-3"},
+		{"mps2-an386", 0x10000000, 1, "reserved space"},
+		{"mps2-an386", 0x40000000, 1 << 2, "this part of TIMER0"},      // the external clock
+		{"mps2-an386", 0x40008F00, 1, "this part of the watchdog"},     // the integration test
+		{"mps2-an386", 0x4002F0A8, 0x80900000, "this part of the SCC"}, // a reboot
+		{"lm3s6965evb", 0x40008008, 1, "SSI"},
+		{"lm3s6965evb", 0x40030000, 1, "this part of Timer0"},    // the real-time clock
+		{"lm3s6965evb", 0x4000C030, 0x381, "this part of UART0"}, // loopback
+		{"lm3s6965evb", 0x4000D000, 'x', "the far end of UART1"},
+		{"lm3s6965evb", 0x00020000, 1, "writing to flash"},
+	} {
+		b := newBench(t, tc.board)
+		b.write(tc.addr, tc.value)
+		want := []emulator.Unmodelled{{Name: tc.name, Addr: tc.addr, Write: true}}
+		if diff := cmp.Diff(want, b.unmodelled); diff != "" {
+			t.Errorf("%s, a write to %#x (-want +got):\n%s", tc.board, tc.addr, diff)
+		}
+	}
+}
+
+// No setting, such as a period of zero, may panic or make events without end.
+func TestTimeGoesOnWhateverIsWritten(t *testing.T) {
+	for name, bases := range map[string][]uint32{
+		"mps2-an386":  {0x40000000, 0x40002000, 0x40004000, 0x40028000, 0x4002F000},
+		"lm3s6965evb": {0x4000C000, 0x40030000, 0x400FE000},
+	} {
+		rapid.Check(t, func(r *rapid.T) {
+			b := newBench(t, name)
+			defer b.Close()
+			b.input = []byte("some input")
+			base := rapid.SampledFrom(bases).Draw(r, "base")
+			for range 30 {
+				addr := base + 4*rapid.Uint32Max(0x1C).Draw(r, "register")
+				b.write(addr, rapid.Uint32().Draw(r, "value"))
+				start, cycles := b.Cycles(), rapid.Uint64Range(1, 500).Draw(r, "cycles")
+				if b.wait(cycles); b.Cycles() != start+cycles {
+					r.Fatalf("%d cycles took %d", cycles, b.Cycles()-start)
+				}
+			}
+		})
+	}
+}
