@@ -48,6 +48,16 @@ func (e Executor) Batch() *Batch { return &Batch{executor: e} }
 // Done reports whether no task is left in the batch.
 func (b *Batch) Done() bool { return b.rest == 0 }
 
+// Tasks returns those that the planned step may touch: the rest of the batch,
+// and the run queue if the step drains it.
+func (b *Batch) Tasks() ([]TaskRef, error) {
+	tasks, err := b.executor.walk(nil, b.step.From)
+	if err != nil {
+		return nil, err
+	}
+	return b.executor.walk(tasks, b.step.Taken)
+}
+
 // Plan works out the next step, which first takes the run queue if drain is
 // set. A plain queue is drained once, at the start; a sorted one before every
 // step. The result is valid until the next call.

@@ -106,13 +106,13 @@ func ExampleDeclare() {
 
 // A future cannot refer to Go's memory.
 func ExampleDeclare_refused() {
-	type show struct{ message string }
+	type show struct{ Message string }
 	_, err := executor.Declare(newProgram(executor.Features{}), "show", 1, func(*show, *executor.Context) executor.Poll {
 		return executor.Ready
 	})
 	fmt.Println(err)
 	// Output:
-	// task show: executor_test.show.message has type string, which points into Go's heap and cannot live in emulated RAM; hold the value itself
+	// task show: executor_test.show.Message has type string, which points into Go's heap and cannot live in emulated RAM; hold the value itself
 }
 
 // A task on an interrupt executor runs in the middle of the poll that signals it.

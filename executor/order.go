@@ -58,21 +58,24 @@ func NewShuffler(order Order, seed uint64) *Shuffler {
 	return &Shuffler{order: order, rand: rand.New(rand.NewPCG(seed, 0))}
 }
 
-// Apply relinks the executor's run queue, and reports whether it has a new head.
-func (s *Shuffler) Apply(e Executor) (moved bool, err error) {
-	if s == nil || s.order == OrderEmbassy {
-		return false, nil
+// Apply relinks the executor's run queue. If it has done so before and more
+// tasks have been pushed since, settled is the head that it left; otherwise 0.
+func (s *Shuffler) Apply(e Executor, settled TaskRef) (err error) {
+	if s == nil || s.order == OrderEmbassy || e.Head() == settled {
+		return nil
 	}
 	if s.tasks, err = e.Queue(s.tasks[:0]); err != nil || len(s.tasks) < 2 {
-		return false, err
+		return err
 	}
 	if s.order == OrderFIFO {
+		if i := slices.Index(s.tasks, settled); i >= 0 {
+			slices.Reverse(s.tasks[i:])
+		}
 		slices.Reverse(s.tasks)
 	} else {
 		s.rand.Shuffle(len(s.tasks), func(i, j int) { s.tasks[i], s.tasks[j] = s.tasks[j], s.tasks[i] })
 	}
-	moved = e.Head() != s.tasks[0]
 	e.rt.link(s.tasks)
 	e.setHead(s.tasks[0])
-	return moved, nil
+	return nil
 }

@@ -1,5 +1,7 @@
 package executor
 
+import "slices"
+
 // A Runtime applies the executor's operations to the memory of one machine. It
 // holds no state of its own, so the firmware may work on the same bytes between
 // any two calls.
@@ -34,9 +36,9 @@ func (r *Runtime) view(t TaskRef) Header {
 // link makes a list of the tasks.
 func (r *Runtime) link(tasks []TaskRef) {
 	var next TaskRef
-	for i := len(tasks) - 1; i >= 0; i-- {
-		r.view(tasks[i]).setNext(next)
-		next = tasks[i]
+	for _, t := range slices.Backward(tasks) {
+		r.view(t).setNext(next)
+		next = t
 	}
 }
 
@@ -146,7 +148,7 @@ func (e Executor) Poll(order *Shuffler) error {
 	b := e.Batch()
 	for drain := true; ; drain = e.rt.layout.Sorted() {
 		if drain {
-			if _, err := order.Apply(e); err != nil {
+			if err := order.Apply(e, 0); err != nil {
 				return err
 			}
 		}

@@ -1,0 +1,169 @@
+package emulator
+
+import (
+	"fmt"
+	"unsafe"
+
+	"github.com/embsim/embsim/emulator/cpu"
+	"github.com/embsim/embsim/emulator/internal/flow"
+	"github.com/embsim/embsim/emulator/internal/shared"
+)
+
+// A Stretch describes firmware whose work a hook wants to do itself. It runs
+// from the present instruction to a call.
+type Stretch struct {
+	// Ends is called after each instruction of the rehearsal, while its effects
+	// stand. Limit bounds the number of instructions.
+	Ends  func() bool
+	Limit int
+
+	// Owned reports whether an address is in memory that the hook looks after.
+	// The hook must know that what is there leads down the same path again.
+	Owned func(addr uint32) bool
+
+	// Params are the pointers into that memory that differ from time to time,
+	// and Span the size of what they point to. The shortcut keeps the slice.
+	Params []uint32
+	Span   uint32
+
+	// OwnBreak reports whether the hook has a break at pc that need not fire.
+	OwnBreak func(pc uint32) bool
+}
+
+// A Shortcut has the effect and the cost of a [Stretch] without executing it.
+// Firmware cannot tell the two apart, so it may take over again at any time.
+type Shortcut struct {
+	path     []Instruction
+	route    *Route
+	summary  *flow.Summary
+	ownBreak func(pc uint32) bool
+	cycles   uint64 // that the rehearsal would have taken
+
+	sp, lr uint32 // at the end
+	exclusive  bool
+
+	// open says that the path was unchanged and unwatched in this generation.
+	open       bool
+	generation uint32
+}
+
+// Learn rehearses a stretch. It fails if the stretch does not end, or does more
+// than move words between registers, the stack and the hook's memory.
+func (m *Machine) Learn(stretch Stretch) (*Shortcut, error) {
+	s := &Shortcut{ownBreak: stretch.OwnBreak}
+	var after cpu.Registers
+	stored := map[uint32]uint32{}
+	run := flow.Run{
+		Registers: &m.s.Registers, Word: m.word,
+		After: &after, WordAfter: func(addr uint32) uint32 { return stored[addr] },
+		Owned: stretch.Owned, Params: stretch.Params, Span: stretch.Span,
+	}
+	var err error
+	m.Rehearse(func(r *Rehearsal) {
+		if run.Steps, err = s.walk(r, &stretch); err != nil {
+			return
+		}
+		after, s.route = m.s.Registers, r.Route()
+		for _, saved := range m.journal.old {
+			stored[saved.addr&^3], _ = m.Read32(saved.addr &^ 3)
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	if s.summary, err = flow.Summarise(&run); err != nil {
+		return nil, err
+	}
+	s.sp, s.lr, s.exclusive = after.R[cpu.SP], after.R[cpu.LR], after.Exclusive
+	s.inspect(m)
+	return s, nil
+}
+
+// walk steps to the end of the stretch, and returns the steps that took effect.
+func (s *Shortcut) walk(r *Rehearsal, stretch *Stretch) (steps []flow.Step, err error) {
+	for len(s.path) < stretch.Limit {
+		e, err := r.Step()
+		if err != nil {
+			return nil, err
+		}
+		s.path, s.cycles = append(s.path, e.Instruction), s.cycles+uint64(e.Cost.Cycles)
+		if _, branches := e.Target(); e.Passed || branches {
+			steps = append(steps, flow.Step{Inst: e.in, Addr: e.Data})
+		}
+		if stretch.Ends() {
+			return steps, nil
+		}
+	}
+	return nil, fmt.Errorf("goes on for more than %d instructions", stretch.Limit)
+}
+
+// word returns the aligned word at addr in place. Hosts are little-endian, as the guest is.
+func (m *Machine) word(addr uint32) *uint32 {
+	if bytes := m.mem.From(addr); len(bytes) >= 4 {
+		return (*uint32)(unsafe.Pointer(&bytes[0])) //nolint:gosec // The guest's memory is outside Go's heap.
+	}
+	return nil
+}
+
+// inspect finds out whether the code is still the same, and nobody has a break in it.
+func (s *Shortcut) inspect(m *Machine) {
+	s.open = true
+	for _, was := range s.path {
+		now, ok := m.Decode(was.PC())
+		breaks := 0
+		if at := m.hooks.breaks[was.PC()]; at != nil {
+			breaks = len(*at)
+		}
+		if s.ownBreak(was.PC()) {
+			breaks--
+		}
+		s.open = s.open && ok && now.Encoding() == was.Encoding() && breaks <= 0
+	}
+	s.generation = m.graph.Generation()
+}
+
+// Return returns where the call at the end of the stretch comes back to, and the
+// stack pointer there.
+func (s *Shortcut) Return() (pc, sp uint32) { return s.lr &^ 1, s.sp }
+
+// Passes returns how often the stretch comes to pc after its first instruction.
+func (s *Shortcut) Passes(pc uint32) (n int) {
+	for _, in := range s.path[1:] {
+		if in.PC() == pc {
+			n++
+		}
+	}
+	return n
+}
+
+// Applies reports whether the registers and the stack are such that the stretch
+// would take the same path again.
+func (s *Shortcut) Applies() bool { return s.summary.Applies() }
+
+// Take gives the registers and the stack the values that the stretch would, and
+// lets its time pass. The caller does its part in memory, and sets the PC.
+//
+// Take does nothing, and reports false, if anything could happen or be seen in
+// the middle of the stretch: an interrupt, a new stack low, a break or a watch.
+// Then the firmware must run it.
+func (m *Machine) Take(s *Shortcut) bool {
+	if s.generation != m.graph.Generation() {
+		s.inspect(m)
+	}
+	// No other pipeline state doubles the cost, and no instruction misses the
+	// flash caches more than a few times.
+	longest := 2*s.cycles + 16 + 4*uint64(m.flash.Waits)*uint64(len(s.path))
+	lowest := s.route.lowestSP
+	switch {
+	case !s.open, uint64(m.budget()) <= longest, lowest < m.s.StackFloor:
+		return false
+	case m.journal != nil, m.mode.CountsEvents, len(m.hooks.instruction)+len(m.hooks.watches) != 0:
+		return false
+	case m.mode.MPU && m.s.Store[lowest>>shared.PageBits] == 0:
+		return false
+	}
+	s.summary.Apply()
+	m.s.Exclusive = s.exclusive
+	m.Charge(s.route)
+	return true
+}

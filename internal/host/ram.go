@@ -1,0 +1,25 @@
+package host
+
+import (
+	"github.com/embsim/embsim/emulator"
+	"github.com/embsim/embsim/executor"
+)
+
+// ram is a machine's RAM as an [executor.Memory].
+type ram struct {
+	last  executor.SRAM // the span that was used last, which is nearly always the next
+	spans []emulator.Span
+}
+
+// RAM implements [executor.Memory].
+func (r *ram) RAM(addr, size uint32) []byte {
+	if bytes := r.last.RAM(addr, size); bytes != nil {
+		return bytes
+	}
+	for _, span := range r.spans {
+		if addr-span.Base < uint32(len(span.Bytes)) {
+			r.last = executor.SRAM{Base: span.Base, Data: span.Bytes}
+		}
+	}
+	return r.last.RAM(addr, size)
+}

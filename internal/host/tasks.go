@@ -1,0 +1,186 @@
+package host
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/embsim/embsim/executor"
+	"github.com/embsim/embsim/firmware/embassy"
+)
+
+// A Task is a slot that has held a task.
+type Task struct {
+	// Name is the path of the task's function, such as app::net::rx. For storage
+	// that no macro made, it is the static's name or else the address.
+	Name    string
+	Address uint32
+
+	// Pool is nil unless a macro made the storage. Slot is the index in it.
+	Pool *embassy.Pool
+	Slot int
+
+	State TaskState
+
+	// These are counted under [Options.Count], over all the tasks that the slot
+	// has held. Cycles leave out the handlers that pre-empted a poll.
+	Polls, Cycles, LongestPoll uint64
+}
+
+// A TaskState says what a task is waiting for.
+type TaskState uint8
+
+// The states.
+const (
+	Ended    TaskState = iota
+	Queued             // for its executor
+	Running            // known only under [Options.Count] or [Host.Observe]
+	Sleeping           // on a timer of the integrated queue
+	Parked             // for a wake
+)
+
+func (s TaskState) String() string {
+	return [...]string{Ended: "ended", Queued: "queued", Running: "running", Sleeping: "sleeping", Parked: "parked"}[s]
+}
+
+// A task is what the host knows of a slot beyond its bytes.
+type task struct {
+	Task
+	life
+
+	ref    executor.TaskRef
+	header executor.Header
+	pollFn uint32 // the last that a break was set at
+}
+
+type tasks struct {
+	byRef map[executor.TaskRef]*task
+	all   []*task // by address
+
+	// recent spares most events the map.
+	recent [64]*task
+
+	// scattered says that the tasks lie in more than one memory.
+	scattered bool
+}
+
+func (ts *tasks) find(ref executor.TaskRef) *task {
+	recent := &ts.recent[ref/8%executor.TaskRef(len(ts.recent))]
+	if *recent == nil || (*recent).ref != ref {
+		*recent = ts.byRef[ref]
+	}
+	return *recent
+}
+
+// task returns the record of a slot, or nil if none can lie at ref.
+func (h *Host) task(ref executor.TaskRef) *task {
+	ts := &h.tasks
+	if t := ts.find(ref); t != nil {
+		return t
+	}
+	header, err := h.rt.Header(ref)
+	if err != nil {
+		return nil
+	}
+	if ts.byRef == nil {
+		ts.byRef = map[executor.TaskRef]*task{}
+	}
+	t := &task{Task: Task{Address: uint32(ref)}, ref: ref, header: header}
+	at, _ := slices.BinarySearchFunc(ts.all, ref, func(t *task, ref executor.TaskRef) int { return cmp.Compare(t.ref, ref) })
+	ts.byRef[ref], ts.all = t, slices.Insert(ts.all, at, t)
+	ts.scattered = ts.scattered || h.bank(ts.all[0].ref) != h.bank(ts.all[len(ts.all)-1].ref)
+	return t
+}
+
+// real tells a task from a word that other code has set to the same value as a claim.
+func (h *Host) real(t *task) bool {
+	return h.loopAt(t.header.Executor()+h.rt.Layout().Queue) != nil || h.inPool(t.ref)
+}
+
+func (h *Host) inPool(ref executor.TaskRef) bool {
+	s, _ := h.img.SymbolAt(uint64(ref))
+	return strings.HasSuffix(s.Name, "::POOL") || strings.HasSuffix(s.Name, "::_export::ARENA")
+}
+
+// Tasks returns the slots that have been claimed, by address.
+func (h *Host) Tasks() []Task {
+	var list []Task
+	for _, t := range h.tasks.all {
+		if h.real(t) {
+			list = append(list, h.describe(t))
+		}
+	}
+	return list
+}
+
+// Task returns the slot at an address, as an [Event] gives it.
+func (h *Host) Task(ref executor.TaskRef) (Task, bool) {
+	t := h.tasks.find(ref)
+	if t == nil {
+		return Task{}, false
+	}
+	return h.describe(t), true
+}
+
+// Current returns the task whose poll the core is in, not counting one that a
+// handler has pre-empted. It knows only under [Options.Count] or [Host.Observe].
+func (h *Host) Current() (Task, bool) {
+	if h.observer == nil {
+		return Task{}, false
+	}
+	return h.Task(h.observer.source().Task)
+}
+
+func (h *Host) describe(t *task) Task {
+	if t.Name == "" {
+		h.name(t)
+	}
+	if h.observer != nil {
+		h.observer.settle(h.m.Cycles())
+	}
+	d := t.Task
+	d.State, d.LongestPoll = h.state(t), max(t.LongestPoll, t.pollCycles)
+	return d
+}
+
+func (h *Host) state(t *task) TaskState {
+	switch state := t.header.State(); {
+	case state&executor.Spawned == 0:
+		return Ended
+	case t.polling:
+		return Running
+	case state&executor.RunQueued != 0:
+		return Queued
+	case h.timers().holds(h.ram, t.ref, state, h.rt.Layout()):
+		return Sleeping
+	}
+	return Parked
+}
+
+func (h *Host) name(t *task) {
+	t.Name = fmt.Sprint("task at ", t.ref)
+	if s, ok := h.img.SymbolAt(uint64(t.ref)); ok && !h.inPool(t.ref) {
+		t.Name = s.Name
+	}
+	if h.build.program == nil {
+		return
+	}
+	pools, _ := h.build.program.Pools() // without them, the names above will do
+	var nearest uint64
+	for i := range pools {
+		p := &pools[i]
+		base, addr := p.Symbol.Addr, uint64(t.ref)
+		if p.Storage == embassy.InArena {
+			base = read(h.ram, uint32(base), embassy.Field{Size: wordSize})
+		}
+		// An arena's pool of unknown size reaches to the next.
+		if size, sized := p.Size(); base <= nearest || addr < base || sized && addr-base >= size || !sized && !h.inPool(t.ref) {
+			continue
+		}
+		nearest, t.Name, t.Pool = base, p.Task, p
+		if p.Slot != nil && p.Slot.Size != 0 {
+			t.Slot = int((addr - base) / p.Slot.Size)
+		}
+	}
+}

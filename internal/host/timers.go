@@ -1,0 +1,83 @@
+package host
+
+import (
+	"encoding/binary"
+	"strings"
+
+	"github.com/embsim/embsim/executor"
+	"github.com/embsim/embsim/firmware"
+	"github.com/embsim/embsim/firmware/embassy"
+)
+
+// timers says where a build keeps the timers that tasks wait for. At most one
+// of its fields is set, and none if DWARF does not tell.
+type timers struct {
+	item    *embassy.TimerItem // the integrated queue has a node in each header
+	lengths []uint32           // a generic queue is a vector in a static
+}
+
+func readTimers(img *firmware.Image, b *build) (t timers) {
+	if b.layout == nil {
+		return t
+	}
+	for v, err := range img.Variables("") {
+		if err != nil {
+			break
+		}
+		if typ, _ := v.Type(); v.HasAddr && v.Addr != 0 && typ != nil {
+			t.lengths = appendQueueLengths(t.lengths, typ, uint32(v.Addr))
+		}
+	}
+	if len(t.lengths) == 0 {
+		t.item, _ = b.program.TimerItem() // unreadable is the same as unknown
+	}
+	return t
+}
+
+// appendQueueLengths searches a static for vectors of queue_generic::Timer.
+func appendQueueLengths(lengths []uint32, t *firmware.Type, addr uint32) []uint32 {
+	if length, ok := t.Member("len"); ok && strings.Contains(t.Name, "::queue_generic::Timer") {
+		return append(lengths, addr+uint32(length.Offset))
+	}
+	members := t.Members
+	for _, v := range t.Variants {
+		members = append(members[:len(members):len(members)], v.Members...)
+	}
+	for _, m := range members {
+		lengths = appendQueueLengths(lengths, m.Type, addr+uint32(m.Offset))
+	}
+	return lengths
+}
+
+func (t *timers) known() bool { return t.item != nil || len(t.lengths) > 0 }
+
+// holds reports whether the integrated queue will wake the task.
+func (t *timers) holds(mem executor.Memory, task executor.TaskRef, state executor.State, l *executor.Layout) bool {
+	if t.item == nil || read(mem, uint32(task), t.item.Expiry) == executor.Never {
+		return false
+	}
+	switch {
+	case t.item.Waker.Present():
+		return read(mem, uint32(task), t.item.Waker) != 0
+	case l.SkipsExited:
+		return state&executor.TimerQueued != 0
+	}
+	return read(mem, uint32(task), t.item.Next) != 0 // the last node links to a marker
+}
+
+// anyGeneric reports whether a generic queue holds a timer.
+func (t *timers) anyGeneric(mem executor.Memory) bool {
+	for _, addr := range t.lengths {
+		if read(mem, addr, embassy.Field{Size: wordSize}) != 0 {
+			return true
+		}
+	}
+	return false
+}
+
+// read returns a field of up to eight bytes, or 0 if it is not in RAM.
+func read(mem executor.Memory, base uint32, f embassy.Field) uint64 {
+	var value [8]byte
+	copy(value[:], mem.RAM(base+uint32(f.Offset), uint32(f.Size)))
+	return binary.LittleEndian.Uint64(value[:])
+}
