@@ -39,8 +39,8 @@ type Shortcut struct {
 	ownBreak func(pc uint32) bool
 	cycles   uint64 // that the rehearsal would have taken
 
-	sp, lr uint32 // at the end
-	exclusive  bool
+	sp, lr    uint32 // at the end
+	exclusive bool
 
 	// open says that the path was unchanged and unwatched in this generation.
 	open       bool

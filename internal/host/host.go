@@ -31,8 +31,8 @@ type Host struct {
 	// rt is nil until the layout is known, from DWARF or from the first spawn.
 	rt *executor.Runtime
 
-	hosting bool
-	reason  string // why not
+	hosting    bool
+	reason     string // why not
 	dispatched uint64
 
 	loops  []*loop

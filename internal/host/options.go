@@ -68,4 +68,6 @@ func (*Scheduler) Type() string { return "auto|go|firmware" }
 // firmware cannot have it.
 type NotHostedError struct{ Reason string }
 
-func (e *NotHostedError) Error() string { return "the Go scheduler cannot host this firmware: " + e.Reason }
+func (e *NotHostedError) Error() string {
+	return "the Go scheduler cannot host this firmware: " + e.Reason
+}

@@ -1,0 +1,198 @@
+package host_test
+
+import (
+	"math"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/embsim/embsim/emulator"
+	"github.com/embsim/embsim/emulator/clock"
+	"github.com/embsim/embsim/emulator/cpu"
+	"github.com/embsim/embsim/executor"
+	"github.com/embsim/embsim/firmware"
+	"github.com/embsim/embsim/internal/backtrace"
+	"github.com/embsim/embsim/internal/host"
+	"github.com/embsim/embsim/internal/testenv/matrix"
+)
+
+// A record is all that a run shows of its scheduler.
+type record struct {
+	Output               string
+	Cycles, Instructions uint64
+	LowestSP             uint32
+	Moments              []moment
+	Tasks                []host.Task
+}
+
+type moment struct {
+	host.Event
+
+	Stack []backtrace.Site
+}
+
+// record runs the firmware to its end.
+func (r *rig) record(t *testing.T, observe bool) record {
+	t.Helper()
+	var rec record
+	if observe {
+		unwinder := backtrace.New(r.img, r)
+		r.host.Observe(func(e host.Event) {
+			rec.Moments = append(rec.Moments, moment{e, unwinder.Walk(nil, r.Registers(), backtrace.MaxFrames)})
+		})
+	}
+	r.OnStackLow(func() { rec.LowestSP = r.Registers().R[cpu.SP] })
+	r.SetStackFloor(false, math.MaxUint32)
+	r.finish(t)
+	rec.Output, rec.Cycles, rec.Instructions, rec.Tasks = r.output.String(), r.Cycles(), r.Instructions(), r.host.Tasks()
+	for i := range rec.Tasks {
+		rec.Tasks[i].Pool = nil
+	}
+	return rec
+}
+
+// pester makes an interrupt with an empty handler come every so many cycles,
+// except while the core sleeps. Its code and vector go where the board has RAM.
+func (r *rig) pester(period uint64) {
+	const irq, handler, bxLR, iser = 7, 0x30_0000, 0x4770, 0xE000_E100
+	r.Write32(handler, bxLR)
+	r.Write32(4*uint32(cpu.IRQ(irq)), handler|1)
+	r.Reset(emulator.PowerOn)
+	r.WriteRegister(iser, 4, 1<<irq)
+	var tick *clock.Event
+	tick = r.CoreClock().NewEvent(clock.Nothing, func() {
+		if !r.Asleep() {
+			r.IRQ(irq).Pulse()
+			tick.After(period)
+		}
+	})
+	tick.After(period)
+	r.OnWake(func() { tick.After(period) })
+}
+
+// compare runs a firmware under both schedulers, and returns the hosted rig.
+func compare(t *testing.T, img *firmware.Image, observe bool, period uint64) (*rig, record) {
+	t.Helper()
+	var (
+		r       *rig
+		records []record
+	)
+	for _, scheduler := range []host.Scheduler{host.Firmware, host.Auto} {
+		if r = newRig(t, img, host.Options{Scheduler: scheduler, Count: observe}); period != 0 {
+			r.pester(period)
+		}
+		records = append(records, r.record(t, observe))
+	}
+	if diff := cmp.Diff(records[0], records[1]); diff != "" {
+		t.Fatalf("with an interrupt every %d cycles (-firmware +go):\n%.4000s", period, diff)
+	}
+	return r, records[1]
+}
+
+// obstacle returns a part of the reason why a build is not hosted.
+func obstacle(b matrix.Build) string {
+	switch {
+	case b.Debug == matrix.Stripped:
+		return "no symbols"
+	case b.Debug != matrix.Full:
+		return "no DWARF types"
+	case b.Has(matrix.Trace):
+		return "trace hooks"
+	case b.IntegratedTimers():
+		return "integrated-timers"
+	}
+	return ""
+}
+
+func eachBuild(t *testing.T, f func(*testing.T, matrix.Build, *firmware.Image)) {
+	t.Helper()
+	for _, b := range matrix.Builds(t) {
+		if b.Runs() {
+			t.Run(b.Name, func(t *testing.T) {
+				t.Parallel()
+				f(t, b, must(firmware.Open(b.ELF)))
+			})
+		}
+	}
+}
+
+func TestSchedulersAgreeOverTheMatrix(t *testing.T) {
+	eachBuild(t, func(t *testing.T, b matrix.Build, img *firmware.Image) {
+		r, observed := compare(t, img, true, 0)
+		polls := checkLifeCycles(t, observed.Moments)
+		scheduler, reason := r.host.Scheduler()
+		if want := obstacle(b); (scheduler == host.Go) != (want == "") || !strings.Contains(reason, want) {
+			t.Fatalf("the scheduler is %v because %q, want the reason %q", scheduler, reason, want)
+		}
+		if scheduler == host.Firmware {
+			return
+		}
+		// The firmware runs only a step that an interrupt or a new stack low falls in.
+		if got := r.host.Dispatched(); got < polls*3/4 {
+			t.Errorf("Go started only %d of %d polls", got, polls)
+		}
+		if _, plain := compare(t, img, false, 0); plain.Cycles != observed.Cycles {
+			t.Errorf("observing changed the cycles from %d to %d", plain.Cycles, observed.Cycles)
+		}
+		for _, period := range []uint64{97, 389, 1801} {
+			if r, _ := compare(t, img, true, period); !hosted(r) {
+				t.Errorf("an interrupt every %d cycles ended hosting", period)
+			}
+		}
+	})
+}
+
+func hosted(r *rig) bool {
+	scheduler, _ := r.host.Scheduler()
+	return scheduler == host.Go
+}
+
+// checkLifeCycles holds each slot's events against the diagram in package
+// executor, and returns the number of polls.
+func checkLifeCycles(t *testing.T, moments []moment) (polls uint64) {
+	t.Helper()
+	type slot struct{ spawned, queued, polling bool }
+	slots, exits := map[executor.TaskRef]slot{}, 0
+	for i, m := range moments {
+		s := slots[m.Task]
+		var legal bool
+		switch m.Kind {
+		case executor.EventClaim:
+			// Before 0.7, a slot that ended while it was queued leaves the queue unseen.
+			legal, s.spawned, s.queued = !s.spawned, true, false
+		case executor.EventSpawn:
+			legal, s.queued = s.spawned && !s.queued, true
+		case executor.EventWake:
+			legal, s.queued = !s.queued, true
+		case executor.EventPollBegin:
+			legal, s.queued, s.polling = s.queued && !s.polling, false, true
+			polls++
+		case executor.EventExit:
+			legal, s.spawned = s.spawned && s.polling, false
+			exits++
+		case executor.EventPollEnd:
+			legal, s.polling = s.polling, false
+		}
+		if !legal {
+			t.Fatalf("event %d, %+v, came to a slot that was %+v", i, m.Event, slots[m.Task])
+		}
+		slots[m.Task] = s
+	}
+	if polls == 0 || exits == 0 {
+		t.Fatalf("%d polls and %d exits were seen", polls, exits)
+	}
+	return polls
+}
+
+func TestSchedulersAgreeOnTheExamples(t *testing.T) {
+	for _, name := range []string{"bare", "blink", "order-bug", "pool-full", "priority", "size", "size-deadline"} {
+		t.Run(name, func(t *testing.T) {
+			for _, period := range []uint64{0, 131} {
+				if r, _ := compare(t, example(t, name), true, period); !hosted(r) {
+					t.Error("it was not hosted")
+				}
+			}
+		})
+	}
+}
