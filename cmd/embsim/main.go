@@ -25,9 +25,11 @@ func main() {
 
 // An exitStatus is the error of a command that has already said what went
 // wrong. Any other error is printed, and counts as bad usage or bad input.
-type exitStatus int
+type exitStatus int //nolint:errname // it is also what execute returns
 
 // The statuses that are not the outcome of a run.
+//
+//nolint:errname // they are statuses first
 const (
 	exitOK          exitStatus = 0
 	exitFailed      exitStatus = 1

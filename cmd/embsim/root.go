@@ -24,6 +24,7 @@ func newRootCommand() *cobra.Command {
 	root.SetVersionTemplate("embsim {{.Version}}\n")
 	root.SetFlagErrorFunc(flagError)
 
+	root.AddCommand(newRunCommand(), newBoardsCommand())
 	root.AddCommand(newVersionCommand())
 	return root
 }

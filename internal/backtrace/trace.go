@@ -107,6 +107,14 @@ func (f Frame) String() string {
 	return terminal.Safe(f.Function) + " at " + where
 }
 
+// Where returns the frame as the end of a sentence: "in app::main at ..." or "at ...".
+func (f Frame) Where() string {
+	if f.Function == "" {
+		return "at " + f.String()
+	}
+	return "in " + f.String()
+}
+
 // Position returns "file:line:column", safe for a terminal and without the parts
 // that are not known. A file under the working directory is relative to it.
 func Position(p firmware.Position) string {

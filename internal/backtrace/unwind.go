@@ -64,6 +64,9 @@ func (c *cursor) site(preempted cpu.Exception) Site {
 // cheap enough to call while firmware runs.
 func (u *Unwinder) Walk(sites []Site, regs *cpu.Registers, limit int) []Site {
 	c := cursor{r: regs.R, psp: regs.PSP(), ipsr: regs.IPSR}
+	if u.entering(regs) {
+		u.popExceptionFrame(&c, regs.R[cpu.LR])
+	}
 	var preempted cpu.Exception
 	for len(sites) < limit {
 		site := c.site(preempted)
@@ -154,6 +157,8 @@ const (
 	returnsToProcessStack = 1 << 2
 	returnsBasicFrame     = 1 << 4
 
+	stackedPC         = 0x18
+	stackedXPSR       = 0x1C
 	basicFrameSize    = 0x20
 	extendedFrameSize = 0x68
 	xpsrRealigned     = 1 << 9
@@ -164,6 +169,17 @@ func isExceptionReturn(target uint32) bool {
 	return mode == 0xFFFF_FFF1 || mode == 0xFFFF_FFF9 || mode == 0xFFFF_FFFD
 }
 
+// entering reports whether the core has pushed an exception frame and has yet
+// to reach the handler, which is when a stack is often at its deepest.
+func (u *Unwinder) entering(regs *cpu.Registers) bool {
+	if !isExceptionReturn(regs.R[cpu.LR]) {
+		return false
+	}
+	pc, _ := u.word(regs.R[cpu.SP] + stackedPC)
+	xpsr, _ := u.word(regs.R[cpu.SP] + stackedXPSR)
+	return pc == regs.R[cpu.PC] && xpsr&^xpsrRealigned == regs.XPSR()
+}
+
 func (u *Unwinder) popExceptionFrame(c *cursor, excReturn uint32) bool {
 	frame := c.r[cpu.SP]
 	if excReturn&returnsToProcessStack != 0 {
@@ -172,7 +188,7 @@ func (u *Unwinder) popExceptionFrame(c *cursor, excReturn uint32) bool {
 	for i, register := range [...]int{0, 1, 2, 3, 12, cpu.LR, cpu.PC} {
 		c.r[register], _ = u.word(frame + 4*uint32(i))
 	}
-	xpsr, ok := u.word(frame + basicFrameSize - 4)
+	xpsr, ok := u.word(frame + stackedXPSR)
 	c.r[cpu.SP] = frame + extendedFrameSize
 	if excReturn&returnsBasicFrame != 0 {
 		c.r[cpu.SP] = frame + basicFrameSize

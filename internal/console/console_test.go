@@ -80,7 +80,7 @@ func FuzzWatch(f *testing.F) {
 }
 
 func TestInputReadsToTheEnd(t *testing.T) {
-	in := console.NewInput(iotest.DataErrReader(iotest.OneByteReader(strings.NewReader("abc"))))
+	in := console.NewInput(iotest.DataErrReader(iotest.OneByteReader(strings.NewReader("abc"))), nil)
 	var got []byte
 	c, err := in.ReadByte()
 	for ; err == nil; c, err = in.ReadByte() {
@@ -96,9 +96,9 @@ func TestWaitForInputCanBeCancelled(t *testing.T) {
 		silent, writer := io.Pipe()
 		defer func() { _ = writer.Close() }()
 		cancel := make(chan struct{})
-		in := console.NewInput(silent)
-		in.Cancel, in.Overdue = cancel, func() { close(cancel) }
-		if in.Ready(0) {
+		in := console.NewInput(silent, cancel)
+		time.AfterFunc(time.Hour, func() { close(cancel) })
+		if in.Ready(0) || in.Ready(time.Second) {
 			t.Error("ready with no input")
 		}
 		if _, err := in.ReadByte(); !errors.Is(err, console.ErrInterrupted) {

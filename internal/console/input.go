@@ -3,6 +3,7 @@ package console
 import (
 	"errors"
 	"io"
+	"math"
 	"time"
 )
 
@@ -11,11 +12,7 @@ var ErrInterrupted = errors.New("interrupted while waiting for input")
 
 // An Input reads a stream only when asked, and never so that a wait cannot be ended.
 type Input struct {
-	// Cancel ends any wait when it is closed.
-	Cancel <-chan struct{}
-	// Overdue is called when ReadByte has waited a second, at most once.
-	Overdue func()
-
+	cancel  <-chan struct{}
 	from    io.Reader
 	buffer  []byte
 	pending []byte        // read and not yet taken
@@ -28,26 +25,18 @@ type received struct {
 	err error
 }
 
-// NewInput returns an Input of r. A nil r is empty.
-func NewInput(r io.Reader) *Input {
+// NewInput returns an Input of r, whose waits end when cancel is closed. A nil r is empty.
+func NewInput(r io.Reader, cancel <-chan struct{}) *Input {
 	if r == nil {
 		return &Input{err: io.EOF}
 	}
-	return &Input{from: r}
+	return &Input{from: r, cancel: cancel}
 }
 
 // ReadByte waits for the next byte.
 func (in *Input) ReadByte() (byte, error) {
-	for !in.Ready(time.Second) {
-		select {
-		case <-in.Cancel:
-			return 0, ErrInterrupted
-		default:
-		}
-		if overdue := in.Overdue; overdue != nil {
-			in.Overdue = nil
-			overdue()
-		}
+	if !in.Ready(math.MaxInt64) {
+		return 0, ErrInterrupted
 	}
 	if len(in.pending) == 0 {
 		return 0, in.err
@@ -76,7 +65,7 @@ func (in *Input) Ready(patience time.Duration) bool {
 		in.pending, in.err, in.reading = in.buffer[:r.n], r.err, nil
 		return true
 	case <-timeout.C:
-	case <-in.Cancel:
+	case <-in.cancel:
 	}
 	return false
 }

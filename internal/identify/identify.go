@@ -27,18 +27,31 @@ func (c Chip) Name() string {
 	return c.Family
 }
 
+// MayBe reports whether the ELF could be for the chip with the given full name,
+// such as "STM32F429ZITx".
+func (c Chip) MayBe(name string) bool {
+	starts := c.Parts
+	if len(starts) == 0 {
+		starts = []string{c.Family}
+	}
+	return slices.ContainsFunc(starts, func(start string) bool {
+		// Vendors write "xx" for the package and the size of memory.
+		return strings.HasPrefix(strings.ToLower(name), strings.TrimRight(strings.ToLower(start), "x"))
+	})
+}
+
 // A family is recognised by any one of its signs.
 type family struct {
 	name    string
 	crates  []string // how the names of its support crates start
 	vectors []string // interrupt handlers that only this family has together
 	flash   uint64   // where only this family and its clones boot from; 0 for none
-	part    string   // matches a part's name in symbols and source paths
+	part    string   // matches a part's name in symbols and source paths; "" if the family is one part
 }
 
 func families() []family {
 	return []family{
-		{name: "LM3S6965", crates: []string{"lm3s6965"}, vectors: []string{"PWM_GENERATOR_0", "HIBERNATION"}, part: `lm3s6965`},
+		{name: "LM3S6965", crates: []string{"lm3s6965"}, vectors: []string{"PWM_GENERATOR_0", "HIBERNATION"}},
 		{
 			name: "nRF", crates: []string{"embassy_nrf", "nrf_pac", "nrf_hal_common", "nrf51", "nrf52", "nrf53", "nrf54", "nrf91"},
 			vectors: []string{"RADIO", "GPIOTE"}, part: `nrf(51|5[23]\d{2,3}|54[a-z]\d\d|91\d\d)`,
@@ -125,6 +138,9 @@ func (f family) flashIn(image *firmware.Image) string {
 // partsIn searches the names of the crates and of the source files. Of names
 // that extend one another, it keeps the longest.
 func (f family) partsIn(image *firmware.Image, crates []string) []string {
+	if f.part == "" {
+		return []string{strings.ToLower(f.name)}
+	}
 	pattern := regexp.MustCompile(f.part)
 	parts := pattern.FindAllString(strings.Join(crates, " "), -1)
 	for _, section := range []string{".debug_line", ".debug_line_str"} {

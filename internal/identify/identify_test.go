@@ -13,10 +13,7 @@ import (
 // assemble links a program that defines the given symbols and says that it came from source.
 func assemble(t *testing.T, source string, symbols []string, flags ...string) *firmware.Image {
 	t.Helper()
-	text := ".file 1 \"" + source + "\"\n.loc 1 1\n.global _start\n_start:\n"
-	for _, symbol := range symbols {
-		text += symbol + ":\n"
-	}
+	text := ".file 1 \"" + source + "\"\n.loc 1 1\n.global _start\n" + strings.Join(append(symbols, "_start: "), ": ")
 	path := filepath.Join(t.TempDir(), "fw.elf")
 	cmd := exec.CommandContext(t.Context(), testenv.Oracle(t, "arm-none-eabi-gcc"),
 		append([]string{"-nostdlib", "-mthumb", "-mcpu=cortex-m4", "-xassembler", "-", "-o", path}, flags...)...)
@@ -39,7 +36,7 @@ func TestTarget(t *testing.T) {
 		want    string
 	}{
 		{"stm32f429zi/notes.s", []string{"RADIO"}, nil, ""},
-		{"a.s", []string{"PWM_GENERATOR_0", "HIBERNATION"}, nil, "LM3S6965"},
+		{"a.s", []string{"PWM_GENERATOR_0", "HIBERNATION"}, nil, "lm3s6965"},
 		{"a.s", []string{"RADIO_IRQHandler", "GPIOTE_IRQHandler"}, nil, "nRF"},
 		{"a.s", []string{"_ZN12nrf52840_pac4take17h0123456789abcdefE"}, nil, "nrf52840"},
 		{"stm32f429/chips/stm32f429zi/pac.rs", []string{"_ZN13embassy_stm324init17h0123456789abcdefE"}, nil, "stm32f429zi"},

@@ -172,3 +172,18 @@ func (t *templateReader) argument(index uint32) (fields [2]uint32) {
 	t.failed = t.failed || !t.words(t.values+8*index, fields[:])
 	return fields
 }
+
+// FormatterSize is the length of what [Value.Formatter] returns.
+const FormatterSize = 40
+
+// Formatter returns the bytes of a core::fmt::Formatter, to be placed at addr,
+// that has v's options and writes by calling the two given functions.
+func (v Value) Formatter(addr, writeStr, writeChar uint32) []byte {
+	const vtableOffset = 16
+	raw, _ := binary.Append(nil, binary.LittleEndian, []uint32{
+		addr, addr + vtableOffset, v.Flags, uint32(v.Precision)<<16 | uint32(v.Width),
+		// Drop, size and alignment, then the methods. A Formatter never calls write_fmt.
+		0, 0, 1, writeStr, writeChar, 0,
+	})
+	return raw
+}

@@ -103,11 +103,11 @@ func (r reader) words(addr uint32, words []uint32) bool {
 	return err == nil
 }
 
-// maxText bounds a message, and each string in it.
-const maxText = 1 << 16
+// MaxText bounds a message, and each string in it.
+const MaxText = 1 << 16
 
 func (r reader) text(addr, size uint32) (string, bool) {
-	if size > maxText {
+	if size > MaxText {
 		return "", false
 	}
 	raw := make([]byte, size)

@@ -10,6 +10,7 @@ import (
 // newlib's (sys/errno.h), so they are the same on every host.
 type errno uint32
 
+//nolint:errname // these are C's names
 const (
 	eNOENT       errno = 2
 	eIO          errno = 5

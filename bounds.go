@@ -1,0 +1,56 @@
+package embsim
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/embsim/embsim/emulator/clock"
+	"github.com/embsim/embsim/internal/console"
+)
+
+func (s *Simulation) attachBounds() error {
+	if s.config.For.Time < 0 || s.config.Timeout.Time < 0 {
+		return errors.New("a bound on the run is negative")
+	}
+	// With a time to end at, waiting is not being stuck: to the machine, something is still to come.
+	s.stopAfter(s.config.For, clock.Anything, &ending{stop: StopFor})
+	s.stopAfter(s.config.Timeout, clock.Nothing, &ending{stop: StopTimeout, message: fmt.Sprint("timed out after ", s.config.Timeout)})
+	return nil
+}
+
+func (s *Simulation) stopAfter(d Duration, effect clock.Effect, end *ending) {
+	stop := func() { s.machine.Stop(end) }
+	switch {
+	case d.Time != 0:
+		s.machine.NanoClock().NewEvent(effect, stop).After(uint64(d.Time))
+	case d.Cycles != 0:
+		s.machine.CoreClock().NewEvent(effect, stop).After(d.Cycles)
+	}
+}
+
+// attachExpectations watches each of the firmware's streams by itself.
+func (s *Simulation) attachExpectations() error {
+	if slices.Contains(s.config.Expect, "") || slices.Contains(s.config.FailOn, "") {
+		return errors.New("the text to expect or to fail on is empty")
+	}
+	watch := func(text string, seen func()) {
+		s.streams.stdout = console.Watch(s.streams.stdout, text, seen)
+		s.streams.stderr = console.Watch(s.streams.stderr, text, seen)
+	}
+	// The innermost watcher reports first, so failure wins if one write holds both.
+	for _, text := range s.config.FailOn {
+		watch(text, func() {
+			s.machine.Stop(&ending{stop: StopFailOn, message: fmt.Sprintf("the firmware printed %q", text)})
+		})
+	}
+	s.awaited = slices.Clone(s.config.Expect)
+	for _, text := range s.config.Expect {
+		watch(text, func() {
+			if s.awaited = slices.DeleteFunc(s.awaited, func(t string) bool { return t == text }); len(s.awaited) == 0 {
+				s.machine.Stop(&ending{stop: StopExpect})
+			}
+		})
+	}
+	return nil
+}

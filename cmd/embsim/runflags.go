@@ -1,0 +1,59 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/embsim/embsim"
+	"github.com/embsim/embsim/emulator/board"
+)
+
+// addRunFlags registers the flags that every command that runs firmware has:
+// what it runs on, what it may touch, and when it ends.
+func addRunFlags(cmd *cobra.Command, config *embsim.Config) {
+	f := cmd.Flags()
+	f.SortFlags = false
+	f.StringVar(&config.Chip, "chip", "", "the board or chip `NAME`, as probe-rs spells it (default: inferred from the ELF)")
+	f.Var(&config.For, "for", "stop as a success after this much virtual time, such as 10ms, 2h or 5000cycles")
+	f.Var(&config.Timeout, "timeout", "stop as a failure after this much virtual time")
+	f.StringArrayVar(&config.Expect, "expect", nil, "stop as a success on this `TEXT` in the output; if repeated, on the last to come")
+	f.StringArrayVar(&config.FailOn, "fail-on", nil, "stop as a failure on this `TEXT` in the output; may be repeated")
+	f.BoolVar(&config.BreakpointOK, "bkpt-ok", false, "make a plain bkpt a success, outside a panic or fault")
+	f.StringVar(&config.HostDir, "host-dir", "", "the only `DIR` whose files semihosting may touch (default: none)")
+	addChoice(cmd, &config.Engine, "engine", "unicorn turns the translator off; results are identical", "auto", "unicorn")
+
+	_ = cmd.MarkFlagDirname("host-dir") // these fail only for a flag that does not exist
+	_ = cmd.RegisterFlagCompletionFunc("chip", func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
+		var names []string
+		for _, entry := range board.All() {
+			names = append(append(names, entry.Name), entry.Chips...)
+		}
+		return names, cobra.ShellCompDirectiveNoFileComp
+	})
+}
+
+// A choice is a flag that takes one of a few words. The word's index is the value.
+type choice[T ~uint8] struct {
+	value *T
+	words []string
+}
+
+func addChoice[T ~uint8](cmd *cobra.Command, value *T, name, usage string, words ...string) {
+	cmd.Flags().Var(choice[T]{value, words}, name, usage)
+	_ = cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp))
+}
+
+func (c choice[T]) String() string { return c.words[*c.value] }
+func (c choice[T]) Type() string   { return strings.Join(c.words, "|") }
+
+func (c choice[T]) Set(word string) error {
+	i := slices.Index(c.words, strings.ToLower(word))
+	if i < 0 {
+		return fmt.Errorf("want one of %s", strings.Join(c.words, ", "))
+	}
+	*c.value = T(i)
+	return nil
+}

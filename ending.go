@@ -1,0 +1,138 @@
+package embsim
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/embsim/embsim/emulator/clock"
+	"github.com/embsim/embsim/executor"
+	"github.com/embsim/embsim/internal/diagnose"
+	"github.com/embsim/embsim/internal/semihost"
+	"github.com/embsim/embsim/internal/terminal"
+)
+
+// An ending is how a run ended. A feature ends the run by stopping the machine with one.
+type ending struct { //nolint:errname // it is an error only on its way out of the machine
+	stop    Stop
+	status  int
+	message string
+	report  *diagnose.Report // says more than message, if it is set
+	err     error            // for StopError
+}
+
+func (e *ending) Error() string { return string(e.stop) }
+
+var errInterrupted = errors.New("interrupted")
+
+func (s *Simulation) attachWatcher() error {
+	s.watcher = diagnose.Watch(s.machine, s.image, diagnose.Options{
+		Warn: s.streams.warnOnce(), Task: s.currentTask, PeakChain: s.config.Measure, Bounded: !s.config.For.IsZero(),
+	})
+	return nil
+}
+
+// runMachine returns what stopped the machine. A success that comes in a fault
+// handler must wait: whether that handler returns decides between 0 and 134.
+func (s *Simulation) runMachine() error {
+	first := s.machine.Run(s.ctx)
+	end, ok := errors.AsType[*ending](first)
+	if !ok || end.stop.status() != 0 {
+		return first
+	}
+	const lookEvery = 64 // cycles
+	look := s.machine.CoreClock().NewEvent(clock.Anything, func() { s.machine.Stop(end) })
+	cause := first
+	for wait := uint64(lookEvery); errors.Is(cause, first) && s.watcher.Undecided(); wait += wait / 8 {
+		look.After(wait)
+		cause = s.machine.Run(s.ctx)
+	}
+	return cause
+}
+
+// judge decides what the cause of the stop means, given all that went before.
+func (s *Simulation) judge(cause error) ending {
+	if exit, ok := errors.AsType[*semihost.ExitError](cause); ok {
+		return s.checkExpectations(ending{stop: StopExit, status: exit.Status(), report: s.watcher.Failure()})
+	}
+	end := s.classify(cause)
+	if end.stop == StopError {
+		return end
+	}
+	s.watcher.LookForPanic()
+	failure := s.watcher.Failure()
+	switch {
+	case failure == nil, end.status == statusCrashed:
+	case end.stop == StopInterrupted, end.stop == StopFailOn && s.watcher.Undecided():
+		end.report = failure
+	default:
+		end = reported(failure)
+	}
+	return s.checkExpectations(end)
+}
+
+func (s *Simulation) classify(cause error) ending {
+	if report := s.watcher.Explain(cause); report != nil {
+		if report.Kind == diagnose.Breakpoint && s.config.BreakpointOK {
+			return ending{stop: StopBreakpoint}
+		}
+		return reported(report)
+	}
+	end := ending{stop: StopError, err: cause}
+	if e, ok := errors.AsType[*ending](cause); ok {
+		end = *e
+	} else if corrupt, ok := errors.AsType[*executor.CorruptError](cause); ok {
+		end = ending{stop: StopCorrupt, message: corrupt.Error()}
+	} else if errors.Is(cause, errInterrupted) {
+		end = ending{stop: StopInterrupted, message: "interrupted"}
+	}
+	if end.status = end.stop.status(); end.status != 0 && end.err == nil {
+		end.report = s.watcher.Snapshot(end.message)
+	}
+	return end
+}
+
+func reported(r *diagnose.Report) ending {
+	return ending{stop: Stop(r.Kind), status: Stop(r.Kind).status(), report: r}
+}
+
+// checkExpectations turns a success into a failure if expected text never came.
+func (s *Simulation) checkExpectations(end ending) ending {
+	if len(s.awaited) == 0 {
+		return end
+	}
+	missing := fmt.Sprintf("the firmware never printed %q", s.awaited[0])
+	if end.status == 0 {
+		end.status = statusFailed
+		if end.stop == StopFor {
+			end.report = s.watcher.Snapshot(fmt.Sprintf("%s in %v", missing, s.config.For))
+			return end
+		}
+	}
+	if end.message = missing; end.report != nil {
+		end.report.Notes = append(end.report.Notes, missing)
+	}
+	return end
+}
+
+// announce says how the run ended, unless the firmware's own exit says it all.
+func (s *Simulation) announce(r *Result, end ending) {
+	style := terminal.Red
+	if r.ExitCode == 0 {
+		style = terminal.Yellow
+	}
+	switch {
+	case end.report != nil:
+		s.streams.print(style, end.report.Lines(s.streams.palette)...)
+		if end.stop == StopExit {
+			s.streams.print(style, fmt.Sprint("after that, the firmware exited with status ", r.ExitCode))
+			return
+		}
+		for _, line := range s.liveTasks() {
+			s.streams.print(style, "  "+terminal.Safe(line))
+		}
+	case r.ExitCode == 0 && end.message != "":
+		s.streams.say(end.message)
+	case end.message != "":
+		s.streams.print(style, terminal.Safe(end.message))
+	}
+}

@@ -1,0 +1,170 @@
+// Package diagnose watches a machine for failures that a chip would keep to
+// itself, and says of a run that went wrong what happened, where and why.
+//
+// A panic or a fault does not end the run, because its handler may still print,
+// recover or exit. It is remembered, and if the firmware has not cleared it up
+// within [Patience], the run stops with its [Report].
+//
+// Watching changes no cycle. The package knows nothing of tasks or exit statuses.
+package diagnose
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/embsim/embsim/emulator"
+	"github.com/embsim/embsim/emulator/clock"
+	"github.com/embsim/embsim/firmware"
+	"github.com/embsim/embsim/internal/backtrace"
+)
+
+// Patience is the virtual time that a panic or fault handler gets to finish,
+// and that firmware may wait for hardware that is not modelled.
+const Patience = 5 * time.Second
+
+// Options say what a Watcher does beyond watching.
+type Options struct {
+	// Warn is told, once each, of the unmodelled peripherals that are used.
+	Warn func(message string)
+
+	// Task names the task that is running, if there is one.
+	Task func() string
+
+	// PeakChain keeps the calls that led to the stack's peak, which needs the ELF's debug information.
+	PeakChain bool
+
+	// Bounded says that the run has a time to end at, so a wait for ever is no reason to stop.
+	Bounded bool
+}
+
+// A Watcher follows one machine.
+type Watcher struct {
+	m        *emulator.Machine
+	image    *firmware.Image
+	options  Options
+	unwinder *backtrace.Unwinder
+
+	panic      *panicked // the first, if there has been one
+	faults     faults
+	stack      stack
+	unmodelled unmodelled
+
+	giveUp *clock.Event // scheduled while there is a failure
+	resets int          // since the failure
+}
+
+// Watch attaches a Watcher to m, which has image loaded and has not yet run.
+func Watch(m *emulator.Machine, image *firmware.Image, options Options) *Watcher {
+	w := &Watcher{m: m, image: image, options: options, unwinder: backtrace.New(image, m)}
+	w.giveUp = m.NanoClock().NewEvent(clock.Nothing, w.stopWithFailure)
+	w.watchPanics()
+	w.watchStack()
+	m.OnFault(w.faulted)
+	m.OnReset(w.reset)
+	m.OnUnmodelled(w.touchedUnmodelled)
+	m.OnSpin(w.spinning)
+	return w
+}
+
+// Failing reports whether there has been a panic, or a fault whose handler has not returned.
+func (w *Watcher) Failing() bool { return w.panic != nil || len(w.faults.open) > 0 }
+
+// Undecided reports whether the only failure is a fault from which the firmware may yet recover.
+func (w *Watcher) Undecided() bool {
+	return w.panic == nil && w.resets == 0 && (len(w.faults.open) > 0 || w.aboutToFaultAgain())
+}
+
+// Failure describes the first failure that still stands, or returns nil.
+func (w *Watcher) Failure() *Report {
+	switch {
+	case !w.Failing():
+		return nil
+	case w.panic != nil && !w.panic.inFaultHandler:
+		return w.panicReport()
+	}
+	return w.faultReport()
+}
+
+// failed starts the handler's time, unless it is running already.
+func (w *Watcher) failed() {
+	if !w.giveUp.Scheduled() {
+		w.giveUp.After(uint64(Patience))
+	}
+}
+
+func (w *Watcher) stopWithFailure() {
+	if r := w.Failure(); r != nil {
+		w.m.Stop(r)
+	}
+}
+
+func (w *Watcher) reset(cause emulator.ResetCause) {
+	switch {
+	case cause == emulator.WatchdogReset && w.Failing():
+		r := w.Failure()
+		r.note("the watchdog then reset the chip")
+		w.m.Stop(r)
+	case cause == emulator.WatchdogReset:
+		w.m.Stop(w.reportHere(Watchdog, "the watchdog reset the chip",
+			"it was not fed in time: the code shown kept the firmware from feeding it, or nothing does"))
+	case w.Failing():
+		w.resets++
+	}
+	w.restartStack()
+}
+
+// Explain turns what [emulator.Machine.Run] returned into a Report, or returns
+// nil if that is no trouble of the firmware's. A failure that still stands is
+// the cause of whatever followed, so it is reported in its place.
+func (w *Watcher) Explain(cause error) *Report {
+	if r, ok := errors.AsType[*Report](cause); ok {
+		return r
+	}
+	if lockup, ok := errors.AsType[*emulator.LockupError](cause); ok {
+		return w.lockupReport(lockup.Fault)
+	}
+	var r *Report
+	if bkpt, ok := errors.AsType[*emulator.BreakpointError](cause); ok {
+		r = w.reportHere(Breakpoint, fmt.Sprintf("the firmware stopped at a breakpoint (bkpt %#x)", bkpt.Imm))
+	} else if spin, ok := errors.AsType[*emulator.SpinError](cause); ok {
+		r = w.Spinning(spin.Spin)
+	} else if errors.Is(cause, emulator.ErrAsleep) {
+		r = w.asleepReport()
+	} else {
+		return nil
+	}
+	if w.LookForPanic(); w.Failing() {
+		return w.Failure()
+	}
+	return r
+}
+
+// Snapshot says where the core is, under the given summary.
+func (w *Watcher) Snapshot(summary string) *Report { return w.reportHere(Snapshot, summary) }
+
+func (w *Watcher) reportHere(kind Kind, summary string, notes ...string) *Report {
+	return w.report(kind, summary, w.moment(), notes...)
+}
+
+// A moment is where the core was, kept in a form that is cheap to take.
+type moment struct {
+	sites []backtrace.Site
+	task  string
+}
+
+func (w *Watcher) moment() moment {
+	return moment{w.unwinder.Walk(nil, w.m.Registers(), backtrace.MaxFrames+1), w.options.Task()}
+}
+
+func (w *Watcher) report(kind Kind, summary string, at moment, notes ...string) *Report {
+	r := &Report{Kind: kind, Summary: summary, Task: at.task, Trace: w.unwinder.Resolve(at.sites)}
+	r.Place = r.Trace.Blame()
+	for _, note := range notes {
+		r.note(note)
+	}
+	if !w.image.HasDWARF() && kind != Snapshot {
+		r.hint = "the ELF has no debug information: for files and lines, set `debug = 2` in the Cargo profile, or compile with -g"
+	}
+	return r
+}

@@ -1,0 +1,148 @@
+package diagnose
+
+import (
+	"fmt"
+
+	"github.com/embsim/embsim/emulator/cpu"
+	"github.com/embsim/embsim/internal/backtrace"
+)
+
+// stack follows the main stack. Process stacks are left alone: an RTOS keeps
+// them among the statics, and nothing in the ELF says where each one ends.
+type stack struct {
+	room Room
+	low  uint32
+
+	peak     uint32
+	peakRoom Room
+	peakAt   moment
+	runaway  bool // a chain has been too long to keep
+}
+
+// A Peak is the deepest that the main stack has been.
+type Peak struct {
+	Bytes uint32
+	Room  Room
+	Task  string
+	Trace backtrace.Trace // only with [Options.PeakChain]
+}
+
+// Peak returns the deepest use of the main stack so far.
+func (w *Watcher) Peak() Peak {
+	s := &w.stack
+	p := Peak{Bytes: s.peak, Room: s.peakRoom, Task: s.peakAt.task, Trace: w.unwinder.Resolve(s.peakAt.sites)}
+	p.Trace.Truncated = p.Trace.Truncated || s.runaway
+	return p
+}
+
+func (w *Watcher) initialSP() uint32 {
+	sp, _ := w.m.Read32(w.m.Board().Vectors)
+	return sp &^ 3
+}
+
+func (w *Watcher) watchStack() {
+	w.m.OnStackLow(w.stackLow)
+	w.restartStack()
+	w.stack.peakRoom = w.stack.room
+}
+
+func (w *Watcher) restartStack() { w.moveStack(w.initialSP()) }
+
+func (w *Watcher) moveStack(top uint32) {
+	w.stack.room, w.stack.low = RoomBelow(top, w.image, w.m.Board()), top
+	if w.stack.room == (Room{}) {
+		top = 0 // it is not in memory, so its first use faults
+	}
+	w.m.SetStackFloor(false, top)
+}
+
+func (w *Watcher) stackLow() {
+	s, regs := &w.stack, w.m.Registers()
+	sp := regs.R[cpu.SP]
+	if w.switchedStacks(sp) {
+		w.moveStack(sp)
+		return
+	}
+	if s.low = sp; s.room.Top-sp > s.peak {
+		s.peak, s.peakRoom, s.peakAt.task = s.room.Top-sp, s.room, w.options.Task()
+		if w.options.PeakChain {
+			s.peakAt.sites = w.unwinder.Walk(s.peakAt.sites[:0], regs, s.chainLimit())
+		}
+	}
+	if sp < s.room.Bottom {
+		w.overflowed(sp)
+	}
+}
+
+// chainLimit keeps runaway recursion, which sets a new peak at each call, from
+// walking a thousand frames every time.
+func (s *stack) chainLimit() int {
+	const innermost = 32
+	if s.runaway = s.runaway || len(s.peakAt.sites) > backtrace.MaxFrames; s.runaway {
+		return innermost
+	}
+	return backtrace.MaxFrames + 1
+}
+
+// switchedStacks reports whether the last instruction gave the stack pointer a
+// new home, as start-up code and coroutines do, and did not push or reserve.
+func (w *Watcher) switchedStacks(sp uint32) bool {
+	const (
+		msrMask, msrMSP = 0xFFFF_FFF0, 0x8808_F380 // A7.7.83, as a little-endian word
+		ldrMask, ldrSP  = 0xF000_FF70, 0xD000_F850 // A7.7.43 to A7.7.45
+		movMask, movSP  = 0xFF87_0000, 0x4685_0000 // A7.7.77, in the second halfword
+		// Compilers align a frame with a MOV too, which lowers it by less than this.
+		largestAlignment = 1024
+	)
+	last, _ := w.m.Read32(w.m.Registers().R[cpu.PC] - 4)
+	return last&msrMask == msrMSP || last&ldrMask == ldrSP || last&movMask == movSP && w.stack.low-sp > largestAlignment
+}
+
+// overflowedInto reports a push that faults below the stack's room, where
+// flip-link leaves no memory and an MPU may have a guard.
+func (w *Watcher) overflowedInto(f cpu.Fault) bool {
+	const largestPush = 128 // VPUSH of every register
+	regs, bottom := w.m.Registers(), w.stack.room.Bottom
+	sp := regs.R[cpu.SP]
+	pushed := f.Store && f.Cause != cpu.UNALIGNED || f.Cause == cpu.STKERR || f.Cause == cpu.MSTKERR
+	if !pushed || regs.OnProcessStack() || w.stack.room.Size() == 0 || sp < bottom || f.Addr >= bottom || sp-f.Addr > largestPush {
+		return false
+	}
+	w.overflowed(f.Addr)
+	return true
+}
+
+func (w *Watcher) overflowed(reached uint32) {
+	room := w.stack.room
+	into, effect := "the statics", "a chip would overwrite "+w.address(room.Bottom-1)+" and what lies below it, with no fault"
+	if !room.AboveStatics {
+		into, effect = "the start of RAM", ""
+	}
+	r := w.reportHere(StackOverflow, "stack overflow: the stack ran into "+into,
+		fmt.Sprintf("it needs at least %d bytes and has %d, from %#08x to %#08x", room.Top-reached, room.Size(), room.Bottom, room.Top), effect)
+	r.note(w.overflowCause())
+	if first := w.Failure(); first != nil {
+		r.note("this was in the handler of an earlier failure: " + first.Summary)
+	}
+	w.m.Stop(r)
+}
+
+// overflowCause says whether one function or the depth of the calls is to blame.
+func (w *Watcher) overflowCause() string {
+	sites := w.moment().sites
+	var largest, size uint32
+	seen := make(map[uint32]int)
+	for i, site := range sites[1:] {
+		if seen[site.PC]++; seen[site.PC] > 3 {
+			return "likely cause: recursion that goes too deep"
+		}
+		if bytes := site.SP - sites[i].SP; site.Preempted == 0 && bytes > size {
+			largest, size = uint32(i), bytes
+		}
+	}
+	if size < w.stack.room.Size()/4 {
+		return "likely cause: the statics leave too little room; `embsim layout` shows the largest"
+	}
+	frames := w.unwinder.Resolve(sites[largest:][:1]).Frames
+	return fmt.Sprintf("likely cause: large local variables; %d bytes are one frame, %s", size, frames[len(frames)-1].Where())
+}

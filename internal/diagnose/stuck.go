@@ -1,0 +1,123 @@
+package diagnose
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/embsim/embsim/emulator"
+	"github.com/embsim/embsim/emulator/cpu"
+)
+
+// unmodelled follows the firmware's use of hardware that embsim lacks.
+type unmodelled struct {
+	names []string // in the order of first use
+	last  emulator.Unmodelled
+
+	// A loop was first found polling waitsOn at waitingSince.
+	waitsOn      uint32
+	waitingSince time.Duration
+}
+
+func (w *Watcher) touchedUnmodelled(access emulator.Unmodelled) {
+	u := &w.unmodelled
+	if u.last = access; slices.Contains(u.names, access.Name) {
+		return
+	}
+	u.names = append(u.names, access.Name)
+	verb := "read"
+	if access.Write {
+		verb = "written"
+	}
+	w.options.Warn(fmt.Sprintf("%s is not modelled, so it reads as 0 and ignores writes; %#08x was %s %s",
+		access.Name, access.Addr, verb, w.unwinder.Trace(w.m.Registers()).Blame().Where()))
+}
+
+func (w *Watcher) pollsUnmodelled(spin emulator.Spin) bool {
+	return spin.Polls && spin.Polled == w.unmodelled.last.Addr
+}
+
+// spinning ends a wait for unmodelled hardware that interrupts would keep alive.
+// It is not ended at once, because the loop may have a timeout that they count.
+func (w *Watcher) spinning(spin emulator.Spin) {
+	if w.options.Bounded || w.Failing() || !w.pollsUnmodelled(spin) {
+		return
+	}
+	u, now := &w.unmodelled, w.m.Now()
+	if u.waitsOn != spin.Polled {
+		u.waitsOn, u.waitingSince = spin.Polled, now
+	}
+	if now-u.waitingSince > 2*Patience {
+		w.m.Stop(w.Spinning(spin))
+	}
+}
+
+// Spinning describes the loop that the core is in as one that never ends.
+func (w *Watcher) Spinning(spin emulator.Spin) *Report {
+	regs := w.m.Registers()
+	switch {
+	case w.pollsUnmodelled(spin):
+		return w.reportHere(Stuck, fmt.Sprintf("stuck: waiting for %s, which is not modelled", w.unmodelled.last.Name),
+			fmt.Sprintf("the loop polls %#08x, which will always read 0", spin.Polled))
+	case spin.Polls:
+		return w.reportHere(Stuck, fmt.Sprintf("stuck: polling %s, which will never change", w.address(spin.Polled)),
+			"likely cause: the peripheral was not enabled or started, or its input has ended", w.unmodelledNote())
+	case regs.IPSR != 0 && w.isDefaultHandler(regs.IPSR):
+		return w.reportHere(Stuck, fmt.Sprintf("stuck: %v has no handler of its own, and the default one never returns", regs.IPSR),
+			"likely cause: its handler is missing or misspelt, or it was enabled by mistake")
+	case w.halts(spin.PC):
+		r := w.reportHere(Stuck, "stuck: in an endless empty loop", w.unmodelledNote())
+		r.note("a program that is finished can exit by semihosting, or be run with --for or --expect")
+		return r
+	}
+	return w.reportHere(Stuck, "stuck: spinning on something that can never change", w.interruptNote(), w.unmodelledNote())
+}
+
+// isDefaultHandler reports whether e shares its handler with the debug monitor,
+// which hardly any firmware handles.
+func (w *Watcher) isDefaultHandler(e cpu.Exception) bool {
+	handler, _ := w.m.Handler(e)
+	fallback, _ := w.m.Handler(cpu.DebugMonitor)
+	return handler == fallback
+}
+
+func (w *Watcher) asleepReport() *Report {
+	return w.reportHere(Stuck, "stuck: asleep, and nothing can wake the core", w.interruptNote(), w.unmodelledNote())
+}
+
+// interruptNote says why no interrupt comes.
+func (w *Watcher) interruptNote() string {
+	const nvicISER = 0xE000_E100 // B3.4.4
+	var enabled []string
+	for n := range w.m.Board().IRQs {
+		if bits, _ := w.m.ReadRegister(nvicISER+4*uint32(n/32), 4); bits>>(n%32)&1 != 0 {
+			enabled = append(enabled, cpu.IRQ(n).String())
+		}
+	}
+	switch regs := w.m.Registers(); {
+	case regs.Faultmask, regs.Primask && !w.m.Asleep():
+		return "likely cause: interrupts are masked, as they are in a critical section"
+	case regs.IPSR != 0:
+		return fmt.Sprintf("likely cause: this is the %v handler, which only a more urgent interrupt can pre-empt", regs.IPSR)
+	case regs.Basepri != 0:
+		return fmt.Sprintf("likely cause: BASEPRI is %#x, which masks interrupts of that priority and below", regs.Basepri)
+	case len(enabled) == 0:
+		return "no interrupt is enabled in the NVIC, and SysTick raises none"
+	}
+	return "nothing is set to raise an interrupt; enabled in the NVIC: " + strings.Join(enabled, ", ")
+}
+
+func (w *Watcher) unmodelledNote() string {
+	if len(w.unmodelled.names) == 0 {
+		return ""
+	}
+	return "it may be waiting for hardware that is not modelled: " + strings.Join(w.unmodelled.names, ", ")
+}
+
+// Deadlocked describes firmware whose tasks all wait for something that will not come.
+func (w *Watcher) Deadlocked(summary string) *Report {
+	r := &Report{Kind: Stuck, Summary: summary}
+	r.note(w.unmodelledNote())
+	return r
+}

@@ -1,0 +1,89 @@
+package embsim
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/embsim/embsim/emulator"
+	"github.com/embsim/embsim/emulator/board"
+	"github.com/embsim/embsim/emulator/cpu"
+	"github.com/embsim/embsim/firmware"
+	"github.com/embsim/embsim/internal/identify"
+)
+
+// chooseChip returns the named board, or else the one that the ELF calls for
+// and the reason for that choice.
+func chooseChip(image *firmware.Image, name string) (chosen emulator.Board, reason string, err error) {
+	if name != "" {
+		entry, err := board.Find(name)
+		return entry.Board, "", err
+	}
+	chip, named := identify.Target(image)
+	if !named {
+		return board.Default().Board, "the ELF names no chip", nil
+	}
+	var names []string
+	for _, entry := range board.All() {
+		if slices.ContainsFunc(entry.Chips, chip.MayBe) {
+			chosen, names = entry.Board, append(names, entry.Name)
+		}
+	}
+	switch {
+	case len(names) == 0:
+		err = fmt.Errorf("%s: built for %s (%s), which embsim does not model; `embsim boards` lists what it does",
+			image.Name, chip.Name(), chip.Evidence)
+	case len(names) > 1 || len(chip.Parts) != 1:
+		err = fmt.Errorf("%s: built for %s (%s), but the ELF does not say for which one; pass --chip with one of %s",
+			image.Name, chip.Name(), chip.Evidence, strings.Join(names, ", "))
+	}
+	return chosen, chip.Evidence, err
+}
+
+// load writes the segments to their physical addresses, as a programmer does.
+func (s *Simulation) load() error {
+	for _, segment := range s.image.Segments {
+		if err := s.loadSegment(segment); err != nil {
+			return fmt.Errorf("%s: %w", s.image.Name, err)
+		}
+	}
+	chip := s.machine.Board()
+	if entry, _ := s.machine.Read32(chip.Vectors + 4*uint32(cpu.Reset)); entry == 0 || entry == math.MaxUint32 {
+		return fmt.Errorf("%s: no vector table at %#08x, where %s boots from; check the linker script (for Rust, -Tlink.x) and --chip",
+			s.image.Name, chip.Vectors, chip.Name)
+	}
+	return nil
+}
+
+func (s *Simulation) loadSegment(segment firmware.Segment) error {
+	if err := s.checkRange(segment.LoadAddr, uint64(len(segment.Data))); err != nil {
+		return err
+	}
+	if err := s.checkRange(segment.Addr, segment.Size); err != nil {
+		return err
+	}
+	return s.machine.WriteMemory(uint32(segment.LoadAddr), segment.Data)
+}
+
+// checkRange fails unless all of a range lies in RAM or flash.
+func (s *Simulation) checkRange(start, size uint64) error {
+	for addr := start; addr < start+size; {
+		available := uint64(len(s.machine.View(uint32(addr))))
+		if available == 0 || addr > math.MaxUint32 {
+			return s.outsideMemory(start, size)
+		}
+		addr += available
+	}
+	return nil
+}
+
+func (s *Simulation) outsideMemory(start, size uint64) error {
+	chip := s.machine.Board()
+	memories := make([]string, len(chip.Memories))
+	for i, m := range chip.Memories {
+		memories[i] = fmt.Sprintf("%d KiB at %#08x", m.Size>>10, m.Base)
+	}
+	return fmt.Errorf("the segment from %#08x to %#08x is outside the memory of %s, which has %s",
+		start, start+size, chip.Name, strings.Join(memories, ", "))
+}

@@ -1,0 +1,156 @@
+package embsim
+
+import (
+	"errors"
+	"syscall"
+	"time"
+
+	"github.com/embsim/embsim/internal/backtrace"
+	"github.com/embsim/embsim/internal/diagnose"
+)
+
+// A Result says how a run ended and what it took. It holds nothing that depends
+// on the host or the engine. As JSON, it is what `embsim run --json` writes.
+type Result struct {
+	Version      int           `json:"version"`
+	Stop         Stop          `json:"stop"`
+	ExitCode     int           `json:"exit_code"`
+	Chip         string        `json:"chip"`
+	Scheduler    string        `json:"scheduler"` // "go" or "firmware"
+	Cycles       uint64        `json:"cycles"`
+	Instructions uint64        `json:"instructions"`
+	Time         time.Duration `json:"virtual_ns"`
+	Stack        Stack         `json:"stack"`
+	Tasks        []Task        `json:"tasks"`               // only with Config.Measure
+	Diagnosis    *Diagnosis    `json:"diagnosis,omitempty"` // nil if nothing went wrong
+}
+
+// Stack is the use of the main stack.
+type Stack struct {
+	Peak uint32 `json:"peak_bytes"`
+	Room uint32 `json:"room_bytes"` // from its top down to the statics, or to the start of RAM
+
+	// With Config.Measure, these say who reached the peak.
+	Task      string  `json:"task,omitempty"`
+	Backtrace []Frame `json:"backtrace,omitempty"`
+}
+
+// A Task is one slot of an Embassy task's pool. The counts are over all the
+// tasks that it has held, and leave out the handlers that pre-empted them.
+type Task struct {
+	Name    string `json:"name"`
+	Address uint32 `json:"address"`
+	State   string `json:"state"` // ended, queued, running, sleeping or parked
+	Polls   uint64 `json:"polls"`
+	Cycles  uint64 `json:"cycles"`
+}
+
+// A Diagnosis says what went wrong, and where.
+type Diagnosis struct {
+	Summary   string   `json:"summary"`
+	Place     Frame    `json:"place,omitzero"` // the line to look at
+	Notes     []string `json:"notes,omitempty"`
+	Backtrace []Frame  `json:"backtrace,omitempty"`
+}
+
+// A Frame is a place in the firmware. A backtrace has the innermost first. What
+// the ELF does not say is zero.
+type Frame struct {
+	PC       uint32 `json:"pc"`
+	Function string `json:"function,omitempty"`
+	File     string `json:"file,omitempty"`
+	Line     int    `json:"line,omitempty"`
+	Inlined  bool   `json:"inlined,omitempty"`
+}
+
+// A Stop is what ended a run.
+type Stop string
+
+// The stops, with their exit statuses. A status of 0 becomes 1 if text that was
+// expected never came.
+const (
+	StopExit        Stop = "exit"        // the firmware's own, given by semihosting
+	StopExpect      Stop = "expect"      // 0
+	StopFor         Stop = "for"         // 0
+	StopFinished    Stop = "finished"    // 0: it is idle, and all its tasks have ended
+	StopFailOn      Stop = "fail-on"     // 1
+	StopError       Stop = "error"       // 2, or 141 for a closed pipe: Run returned an error
+	StopTimeout     Stop = "timeout"     // 124
+	StopInterrupted Stop = "interrupted" // 130
+	StopCorrupt     Stop = "corrupt"     // 134: the executor's memory was overwritten
+
+	StopStuck         = Stop(diagnose.Stuck)         // 125
+	StopBreakpoint    = Stop(diagnose.Breakpoint)    // 133, or 0 with Config.BreakpointOK
+	StopPanic         = Stop(diagnose.Panic)         // 134
+	StopFault         = Stop(diagnose.Fault)         // 134
+	StopLockup        = Stop(diagnose.Lockup)        // 134
+	StopStackOverflow = Stop(diagnose.StackOverflow) // 134
+	StopWatchdog      = Stop(diagnose.Watchdog)      // 134
+)
+
+// The statuses follow timeout(1), and shells, which add 128 to a signal.
+const (
+	statusFailed      = 1
+	statusError       = 2
+	statusTimeout     = 124
+	statusStuck       = 125
+	statusInterrupted = 130 // SIGINT
+	statusBreakpoint  = 133 // SIGTRAP
+	statusCrashed     = 134 // SIGABRT
+	statusClosedPipe  = 141 // SIGPIPE
+)
+
+func (s Stop) status() int {
+	switch s {
+	case StopExit, StopExpect, StopFor, StopFinished:
+		return 0
+	case StopFailOn:
+		return statusFailed
+	case StopError:
+		return statusError
+	case StopTimeout:
+		return statusTimeout
+	case StopStuck:
+		return statusStuck
+	case StopInterrupted:
+		return statusInterrupted
+	case StopBreakpoint:
+		return statusBreakpoint
+	default:
+		return statusCrashed
+	}
+}
+
+func (s *Simulation) result(end ending) *Result {
+	m, peak := s.machine, s.watcher.Peak()
+	r := &Result{
+		Version: 1, Stop: end.stop, ExitCode: end.status, Chip: m.Board().Name,
+		Cycles: m.Cycles(), Instructions: m.Instructions(), Time: m.Now(),
+		Stack: Stack{Peak: peak.Bytes, Room: peak.Room.Size(), Task: peak.Task, Backtrace: frames(peak.Trace)},
+	}
+	if report := end.report; report != nil {
+		r.Diagnosis = &Diagnosis{Summary: report.Summary, Place: frame(report.Place), Notes: report.Notes, Backtrace: frames(report.Trace)}
+	} else if end.status != 0 && end.message != "" {
+		r.Diagnosis = &Diagnosis{Summary: end.message}
+	}
+	return r
+}
+
+func (r *Result) failWith(err error) {
+	r.Stop, r.ExitCode = StopError, statusError
+	if errors.Is(err, syscall.EPIPE) {
+		r.ExitCode = statusClosedPipe
+	}
+}
+
+func frames(trace backtrace.Trace) []Frame {
+	var list []Frame
+	for _, f := range trace.Frames {
+		list = append(list, frame(f))
+	}
+	return list
+}
+
+func frame(f backtrace.Frame) Frame {
+	return Frame{PC: f.PC, Function: f.Function, File: f.File, Line: f.Line, Inlined: f.Inlined}
+}

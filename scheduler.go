@@ -1,0 +1,63 @@
+package embsim
+
+import (
+	"fmt"
+
+	"github.com/embsim/embsim/internal/host"
+)
+
+func (s *Simulation) attachScheduler() (err error) {
+	c := &s.config
+	s.host, err = host.Attach(s.machine, s.image, host.Options{
+		Scheduler: c.Scheduler, Order: c.Order, SpuriousWakes: c.SpuriousWakes, Seed: c.Seed, Count: c.Measure,
+		OnFallback: func(reason string) { s.streams.say("the firmware runs its own scheduler loop: " + reason) },
+	})
+	if err != nil {
+		return fmt.Errorf("%s: %w", s.image.Name, err)
+	}
+	s.onResult = append(s.onResult, s.addTasks)
+	return nil
+}
+
+func (s *Simulation) addTasks(r *Result) error {
+	scheduler, _ := s.host.Scheduler()
+	r.Scheduler, r.Tasks = scheduler.String(), []Task{}
+	if s.config.Measure {
+		for _, t := range s.host.Tasks() {
+			r.Tasks = append(r.Tasks, Task{Name: t.Name, Address: t.Address, State: t.State.String(), Polls: t.Polls, Cycles: t.Cycles})
+		}
+	}
+	return nil
+}
+
+func (s *Simulation) currentTask() string {
+	t, _ := s.host.Current()
+	return t.Name
+}
+
+// endIfIdle ends the run if no task will ever be polled again, and reports whether it did.
+func (s *Simulation) endIfIdle() bool {
+	if s.watcher.Failing() {
+		return false
+	}
+	switch s.host.Idle() {
+	case host.Finished:
+		s.machine.Stop(&ending{stop: StopFinished, message: "all tasks have ended"})
+	case host.Deadlocked:
+		s.machine.Stop(s.watcher.Deadlocked("stuck: tasks are waiting, and nothing can wake them"))
+	case host.Busy:
+		return false
+	}
+	return true
+}
+
+// liveTasks returns a line for each task that has not ended.
+func (s *Simulation) liveTasks() []string {
+	var lines []string
+	for _, t := range s.host.Tasks() {
+		if t.State != host.Ended {
+			lines = append(lines, fmt.Sprintf("task %s at %#08x is %v", t.Name, t.Address, t.State))
+		}
+	}
+	return lines
+}

@@ -1,0 +1,115 @@
+package embsim
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/embsim/embsim/emulator"
+	"github.com/embsim/embsim/firmware"
+	"github.com/embsim/embsim/internal/diagnose"
+	"github.com/embsim/embsim/internal/host"
+)
+
+// A Simulation is firmware loaded into a machine, for callers who want to add
+// devices or hooks before it runs, or to look at its memory afterwards.
+type Simulation struct {
+	config  Config
+	image   *firmware.Image
+	machine *emulator.Machine
+	streams *streams
+	host    *host.Host
+	watcher *diagnose.Watcher
+
+	// ctx ends every wait. It is cancelled with Run's own, or by a failed write.
+	ctx    context.Context
+	cancel context.CancelCauseFunc
+
+	awaited []string // what is left of Config.Expect
+
+	// Features register here what they add to the Result and what they must release.
+	onResult []func(*Result) error
+	onClose  []func() error
+}
+
+// features returns what is attached to a loaded machine, in order. Each has a
+// file of its own, hears of the run only through the hooks of the machine and of
+// the host, and adds no hook unless the Config or the ELF calls for it.
+func (s *Simulation) features() []func() error {
+	return []func() error{
+		s.attachScheduler,
+		s.attachWatcher,
+		s.attachExpectations,
+		s.attachSemihosting,
+		s.attachITM,
+		s.attachBounds,
+		s.attachSleep,
+	}
+}
+
+// New makes a machine and loads image into it. The caller must call Close.
+func New(image *firmware.Image, config Config) (*Simulation, error) {
+	if err := checkCore(image); err != nil {
+		return nil, err
+	}
+	chip, reason, err := chooseChip(image, config.Chip)
+	if err != nil {
+		return nil, err
+	}
+	s := &Simulation{config: config, image: image}
+	s.ctx, s.cancel = context.WithCancelCause(context.Background())
+	s.streams = newStreams(s)
+	if s.machine, err = emulator.New(chip, emulator.Config{Engine: config.Engine, Console: s.streams, Seed: config.Seed}); err != nil {
+		return nil, err
+	}
+	s.onClose = append(s.onClose, s.machine.Close)
+	if reason != "" {
+		s.streams.say("running on " + chip.Name + ": " + reason)
+	}
+	for _, attach := range append([]func() error{s.load}, s.features()...) {
+		if err := attach(); err != nil {
+			return nil, errors.Join(err, s.Close())
+		}
+	}
+	return s, nil
+}
+
+// Machine returns the machine, which is valid until Close.
+func (s *Simulation) Machine() *emulator.Machine { return s.machine }
+
+// Run is [Run] for firmware that is already loaded. It is called once. If a hook
+// of the caller's stops the machine, its cause is the error.
+func (s *Simulation) Run(ctx context.Context) (*Result, error) {
+	if ctx.Err() != nil {
+		s.cancel(errInterrupted)
+	}
+	defer context.AfterFunc(ctx, func() { s.cancel(errInterrupted) })()
+
+	s.streams.start()
+	end := s.judge(s.runMachine())
+	result := s.result(end)
+	errs := []error{end.err}
+	for _, complete := range s.onResult {
+		errs = append(errs, complete(result))
+	}
+	s.announce(result, end)
+	if err := s.streams.flush(); err != nil && end.err == nil {
+		errs[0] = err
+	}
+	err := errors.Join(errs...)
+	if err != nil {
+		result.failWith(err)
+	}
+	return result, err
+}
+
+// Close frees the machine.
+func (s *Simulation) Close() error {
+	s.cancel(errInterrupted)
+	var errs []error
+	for _, release := range slices.Backward(s.onClose) {
+		errs = append(errs, release())
+	}
+	s.onClose = nil
+	return errors.Join(errs...)
+}
