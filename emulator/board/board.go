@@ -29,11 +29,11 @@ type Entry struct {
 
 // All returns every board, the default first.
 func All() []Entry {
-	mps2Models := []string{"UART0-4", "TIMER0-1", "dual timer", "watchdog", "FPGA I/O", "SCC"}
+	mps2Models := []string{"UART0-4", "TIMER0-1", "dual timer", "watchdog", "SPI0-4", "FPGA I/O", "SCC"}
 	return []Entry{
 		{Board: mps2.AN386(), Models: mps2Models},
 		{Board: mps2.AN385(), Models: mps2Models},
-		{Board: lm3s.EVB6965(), Chips: []string{"LM3S6965"}, Models: []string{"system control", "UART0-2", "Timer0-3"}},
+		{Board: lm3s.EVB6965(), Chips: []string{"LM3S6965"}, Models: []string{"system control", "UART0-2", "Timer0-3", "GPIOA-G", "SSI0"}},
 	}
 }
 

@@ -32,7 +32,8 @@ func TestWhatIsNotModelledIsReported(t *testing.T) {
 		{"mps2-an386", 0x40000000, 1 << 2, "this part of TIMER0"},      // the external clock
 		{"mps2-an386", 0x40008F00, 1, "this part of the watchdog"},     // the integration test
 		{"mps2-an386", 0x4002F0A8, 0x80900000, "this part of the SCC"}, // a reboot
-		{"lm3s6965evb", 0x40008008, 1, "SSI"},
+		{"lm3s6965evb", 0x40008008, 1, "the far end of SSI0"},
+		{"lm3s6965evb", 0x40025410, 1, "this part of GPIOF"},     // a pin interrupt
 		{"lm3s6965evb", 0x40030000, 1, "this part of Timer0"},    // the real-time clock
 		{"lm3s6965evb", 0x4000C030, 0x381, "this part of UART0"}, // loopback
 		{"lm3s6965evb", 0x4000D000, 'x', "the far end of UART1"},
@@ -50,7 +51,7 @@ func TestWhatIsNotModelledIsReported(t *testing.T) {
 // No setting, such as a period of zero, may panic or make events without end.
 func TestTimeGoesOnWhateverIsWritten(t *testing.T) {
 	for name, bases := range map[string][]uint32{
-		"mps2-an386":  {0x40000000, 0x40002000, 0x40004000, 0x40028000, 0x4002F000},
+		"mps2-an386":  {0x40000000, 0x40002000, 0x40004000, 0x40020000, 0x40028000, 0x4002F000},
 		"lm3s6965evb": {0x4000C000, 0x40030000, 0x400FE000},
 	} {
 		rapid.Check(t, func(r *rapid.T) {

@@ -55,6 +55,14 @@ func TestLM3SUART(t *testing.T) {
 	b.expect("reading it empty lowers the interrupt", ris, 0)
 }
 
+func TestLM3SInputFollowsItsPullUp(t *testing.T) {
+	const allPins, pur = 0x400243FC, 0x40024510
+	b := newBench(t, "lm3s6965evb")
+	b.write(allPins, 0xFF)
+	b.write(pur, 0x0F)
+	b.expect("the buttons are not pressed", allPins, 0x0F)
+}
+
 func TestLM3STimer(t *testing.T) {
 	const base = 0x40031000
 	const cfg, tamr, tbmr, ctl, imr, ris, icr = base, base + 4, base + 8, base + 0xC, base + 0x18, base + 0x1C, base + 0x24

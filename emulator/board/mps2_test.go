@@ -107,6 +107,19 @@ func TestCMSDKUARTReceivesEveryByteAtItsBaudRate(t *testing.T) {
 	b.expect("input that comes later is seen within a millisecond", uartData, 'd')
 }
 
+func TestSPITakesItsBitRate(t *testing.T) {
+	const cr0, cr1, dr, sr, cpsr, ris = 0x40020000, 0x40020004, 0x40020008, 0x4002000C, 0x40020010, 0x40020018
+	const frame = 8 * 4 * 3
+	b := newBench(t, "mps2-an386")
+	b.write(cr0, 0x207)
+	b.write(cpsr, 4)
+	b.write(cr1, 2)
+	b.write(dr, 1, 2, 3, 4, 5, 6, 7, 8, 9)
+	b.changes("the first frame ends", sr, 0x10, 0x16, frame)
+	b.changes("the ninth finds the receive FIFO full", ris, 0xC, 0xD, 8*frame)
+	b.expect("nothing has answered", dr, 0)
+}
+
 func TestFPGACounters(t *testing.T) {
 	const clk1Hz, clk100Hz, counter, prescale, psCntr = 0x40028010, 0x40028014, 0x40028018, 0x4002801C, 0x40028020
 	b := newBench(t, "mps2-an386")

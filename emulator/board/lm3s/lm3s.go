@@ -9,6 +9,7 @@ import (
 
 	"github.com/embsim/embsim/emulator"
 	"github.com/embsim/embsim/emulator/board/internal/apb"
+	"github.com/embsim/embsim/emulator/board/internal/pl022"
 	"github.com/embsim/embsim/emulator/board/internal/serial"
 	"github.com/embsim/embsim/memmap"
 )
@@ -25,10 +26,7 @@ func EVB6965() emulator.Board {
 		},
 		Unmodelled: []emulator.Range{
 			{Name: "watchdog", Base: 0x40000000, Size: 0x1000},
-			{Name: "GPIO", Base: 0x40004000, Size: 0x4000},
-			{Name: "SSI", Base: 0x40008000, Size: 0x1000},
 			{Name: "I2C", Base: 0x40020000, Size: 0x2000},
-			{Name: "GPIO", Base: 0x40024000, Size: 0x3000},
 			{Name: "PWM", Base: 0x40028000, Size: 0x1000},
 			{Name: "QEI", Base: 0x4002C000, Size: 0x2000},
 			{Name: "ADC", Base: 0x40038000, Size: 0x1000},
@@ -50,6 +48,10 @@ func build(m *emulator.Machine) {
 	for i, irq := range []int{19, 21, 23, 35} {
 		apb.Map(m, fmt.Sprint("Timer", i), 0x40030000+apb.Size*uint32(i), newTimer(m.CoreClock(), m.IRQ(irq), m.IRQ(irq+1)))
 	}
+	for i, base := range []uint32{0x40004000, 0x40005000, 0x40006000, 0x40007000, 0x40024000, 0x40025000, 0x40026000} {
+		apb.Map(m, fmt.Sprintf("GPIO%c", 'A'+i), base, new(gpio))
+	}
+	pl022.Map(m, "SSI0", 0x40008000, m.IRQ(7).Set)
 	// QEMU drops a store to flash, where a fault would stop firmware that runs there.
 	m.MapFlashWrites(func(addr uint32, _ uint8, _ uint32) bool {
 		m.ReportUnmodelled("writing to flash", addr, true)

@@ -21,6 +21,7 @@ const (
 	sysMISC    = 0x058
 	sysRESC    = 0x05C
 	sysRCC     = 0x060
+	sysPLLCFG  = 0x064
 	sysRCC2    = 0x070
 	sysRCGC0   = 0x100 // the first of three gates each for run, sleep and deep sleep
 	sysSCGC0   = 0x110
@@ -32,6 +33,7 @@ const (
 	resetRCC2 = 0x07802810
 
 	rccPowerDown   = 1 << 13 // of the PLL, in RCC and RCC2
+	rccXTALShift   = 6
 	rccSysDivShift = 23
 	rcc2Override   = 1 << 31
 
@@ -50,6 +52,15 @@ func frequency(rcc, rcc2 uint32) uint64 {
 		divider = rcc2 >> rccSysDivShift & 0x3F
 	}
 	return pllHz / uint64(divider+1)
+}
+
+// pllConfig returns the PLL's dividers for each crystal that RCC.XTAL can name.
+// TI's driver library works out the core's frequency from them.
+func pllConfig(xtal uint32) uint32 {
+	return [...]uint32{
+		0x3200, 0x1B20, 0x1900, 0xF42B, 0x37E3, 0x1B21, 0x0C80, 0x98EE,
+		0xD5B4, 0x0A00, 0x4E27, 0x1902, 0xEC1C, 0x1B23, 0x0640, 0xB11C,
+	}[xtal]
 }
 
 // systemControl identifies the chip and sets its clock. The PLL locks at once.
@@ -86,6 +97,8 @@ func (s *systemControl) Read(offset uint32) (uint32, bool) {
 	switch offset {
 	case sysRIS:
 		return s.raised, true
+	case sysPLLCFG:
+		return pllConfig(s.settings[sysRCC] >> rccXTALShift & 0xF), true
 	case sysMISC:
 		return s.raised & s.settings[sysIMC], true
 	}

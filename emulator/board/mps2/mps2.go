@@ -5,10 +5,12 @@ package mps2
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/embsim/embsim/emulator"
 	"github.com/embsim/embsim/emulator/board/internal/apb"
 	"github.com/embsim/embsim/emulator/board/internal/cmsdk"
+	"github.com/embsim/embsim/emulator/board/internal/pl022"
 	"github.com/embsim/embsim/emulator/board/internal/serial"
 	"github.com/embsim/embsim/memmap"
 )
@@ -39,10 +41,8 @@ func image(note uint32, core emulator.Core) emulator.Board {
 		Unmodelled: []emulator.Range{
 			{Name: "GPIO0-3", Base: 0x40010000, Size: 0x4000},
 			{Name: "system controller", Base: 0x4001F000, Size: 0x1000},
-			{Name: "SPI", Base: 0x40020000, Size: 0x2000},
 			{Name: "I2C", Base: 0x40022000, Size: 0x2000},
 			{Name: "I2S", Base: 0x40024000, Size: 0x1000},
-			{Name: "SPI", Base: 0x40025000, Size: 0x3000},
 			{Name: "I2C", Base: 0x40029000, Size: 0x2000},
 			{Name: "Ethernet", Base: 0x40200000, Size: 0x100},
 			{Name: "VGA", Base: 0x41000000, Size: 0x200000},
@@ -65,23 +65,38 @@ func build(m *emulator.Machine, note uint32) {
 	apb.Map(m, "FPGA I/O", 0x40028000, &fpgaIO{clock: clk})
 	apb.Map(m, "the SCC", 0x4002F000, &scc{note: note})
 	buildUARTs(m)
+
+	spi, shields := anyOf(m.IRQ(11), 2), anyOf(m.IRQ(24), 2)
+	pl022.Map(m, "SPI0", 0x40020000, spi[0])
+	pl022.Map(m, "SPI1", 0x40021000, spi[1])
+	pl022.Map(m, "SPI2", 0x40025000, m.IRQ(22).Set)
+	pl022.Map(m, "SPI3", 0x40026000, shields[0])
+	pl022.Map(m, "SPI4", 0x40027000, shields[1])
+}
+
+// anyOf returns the n inputs of an OR gate that drives line.
+func anyOf(line emulator.Line, n int) []func(high bool) {
+	levels, inputs := make([]bool, n), make([]func(bool), n)
+	for i := range inputs {
+		inputs[i] = func(high bool) {
+			levels[i] = high
+			line.Set(slices.Contains(levels, true))
+		}
+	}
+	return inputs
 }
 
 func buildUARTs(m *emulator.Machine) {
 	// The overruns of the first three share an interrupt. The others' go nowhere.
-	const overrunIRQ = 12
-	var overruns [5]bool
-	for i, port := range [len(overruns)]struct {
+	nowhere := func(bool) {}
+	overruns := append(anyOf(m.IRQ(12), 3), nowhere, nowhere)
+	for i, port := range []struct {
 		base   uint32
 		rx, tx int
 	}{{0x40004000, 0, 1}, {0x40005000, 2, 3}, {0x40006000, 4, 5}, {0x40007000, 18, 19}, {0x40009000, 20, 21}} {
 		name := fmt.Sprint("UART", i)
 		apb.Map(m, name, port.base, cmsdk.NewUART(m.CoreClock(), serial.FarEnd(m, i, port.base), cmsdk.UARTLines{
-			RX: m.IRQ(port.rx), TX: m.IRQ(port.tx),
-			Overrun: func(high bool) {
-				overruns[i] = high
-				m.IRQ(overrunIRQ).Set(overruns[0] || overruns[1] || overruns[2])
-			},
+			RX: m.IRQ(port.rx), TX: m.IRQ(port.tx), Overrun: overruns[i],
 		}))
 	}
 }

@@ -19,7 +19,7 @@ cpu.mps2-an386  := $(m4f) -mgeneral-regs-only
 cpu.lm3s6965evb := -mcpu=cortex-m3
 
 CFLAGS := -std=gnu2x -mthumb -Os -fno-strict-aliasing -g -gz -Wall -Wextra -Werror -Iruntime \
-	-ffunction-sections -fdata-sections -ffile-prefix-map=$(CURDIR)=firmware/examples/c
+	-ffunction-sections -fdata-sections '-ffile-prefix-map=$(CURDIR)=firmware/examples/c'
 LDFLAGS := -Lruntime -Wl,--gc-sections,--nmagic,--fatal-warnings,--no-warn-rwx-segments
 
 .PHONY: all clean

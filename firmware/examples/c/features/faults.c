@@ -19,8 +19,9 @@ static void usage_faults(void) {
     TRY("sdiv r0, r0, r1", 7, 0);
     CCR |= CCR_DIV_0_TRP;
     barrier();
-    TRY("udiv r0, r0, r1", 7, 0);
-    TRY("sdiv r0, r0, r1", 7, 0);
+    // Without the ISB, QEMU stacks a stale r0.
+    TRY("isb; udiv r0, r0, r1", 7, 0);
+    TRY("isb; sdiv r0, r0, r1", 7, 0);
     TRY("sdiv r0, r0, r1", 0x80000000, -1);
     TRY("cmp r0, r0; it ne; udivne r0, r0, r1", 7, 0);
     CCR &= ~CCR_DIV_0_TRP;

@@ -1,15 +1,18 @@
-// lm3s6965evb as tutorials use it: a Cortex-M3 with flash, SRAM, the clock set-up, SysTick, UART0 and a timer.
+// lm3s6965evb as tutorials use it: a Cortex-M3 with flash, SRAM, the clock set-up, SysTick, a timer, GPIO and UART0.
 #include "fault.h"
 
 // From the LM3S6965 data sheet.
 #define SYSCTL(offset) REG(0x400FE000 + (offset))
-enum { DID0 = 0, DID1 = 4, DC0 = 8, RIS = 0x50, MISC = 0x58, RCC = 0x60, RCGC1 = 0x104 };
+enum { DID0 = 0, DID1 = 4, DC0 = 8, RIS = 0x50, MISC = 0x58, RCC = 0x60, PLLCFG = 0x64, RCGC1 = 0x104 };
 enum { PLL_LOCKED = BIT(6), RCC_BYPASS = BIT(11), RCC_PWRDN = BIT(13), RCC_USESYSDIV = BIT(22), RCC_SYSDIV = 23 };
 #define UART(offset) REG(0x4000C000 + (offset))
 enum { DR = 0, FR = 0x18, IBRD = 0x24, FBRD = 0x28, LCRH = 0x2C, CTL = 0x30, IFLS = 0x34, IM = 0x38, ICR = 0x44 };
 enum { BUSY = BIT(3), RXFE = BIT(4), TXFF = BIT(5), RXIM = BIT(4), RTIM = BIT(6), UART0_IRQ = 5 };
 #define TIMER(offset) REG(0x40030000 + (offset))
 enum { CFG = 0, TAMR = 4, TCTL = 0xC, IMR = 0x18, TMIS = 0x20, TICR = 0x24, TAILR = 0x28, TIMER0A_IRQ = 19 };
+#define GPIOF(offset) REG(0x40025000 + (offset))
+#define PINS(mask) ((mask) << 2)
+enum { DIR = 0x400, DEN = 0x51C };
 
 static volatile int ticks, timeouts, lines;
 
@@ -52,7 +55,7 @@ static void clocks(void) {
     while (!(SYSCTL(RIS) & PLL_LOCKED)) {}
     SYSCTL(RCC) &= ~RCC_BYPASS;
     SYSCTL(RCGC1) = BIT(0) | BIT(16);
-    say("the PLL has locked: RCGC1=%x", SYSCTL(RCGC1));
+    say("the PLL has locked: RCGC1=%x PLLCFG=%x", SYSCTL(RCGC1), SYSCTL(PLLCFG));
 
     SYST_RVR = 50000 - 1;
     SYST_CSR = SYST_CLKSOURCE | SYST_TICKINT | SYST_ENABLE;
@@ -72,6 +75,13 @@ static void timer(void) {
     }
 }
 
+static void pins(void) {
+    GPIOF(DEN) = 0xFF;
+    GPIOF(DIR) = 0x0D;
+    GPIOF(PINS(0x27)) = 0xFF;
+    say("an address chooses the pins: all=%x some=%x", GPIOF(PINS(0xFF)), GPIOF(PINS(0x0C)));
+}
+
 static void serial(void) {
     UART(IBRD) = 27, UART(FBRD) = 8;  // 115200 baud from 50 MHz
     UART(LCRH) = 0x60;
@@ -89,6 +99,7 @@ int main(void) {
     core_and_memory();
     clocks();
     timer();
+    pins();
     serial();
     return 0;
 }

@@ -57,8 +57,7 @@ static void serial(void) {
     expect("waiting for room overruns nothing", UART1->state & UART_TX_OVERRUN, 0);
 
     UART1->ctrl |= UART_TX_OVERRUN_IRQ;
-    uart_put(UART1, 'c');
-    UART1->data = 'd';
+    for (int i = 0; i < 3; i++) UART1->data = 'c';
     expect("a write to a full buffer is an overrun", UART1->state, UART_TX | UART_TX_OVERRUN);
     expect("which interrupts", NVIC_ISPR >> UART_OVERRUN_IRQ & 1, 1);
     UART1->interrupts = UART_TX_OVERRUN;
