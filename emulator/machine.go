@@ -58,8 +58,9 @@ type Machine struct {
 	nanos     *clock.Clock
 	reference *clock.Clock // SysTick's
 
-	bus   bus
-	hooks hooks
+	bus     bus
+	hooks   hooks
+	outside outside
 
 	// pipeline is the timing state, as the context of a graph position.
 	pipeline uint32

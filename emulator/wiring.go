@@ -1,0 +1,44 @@
+package emulator
+
+import "github.com/embsim/embsim/emulator/wiring"
+
+// outside is what surrounds the chip.
+type outside struct {
+	wiring wiring.Wiring
+	typing *serialPort // the port that has the console's input
+}
+
+// Wiring returns the chip's pins, buses and serial ports.
+func (m *Machine) Wiring() *wiring.Wiring { return &m.outside.wiring }
+
+// AddSerialPort adds a port to the wiring, and returns the chip's end of it.
+//
+// What any port transmits also goes to the machine's console, whose input goes
+// to the first port that asks for some. A port's input can go on after
+// [InputEnded]: resume is called when there is more.
+func (m *Machine) AddSerialPort(resume func(), name string, aliases ...string) Console {
+	return &serialPort{m, m.Wiring().AddPort(resume, name, aliases...)}
+}
+
+type serialPort struct {
+	m    *Machine
+	port *wiring.Port
+}
+
+func (p *serialPort) Transmit(b byte) {
+	p.m.Console().Transmit(b)
+	p.port.Transmit(b)
+}
+
+func (p *serialPort) Receive() (byte, Input) {
+	if p.m.outside.typing == nil {
+		p.m.outside.typing = p
+	}
+	if b, ok := p.port.Receive(); ok {
+		return b, InputReady
+	}
+	if p.m.outside.typing != p {
+		return 0, InputEnded
+	}
+	return p.m.Console().Receive()
+}

@@ -1,0 +1,153 @@
+package wiring
+
+import "github.com/embsim/embsim/emulator/clock"
+
+// Supply is the voltage of a high level.
+const Supply = 3.3
+
+// A Level is the state of a pin, or what one side does to it.
+type Level uint8
+
+// The levels.
+const (
+	Floating Level = iota // neither driven nor pulled; a chip reads it as low
+	Low
+	High
+)
+
+// LevelOf returns High or Low.
+func LevelOf(high bool) Level {
+	if high {
+		return High
+	}
+	return Low
+}
+
+func (l Level) String() string { return [...]string{"floating", "low", "high"}[l] }
+
+// A Pin is a wire between the chip and the outside. Its level is what the chip
+// drives, or else what the outside drives, or else the chip's pull.
+type Pin struct {
+	name string
+
+	output, pull, outside Level
+	volts                 float64 // of the outside
+	level                 Level
+
+	listeners listeners[pinListener]
+	waveform  func()
+	updating  bool
+}
+
+type pinListener struct {
+	effect  clock.Effect
+	changed func(Level)
+}
+
+// AddPin gives the chip a pin, which floats.
+func (w *Wiring) AddPin(name string, aliases ...string) *Pin {
+	return w.pins.add(&Pin{name: name}, name, aliases)
+}
+
+// Pin finds a pin by the chip's name for it or by Embassy's, in any letter case.
+func (w *Wiring) Pin(name string) (*Pin, error) { return w.pins.find("pin", name) }
+
+// Pins returns every pin, in the chip's order.
+func (w *Wiring) Pins() []*Pin { return w.pins.items }
+
+// Name returns the chip's name for the pin.
+func (p *Pin) Name() string { return p.name }
+
+// Level returns the present level.
+func (p *Pin) Level() Level {
+	p.update()
+	return p.level
+}
+
+// Voltage returns what an ADC measures. A floating pin is at 0 V.
+func (p *Pin) Voltage() float64 {
+	switch level := p.Level(); {
+	case p.output == Floating && p.outside != Floating:
+		return p.volts
+	case level == High:
+		return Supply
+	}
+	return 0
+}
+
+// Drive drives the pin from the outside. Floating releases it.
+func (p *Pin) Drive(level Level) {
+	if p.outside, p.volts = level, 0; level == High {
+		p.volts = Supply
+	}
+	p.resolve()
+}
+
+// DriveVoltage holds the pin at a voltage from the outside. As a digital input,
+// it is high above half the supply.
+func (p *Pin) DriveVoltage(volts float64) {
+	p.outside, p.volts = LevelOf(volts > Supply/2), volts
+	p.resolve()
+}
+
+// Output is the chip's side: what its driver does, and what its resistor does.
+func (p *Pin) Output(drive, pull Level) {
+	p.output, p.pull = drive, pull
+	p.resolve()
+}
+
+func (p *Pin) resolve() {
+	level := p.output
+	if level == Floating {
+		level = p.outside
+	}
+	if level == Floating {
+		level = p.pull
+	}
+	if level == p.level {
+		return
+	}
+	p.level = level
+	for _, l := range p.listeners {
+		l.changed(level)
+	}
+}
+
+// OnChange calls f with each new level. The effect says what firmware can notice
+// of that: [clock.Nothing] for a listener that only records, and
+// [clock.Anything] for one that may drive something in turn.
+func (p *Pin) OnChange(effect clock.Effect, f func(Level)) (remove func()) {
+	p.update() // an edge that has passed is not news
+	drop := p.listeners.add(pinListener{effect, f})
+	p.update()
+	return func() {
+		drop()
+		p.update()
+	}
+}
+
+// Watched reports whether anything listens to the pin, and with what effect.
+func (p *Pin) Watched() (clock.Effect, bool) {
+	effect := clock.Nothing
+	for _, l := range p.listeners {
+		effect = effect.And(l.effect)
+	}
+	return effect, len(p.listeners) > 0
+}
+
+// SetWaveform lets a peripheral toggle the pin with no event for each edge.
+// update is called before the level is read, and when listeners come or go. It
+// brings [Pin.Output] up to date, and schedules the next edge only if the pin
+// is [Pin.Watched]. nil ends the arrangement.
+func (p *Pin) SetWaveform(update func()) { p.waveform = update }
+
+// HasWaveform reports whether the level may change with no event.
+func (p *Pin) HasWaveform() bool { return p.waveform != nil }
+
+func (p *Pin) update() {
+	if p.waveform != nil && !p.updating {
+		p.updating = true
+		p.waveform()
+		p.updating = false
+	}
+}

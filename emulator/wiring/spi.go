@@ -1,0 +1,67 @@
+package wiring
+
+import "github.com/embsim/embsim/emulator/clock"
+
+// An SPIDevice is a target on an SPI bus.
+type SPIDevice interface {
+	// Select is called when the device's chip-select pin, if it has one, goes
+	// low (true) or ceases to be low.
+	Select(selected bool)
+	// Exchange takes one byte from the chip and gives one back.
+	Exchange(b byte) byte
+}
+
+// An SPI is a bus. Its methods are for the chip's controller.
+type SPI struct{ targets []*spiTarget }
+
+type spiTarget struct {
+	device   SPIDevice
+	selected bool
+}
+
+// AddSPI gives the chip an SPI bus.
+func (w *Wiring) AddSPI(name string, aliases ...string) *SPI {
+	return w.spi.add(&SPI{}, name, aliases)
+}
+
+// AttachSPI puts a device on the named bus, or on every bus if the name is
+// empty. It takes part while the pin named chipSelect is low, or always if that
+// name is empty.
+func (w *Wiring) AttachSPI(bus, chipSelect string, device SPIDevice) error {
+	buses, err := w.spi.match("SPI bus", bus)
+	if err != nil {
+		return err
+	}
+	target := &spiTarget{device: device, selected: chipSelect == ""}
+	if chipSelect != "" {
+		pin, err := w.Pin(chipSelect)
+		if err != nil {
+			return err
+		}
+		pin.OnChange(clock.Nothing, target.follow)
+		target.follow(pin.Level())
+	}
+	for _, b := range buses {
+		b.targets = append(b.targets, target)
+	}
+	return nil
+}
+
+func (t *spiTarget) follow(chipSelect Level) {
+	if selected := chipSelect == Low; selected != t.selected {
+		t.selected = selected
+		t.device.Select(selected)
+	}
+}
+
+// Exchange sends a byte to the selected devices and returns their answer, in
+// which zeros win. If there is none, the controller reads its MISO pin.
+func (b *SPI) Exchange(out byte) (in byte, answered bool) {
+	in = 0xFF
+	for _, t := range b.targets {
+		if t.selected {
+			in, answered = in&t.device.Exchange(out), true
+		}
+	}
+	return in, answered
+}
