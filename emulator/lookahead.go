@@ -2,6 +2,7 @@ package emulator
 
 import (
 	"github.com/embsim/embsim/emulator/cpu"
+	"github.com/embsim/embsim/emulator/internal/flow"
 	"github.com/embsim/embsim/emulator/internal/memory"
 	"github.com/embsim/embsim/emulator/internal/thumb"
 )
@@ -12,13 +13,39 @@ type Flow struct {
 	// it may be conditional.
 	Next []uint32
 
-	// Calls says that it calls Callee first.
-	Calls  bool
-	Callee uint32
+	// Calls says that it calls Callee first, and Jumps that it is a plain branch,
+	// which may be a tail call.
+	Calls, Jumps bool
+	Callee       uint32
 
 	// Escapes says that it may set off what cannot be followed: it is an indirect
 	// call or jump, a trap, an event signal, or the byte swap of a flag.
 	Escapes bool
+}
+
+// Constants holds the number that was last put in each register.
+type Constants struct{ last [16]uint32 }
+
+// DeviceAt returns the base of the peripheral that the instruction at pc names,
+// by an immediate or a literal. A MOVT completes the last number in its register.
+func (m *Machine) DeviceAt(pc uint32, c *Constants) (base uint32, ok bool) {
+	decoded, ok := m.Decode(pc)
+	if !ok {
+		return 0, false
+	}
+	var value uint32
+	switch in := decoded.in; {
+	case in.Op == thumb.MOV && in.Rm == thumb.NoReg:
+		c.last[in.Rd], value = in.Imm, in.Imm
+	case in.Op == thumb.MOVT:
+		value = in.Imm<<16 | c.last[in.Rd]&0xFFFF
+	case in.Op == thumb.LDR && in.Access.Literal:
+		value, _ = m.Read32(in.Access.Offset)
+	}
+	if p := m.bus.find(value); p != nil {
+		return p.Base, true
+	}
+	return 0, false
 }
 
 // FlowAt returns the flow of the instruction at pc. It fails if there is none.
@@ -37,6 +64,7 @@ func (m *Machine) FlowAt(pc uint32) (Flow, bool) {
 	case thumb.UDF, thumb.Undefined:
 		f.Next = nil
 	case thumb.B:
+		f.Jumps = true
 		if f.Next = append(f.Next, in.Imm); in.Cond == thumb.AL {
 			f.Next = f.Next[1:]
 		}
@@ -69,7 +97,8 @@ func (m *Machine) itBlock(pc uint32, it thumb.ITState) []uint32 {
 	return block
 }
 
-// tableTargets reads a branch table, which ends where the nearest case begins.
+// tableTargets reads a branch table, which ends before the nearest case. It may
+// read too much, but never too little.
 func (m *Machine) tableTargets(table, size uint32) (targets []uint32) {
 	entries := m.mem.From(table)
 	for at, end := uint32(0), uint32(len(entries)); at+size <= end; at += size {
@@ -85,5 +114,23 @@ func (m *Machine) tableTargets(table, size uint32) (targets []uint32) {
 // not come back to thread mode.
 func (m *Machine) SleepsOnExit() bool { return m.core.SleepsOnExit() }
 
-// Unchanged reports whether memory is as it was when the rehearsal began.
-func (r *Rehearsal) Unchanged() bool { return r.m.journal.unchanged(r.m) }
+// Repeats reports whether a stretch that comes back to where it began takes the
+// same path on every lap. That holds for as long as nobody else changes the
+// stretch's own memory, or the words that Repeats returns.
+func (m *Machine) Repeats(stretch Stretch) (words []uint32, ok bool) {
+	addrs := map[*uint32]uint32{}
+	run := flow.Run{Masks: true, Word: func(addr uint32) *uint32 {
+		addrs[m.word(addr)] = addr
+		return m.word(addr)
+	}}
+	s, err := m.learn(stretch, &run)
+	if err != nil || !s.summary.Repeats {
+		return nil, false
+	}
+	for at := range s.summary.Pinned() {
+		if addr, inMemory := addrs[at]; inMemory {
+			words = append(words, addr)
+		}
+	}
+	return words, true
+}

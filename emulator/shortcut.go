@@ -50,14 +50,20 @@ type Shortcut struct {
 // Learn rehearses a stretch. It fails if the stretch does not end, or does more
 // than move words between registers, the stack and the hook's memory.
 func (m *Machine) Learn(stretch Stretch) (*Shortcut, error) {
+	s, err := m.learn(stretch, &flow.Run{Word: m.word})
+	if err == nil {
+		s.inspect(m)
+	}
+	return s, err
+}
+
+// learn completes run from a rehearsal, and sums it up.
+func (m *Machine) learn(stretch Stretch, run *flow.Run) (*Shortcut, error) {
 	s := &Shortcut{ownBreak: stretch.OwnBreak}
 	var after cpu.Registers
 	stored := map[uint32]uint32{}
-	run := flow.Run{
-		Registers: &m.s.Registers, Word: m.word,
-		After: &after, WordAfter: func(addr uint32) uint32 { return stored[addr] },
-		Owned: stretch.Owned, Params: stretch.Params, Span: stretch.Span,
-	}
+	run.Registers, run.After, run.WordAfter = &m.s.Registers, &after, func(addr uint32) uint32 { return stored[addr] }
+	run.Owned, run.Params, run.Span = stretch.Owned, stretch.Params, stretch.Span
 	var err error
 	m.Rehearse(func(r *Rehearsal) {
 		if run.Steps, err = s.walk(r, &stretch); err != nil {
@@ -71,11 +77,10 @@ func (m *Machine) Learn(stretch Stretch) (*Shortcut, error) {
 	if err != nil {
 		return nil, err
 	}
-	if s.summary, err = flow.Summarise(&run); err != nil {
+	if s.summary, err = flow.Summarise(run); err != nil {
 		return nil, err
 	}
 	s.sp, s.lr, s.exclusive = after.R[cpu.SP], after.R[cpu.LR], after.Exclusive
-	s.inspect(m)
 	return s, nil
 }
 

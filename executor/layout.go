@@ -20,7 +20,8 @@ type Layout struct {
 	// Priority and Deadline are its metadata.
 	TimerItem, Name, Priority, Deadline Field
 
-	// Timer gives the offsets inside the timer item.
+	// Timer gives the offsets inside the timer item. It is zero unless the item
+	// is a node of the timer queue that came with 0.9.
 	Timer TimerLayout
 
 	// Queue and Pender are the offsets in an executor of its run queue's head
@@ -46,6 +47,10 @@ type TimerLayout struct{ ExpiresAt, Waker, Next uint32 }
 
 // Sorted reports whether tasks are polled by priority or deadline.
 func (l *Layout) Sorted() bool { return l.Priority.Present() || l.Deadline.Present() }
+
+func (l *Layout) hasTimerQueue() bool {
+	return l.Timer != TimerLayout{} && l.TimerItem.Size >= timerNodeSize
+}
 
 // executorSize covers the fields of an executor that this package uses.
 func (l *Layout) executorSize() uint32 { return max(l.Queue, l.Pender) + wordSize }

@@ -50,7 +50,7 @@ func (i timerItem) setWaker(w Waker) {
 // Alarm returns when the timer queue will wake the task, and false if the task
 // is not in that queue.
 func (h Header) Alarm() (at uint64, ok bool) {
-	if h.layout.TimerItem.Size < timerNodeSize || h.timerItem().waker().VTable == 0 {
+	if !h.layout.hasTimerQueue() || h.timerItem().waker().VTable == 0 {
 		return 0, false
 	}
 	return h.timerItem().expiresAt(), true
@@ -69,9 +69,9 @@ type TimerQueue struct {
 // TimerQueue returns a view of the queue whose head is the word at addr. The
 // executor's wakers have their table at vtable.
 func (r *Runtime) TimerQueue(addr, vtable uint32) (TimerQueue, error) {
-	if size := r.layout.TimerItem.Size; size < timerNodeSize {
+	if !r.layout.hasTimerQueue() {
 		return TimerQueue{}, fmt.Errorf("the timer queue needs a timer item of %d words, and this build has %d",
-			timerNodeSize/wordSize, size/wordSize)
+			timerNodeSize/wordSize, r.layout.TimerItem.Size/wordSize)
 	}
 	head := r.mem.RAM(addr, wordSize)
 	if head == nil {

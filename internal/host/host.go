@@ -91,6 +91,17 @@ func (h *Host) Scheduler() (s Scheduler, reason string) {
 	return Firmware, h.reason
 }
 
+// Runtime gives a view of the firmware's headers and queues, for reading. It is
+// nil unless DWARF describes them.
+func (h *Host) Runtime() *executor.Runtime {
+	if h.build.layout == nil {
+		return nil
+	}
+	layout := *h.build.layout
+	layout.Timer = h.timers().layout(&layout)
+	return executor.NewRuntime(h.ram, drainingCore{}, layout)
+}
+
 func (h *Host) explain(reason string) {
 	if reason == "" || h.reason != "" || h.opts.Scheduler != Auto {
 		return

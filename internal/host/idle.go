@@ -15,11 +15,15 @@ const (
 	Deadlocked                 // idle, with tasks that nothing can wake
 )
 
+func (i Idleness) String() string {
+	return [...]string{Busy: "busy", Finished: "finished", Deadlocked: "deadlocked"}[i]
+}
+
 // idleness remembers what has been worked out from the code.
 type idleness struct {
 	timers   *timers
-	handlers map[uint32]bool // to whether one does nothing but keep time
-	sleeps   map[uint32]bool // to whether the code around one ignores ticks
+	handlers map[uint32]bool   // to whether one does nothing but keep time
+	sleeps   map[uint32]uint64 // to the times that one was found to mind ticks
 }
 
 func (h *Host) timers() *timers {
@@ -78,7 +82,7 @@ func (h *Host) anyDue() bool {
 // no difference to the code that went to sleep.
 func (h *Host) onlyTicks() bool {
 	if h.idleness.handlers == nil {
-		h.idleness.handlers, h.idleness.sleeps = map[uint32]bool{}, map[uint32]bool{}
+		h.idleness.handlers, h.idleness.sleeps = map[uint32]bool{}, map[uint32]uint64{}
 	}
 	for e := range h.m.Expected() {
 		if !h.keepsTime(e) {
@@ -92,7 +96,7 @@ func (h *Host) keepsTime(e cpu.Exception) bool {
 	handler, _ := h.m.Handler(e)
 	verdict, ok := h.idleness.handlers[handler]
 	if !ok {
-		verdict = h.servesOnlyTimers(handler &^ 1)
+		verdict = h.servesOnlyTimers(e, handler&^1)
 		h.idleness.handlers[handler] = verdict
 	}
 	return verdict

@@ -1,6 +1,7 @@
 package host_test
 
 import (
+	"errors"
 	"math"
 	"strings"
 	"testing"
@@ -195,4 +196,38 @@ func TestSchedulersAgreeOnTheExamples(t *testing.T) {
 			}
 		})
 	}
+}
+
+// The oracle is rustc, through DWARF.
+func TestFeaturesGiveTheCompilersLayout(t *testing.T) {
+	eachBuild(t, func(t *testing.T, b matrix.Build, img *firmware.Image) {
+		if b.Minor != 10 || b.Debug != matrix.Full || b.Has(matrix.Trace) {
+			return
+		}
+		want := newRig(t, img, host.Options{}).host.Runtime().Layout()
+		got := must(executor.Features{
+			TimerWords: int(want.TimerItem.Size / 4),
+			Name:       b.Has(matrix.Names), Priority: b.Has(matrix.Priority), Deadline: b.Has(matrix.Deadline),
+		}.Layout())
+		if !b.Has(matrix.Timers) || b.Has(matrix.GenericQueue) {
+			want.Timer = got.Timer
+		}
+		if diff := cmp.Diff(*want, got); diff != "" {
+			t.Errorf("layout (-DWARF +Features):\n%s", diff)
+		}
+	})
+}
+
+func TestOtherOrdersOverTheMatrix(t *testing.T) {
+	eachBuild(t, func(t *testing.T, b matrix.Build, img *firmware.Image) {
+		opts := host.Options{Order: executor.OrderRandom, SpuriousWakes: true, Seed: 7}
+		r, err := tryRig(t, "mps2-an386", img, opts)
+		if _, refused := errors.AsType[*host.NotHostedError](err); refused != (obstacle(b) != "") {
+			t.Fatalf("asking for an order gave the error %v", err)
+		}
+		if err == nil {
+			r.pester(389)
+			checkLifeCycles(t, r.record(t, true).Moments)
+		}
+	})
 }

@@ -1,6 +1,7 @@
 package host
 
 import (
+	"math/bits"
 	"slices"
 	"strings"
 
@@ -10,9 +11,17 @@ import (
 )
 
 // within reports whether the code at pc belongs to a function that matches, or
-// was inlined into one.
+// was inlined into one. Code that the compiler has merged has no line, and goes
+// with what lies before it.
 func (h *Host) within(pc uint32, match func(function string) bool) bool {
-	return slices.ContainsFunc(h.img.Frames(uint64(pc)), func(f firmware.Frame) bool { return match(f.Function) })
+	const furthest = 32
+	frames := h.img.Frames(uint64(pc))
+	for back := uint32(2); back <= furthest && len(frames) == 1 && frames[0].Line == 0; back += 2 {
+		if before := h.img.Frames(uint64(pc - back)); len(before) > 0 && before[len(before)-1].Function == frames[0].Function {
+			frames = before
+		}
+	}
+	return slices.ContainsFunc(frames, func(f firmware.Frame) bool { return match(f.Function) })
 }
 
 // embassyPath matches the functions of Embassy's crates that have one of these
@@ -29,14 +38,51 @@ func panics(function string) bool {
 	return strings.HasPrefix(function, "core::") && (strings.HasPrefix(name, "panic") || strings.Contains(name, "_fail"))
 }
 
-// servesOnlyTimers follows every path through a handler. It is the time driver's
-// if it comes to the timer queue or to a HAL's driver, and elsewhere to nothing
-// that could wake a task or end the run.
-func (h *Host) servesOnlyTimers(handler uint32) bool {
+// A survey is what a handler can come to on any path.
+type survey struct {
+	escapes bool            // something that could wake a task or end the run
+	timers  bool            // the timer queue, or a HAL's time driver
+	devices map[uint32]bool // the peripherals that it names
+}
+
+// servesOnlyTimers reports whether a handler is the time driver's and does nothing
+// else. It either runs the timer queue, or it counts overflows: then it lies in
+// the driver's crate and knows no peripheral but the one that interrupts.
+func (h *Host) servesOnlyTimers(e cpu.Exception, handler uint32) bool {
+	s := h.survey(handler)
+	if s.escapes || s.timers {
+		return !s.escapes
+	}
+	if len(s.devices) > 1 || len(s.devices) == 1 && e < cpu.FirstIRQ {
+		return false
+	}
+	for now, err := range h.img.Funcs("_embassy_time_now") {
+		crate, _, _ := strings.Cut(now.Scope, "::")
+		if frames := h.img.Frames(uint64(handler)); err == nil && len(frames) > 0 && h.crateOf(frames[len(frames)-1]) == crate {
+			return true
+		}
+	}
+	return false
+}
+
+// crateOf returns the crate of a function, which an exported name does not show.
+func (h *Host) crateOf(f firmware.Frame) string {
+	path := f.Function
+	if !strings.Contains(path, "::") {
+		for declared := range h.img.Funcs("__cortex_m_rt_" + path) {
+			path = declared.Scope
+		}
+	}
+	crate, _, _ := strings.Cut(path, "::")
+	return crate
+}
+
+func (h *Host) survey(handler uint32) survey {
 	const limit = 20_000 // instructions
 	timeKeeping := embassyPath("embassy_time_queue_utils::", "::time_driver::", "::queue_generic::")
-	found, seen := false, map[uint32]bool{}
-	for todo := []uint32{handler}; len(todo) > 0; {
+	s, seen := survey{devices: map[uint32]bool{}}, map[uint32]bool{}
+	var constants emulator.Constants
+	for todo := []uint32{handler}; len(todo) > 0 && !s.escapes; {
 		pc := todo[len(todo)-1]
 		if todo = todo[:len(todo)-1]; seen[pc] {
 			continue
@@ -44,80 +90,69 @@ func (h *Host) servesOnlyTimers(handler uint32) bool {
 		seen[pc] = true
 		flow, ok := h.m.FlowAt(pc)
 		trusted := h.within(pc, timeKeeping)
-		if !ok || len(seen) > limit || flow.Escapes && !trusted {
-			return false
+		s.escapes, s.timers = !ok || len(seen) > limit || flow.Escapes && !trusted, s.timers || trusted
+		if base, ok := h.m.DeviceAt(pc, &constants); ok {
+			s.devices[base] = true
 		}
-		found = found || trusted
-		if flow.Calls {
-			if callee, _ := h.img.SymbolAt(uint64(flow.Callee)); panics(callee.Name) {
-				continue
-			}
-			if !trusted {
-				todo = append(todo, flow.Callee)
-			}
-		}
-		// A call that never returns may be the last thing in its function.
-		function, _ := h.img.SymbolAt(uint64(pc))
-		for _, next := range flow.Next {
-			switch {
-			case function.Contains(uint64(next)):
-				todo = append(todo, next)
-			case !flow.Calls && !trusted:
-				todo = append(todo, next) // a tail call
-			}
-		}
+		todo = h.follow(todo, pc, flow, trusted)
 	}
-	return found
+	return s
 }
 
-// ignoresTicks reports whether the core will go back to the same sleep after a
-// tick. A HAL's executor does. Other code, such as a loop that waits for the
-// clock to reach some value, is put to the test.
+// follow appends where an instruction leads. It leaves out panics, and what
+// trusted code calls.
+func (h *Host) follow(todo []uint32, pc uint32, flow emulator.Flow, trusted bool) []uint32 {
+	if flow.Calls {
+		if callee, _ := h.img.SymbolAt(uint64(flow.Callee)); panics(callee.Name) {
+			return todo
+		}
+		if !trusted {
+			todo = append(todo, flow.Callee)
+		}
+	}
+	// Only a tail call leaves the function. What follows a call that never returns is not its code.
+	function, _ := h.img.SymbolAt(uint64(pc))
+	for _, next := range flow.Next {
+		if function.Contains(uint64(next)) || flow.Jumps && !trusted || function.Size == 0 {
+			todo = append(todo, next)
+		}
+	}
+	return todo
+}
+
+// ignoresTicks reports whether the core will go back to the same sleep after any
+// number of ticks. A HAL's executor does. Other code is put to the test, as it
+// may count its laps or wait for the clock to reach some value.
 func (h *Host) ignoresTicks() bool {
-	pc := h.regs.R[cpu.PC]
+	const sleepSize = 2 // or 4, and this is still inside the instruction
+	woken := h.regs.R[cpu.PC]
 	if h.m.SleepsOnExit() {
 		return true
 	}
-	verdict, ok := h.idleness.sleeps[pc]
-	if ok {
-		return verdict
+	// The first laps may differ from the rest, so a test that fails is made
+	// again, ever more rarely.
+	h.idleness.sleeps[woken]++
+	if bits.OnesCount64(h.idleness.sleeps[woken]) != 1 {
+		return false
 	}
-	const sleepSize = 2 // or 4, and this is still inside the instruction
-	if h.within(pc-sleepSize, embassyPath("Executor")) {
-		h.idleness.sleeps[pc] = true
-		return true
+	ignores := h.within(woken-sleepSize, embassyPath("Executor")) || h.comesRound(woken)
+	if ignores {
+		h.idleness.sleeps[woken] = 0
 	}
-	h.m.Rehearse(func(r *emulator.Rehearsal) {
-		var final bool
-		if verdict, final = h.comesRound(r); final {
-			h.idleness.sleeps[pc] = verdict
-		}
+	return ignores
+}
+
+func (h *Host) comesRound(woken uint32) bool {
+	words, ok := h.m.Repeats(emulator.Stretch{
+		Limit: stepLimit,
+		Ends: func() bool {
+			in, ok := h.m.Decode(h.regs.R[cpu.PC])
+			return ok && in.Next() == woken
+		},
+		Owned: func(addr uint32) bool { return h.loopAt(addr) != nil },
 	})
-	return verdict
-}
-
-// comesRound rehearses from the end of a sleep to its start, and reports whether
-// that reads no static and changes nothing. Only a verdict of "not yet" is not final.
-func (h *Host) comesRound(r *emulator.Rehearsal) (same, final bool) {
-	before := h.regs.R
-	for range stepLimit {
-		pc := h.regs.R[cpu.PC]
-		if in, ok := h.m.Decode(pc); ok && in.Next() == before[cpu.PC] {
-			h.regs.R[cpu.PC] = in.Next()
-			return h.regs.R == before && r.Unchanged(), false
-		}
-		e, err := r.Step()
-		if err != nil {
-			break
-		}
-		if size, store := e.Transfer(); size != 0 && e.Passed && !store && h.loopAt(e.Data) == nil && h.isStatic(e.Data) {
-			break
-		}
-	}
-	return false, true
-}
-
-func (h *Host) isStatic(addr uint32) bool {
-	s, ok := h.img.SymbolAt(uint64(addr))
-	return ok && s.Section != nil && s.Section.Writable()
+	return ok && !slices.ContainsFunc(words, func(addr uint32) bool {
+		s, _ := h.img.SymbolAt(uint64(addr))
+		return s.Section != nil && s.Section.Writable()
+	})
 }

@@ -28,10 +28,27 @@ func readTimers(img *firmware.Image, b *build) (t timers) {
 			t.lengths = appendQueueLengths(t.lengths, typ, uint32(v.Addr))
 		}
 	}
-	if len(t.lengths) == 0 {
-		t.item, _ = b.program.TimerItem() // unreadable is the same as unknown
+	if len(t.lengths) != 0 {
+		return t
+	}
+	// Unreadable is the same as unknown.
+	if t.item, _ = b.program.TimerItem(); t.item != nil && t.item.Waker.Present() {
+		t.item.Waker = embassy.Field{Offset: t.item.Waker.Offset + wakerTag(img), Size: wordSize}
 	}
 	return t
+}
+
+// wakerTag returns the offset of the word that is 0 in an Option<Waker> of None.
+func wakerTag(img *firmware.Image) uint64 {
+	for node, err := range img.Types("queue_integrated::QueueItem") {
+		if err != nil {
+			break
+		}
+		if waker, ok := node.Member("waker"); ok && waker.Type.Tag != nil {
+			return waker.Type.Tag.Offset
+		}
+	}
+	return 0
 }
 
 // appendQueueLengths searches a static for vectors of queue_generic::Timer.
@@ -47,6 +64,15 @@ func appendQueueLengths(lengths []uint32, t *firmware.Type, addr uint32) []uint3
 		lengths = appendQueueLengths(lengths, m.Type, addr+uint32(m.Offset))
 	}
 	return lengths
+}
+
+// layout returns the offsets in a timer item that holds a waker, or else zeros.
+func (t *timers) layout(l *executor.Layout) executor.TimerLayout {
+	if t.item == nil || !t.item.Waker.Present() {
+		return executor.TimerLayout{}
+	}
+	inItem := func(f embassy.Field) uint32 { return uint32(f.Offset) - l.TimerItem.Offset }
+	return executor.TimerLayout{ExpiresAt: inItem(t.item.Expiry), Waker: inItem(t.item.Waker), Next: inItem(t.item.Next)}
 }
 
 func (t *timers) known() bool { return t.item != nil || len(t.lengths) > 0 }

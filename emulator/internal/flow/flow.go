@@ -16,7 +16,9 @@ package flow
 import (
 	"errors"
 	"fmt"
+	"iter"
 	"math/bits"
+	"slices"
 
 	"github.com/embsim/embsim/emulator/cpu"
 	"github.com/embsim/embsim/emulator/internal/thumb"
@@ -48,6 +50,10 @@ type Run struct {
 	// than Span above one is taken to move with it.
 	Params []uint32
 	Span   uint32
+
+	// Masks admits the instructions of critical sections. The summary leaves out
+	// what they do, so it can only be asked, not applied.
+	Masks bool
 }
 
 // A value says where the contents of a register or a stack word came from. The
@@ -98,7 +104,7 @@ func (t *tracer) step(s Step) error {
 	}
 	t.flagsSet = t.flagsSet || in.SetFlags
 	switch {
-	case !supported(in):
+	case !t.supported(in):
 		return fmt.Errorf("has the instruction %q", in)
 	case in.Access.Count > 0:
 		return t.transfer(in, s.Addr)
@@ -120,12 +126,14 @@ func (t *tracer) step(s Step) error {
 
 // supported leaves out what has other effects than on core registers and
 // memory, and division, whose cost depends on its operands.
-func supported(in *thumb.Inst) bool {
+func (t *tracer) supported(in *thumb.Inst) bool {
 	switch in.Op {
 	case thumb.SDIV, thumb.UDIV, thumb.SSAT, thumb.USAT:
 		return false
 	case thumb.NOP, thumb.IT, thumb.DMB, thumb.CLREX:
 		return true
+	case thumb.CPS, thumb.MRS, thumb.MSR, thumb.DSB, thumb.ISB:
+		return t.Masks
 	default:
 		return thumb.AND <= in.Op && in.Op <= thumb.TBH && !in.DSP()
 	}
@@ -168,17 +176,14 @@ func (t *tracer) transfer(in *thumb.Inst, addr uint32) error {
 }
 
 // transferred returns the register of each item of an access.
-func transferred(in *thumb.Inst) (regs []thumb.Reg) {
-	for r := range registers(in.List) {
-		regs = append(regs, r)
-	}
+func transferred(in *thumb.Inst) []thumb.Reg {
 	switch {
 	case in.Op == thumb.TBB || in.Op == thumb.TBH:
 		return []thumb.Reg{thumb.PC}
-	case regs == nil:
+	case in.List == 0:
 		return []thumb.Reg{in.Rt, in.Rt2}[:in.Access.Count]
 	}
-	return regs
+	return slices.Collect(registers(in.List))
 }
 
 func lanes(addr uint32, size uint8) uint32 { return wholeWord >> (32 - 8*size) << (addr % 4 * 8) }
@@ -263,9 +268,12 @@ func (t *tracer) param(v uint32) *uint32 {
 }
 
 // registers yields the members of a set in ascending order.
-func registers(set thumb.RegSet) func(yield func(thumb.Reg) bool) {
+func registers(set thumb.RegSet) iter.Seq[thumb.Reg] {
 	return func(yield func(thumb.Reg) bool) {
-		for s := uint16(set); s != 0 && yield(thumb.Reg(bits.TrailingZeros16(s))); s &= s - 1 {
+		for s := uint16(set); s != 0; s &= s - 1 {
+			if !yield(thumb.Reg(bits.TrailingZeros16(s))) {
+				return
+			}
 		}
 	}
 }

@@ -1,7 +1,12 @@
 package flow
 
+import "iter"
+
 // A Summary is the effect of a run, bound to the machine that made it.
 type Summary struct {
+	// Repeats says that the run leaves all that steers it as it found it.
+	Repeats bool
+
 	pins  []term // at must equal the sum
 	moves []term // at becomes the sum
 	zero  uint32
@@ -14,7 +19,7 @@ type term struct {
 }
 
 func (t *tracer) summary() *Summary {
-	s := &Summary{}
+	s := &Summary{Repeats: true}
 	relative := func(at, base *uint32, value, mask uint32) term {
 		if base == nil {
 			base = &s.zero
@@ -27,6 +32,9 @@ func (t *tracer) summary() *Summary {
 			base = t.param(*at)
 		}
 		s.pins = append(s.pins, relative(at, base, *at, t.pinned[at]))
+		if c := t.written[at]; c != nil && ((c.after^*at)&t.pinned[at] != 0 || c.source != nil && t.pinned[c.source] == 0) {
+			s.Repeats = false
+		}
 	}
 	var saves, moves []term
 	for _, c := range t.cells {
@@ -49,6 +57,17 @@ func (t *tracer) summary() *Summary {
 	}
 	s.moves = append(saves, moves...) //nolint:gocritic // Sources are saved before any is overwritten.
 	return s
+}
+
+// Pinned yields the registers and words that steer the run.
+func (s *Summary) Pinned() iter.Seq[*uint32] {
+	return func(yield func(*uint32) bool) {
+		for _, p := range s.pins {
+			if !yield(p.at) {
+				return
+			}
+		}
+	}
 }
 
 // Applies reports whether the run would go the same way now.
