@@ -26,26 +26,33 @@ type Flow struct {
 // Constants holds the number that was last put in each register.
 type Constants struct{ last [16]uint32 }
 
-// DeviceAt returns the base of the peripheral that the instruction at pc names,
-// by an immediate or a literal. A MOVT completes the last number in its register.
-func (m *Machine) DeviceAt(pc uint32, c *Constants) (base uint32, ok bool) {
+// AddressAt returns the address that the instruction at pc may name: a number
+// that it makes, or where it loads or stores if its base holds the last number
+// made for it. Device is the base of the peripheral there, or 0.
+func (m *Machine) AddressAt(pc uint32, c *Constants) (addr, device uint32) {
 	decoded, ok := m.Decode(pc)
 	if !ok {
-		return 0, false
+		return 0, 0
 	}
-	var value uint32
 	switch in := decoded.in; {
 	case in.Op == thumb.MOV && in.Rm == thumb.NoReg:
-		c.last[in.Rd], value = in.Imm, in.Imm
+		c.last[in.Rd] = in.Imm
+		addr = in.Imm
 	case in.Op == thumb.MOVT:
-		value = in.Imm<<16 | c.last[in.Rd]&0xFFFF
+		c.last[in.Rd] = in.Imm<<16 | c.last[in.Rd]&0xFFFF
+		addr = c.last[in.Rd]
 	case in.Op == thumb.LDR && in.Access.Literal:
-		value, _ = m.Read32(in.Access.Offset)
+		c.last[in.Rt], _ = m.Read32(in.Access.Offset)
+		addr = c.last[in.Rt]
+	case in.Op == thumb.ADD && in.Rm == thumb.NoReg:
+		addr = c.last[in.Rn] + in.Imm
+	case in.Access.Count != 0 && in.Rn != thumb.NoReg:
+		addr = c.last[in.Rn] + in.Access.Offset
 	}
-	if p := m.bus.find(value); p != nil {
-		return p.Base, true
+	if p := m.bus.find(addr); p != nil {
+		device = p.Base
 	}
-	return 0, false
+	return addr, device
 }
 
 // FlowAt returns the flow of the instruction at pc. It fails if there is none.

@@ -54,6 +54,7 @@ func Attach(m *emulator.Machine, img *firmware.Image, opts Options) (*Host, erro
 	h := &Host{
 		m: m, regs: m.Registers(), img: img, opts: opts, build: readBuild(img), ram: &ram{spans: m.RAM()},
 		sites: map[uint32]int{}, breaks: map[uint32]bool{},
+		idleness: idleness{handlers: map[uint32]*survey{}, refusals: map[uint32]uint64{}},
 	}
 	h.hosting = opts.Scheduler != Firmware && h.build.obstacle == ""
 	switch {

@@ -1,6 +1,10 @@
 package host
 
 import (
+	"math/bits"
+	"slices"
+
+	"github.com/embsim/embsim/emulator"
 	"github.com/embsim/embsim/emulator/cpu"
 	"github.com/embsim/embsim/executor"
 )
@@ -22,8 +26,8 @@ func (i Idleness) String() string {
 // idleness remembers what has been worked out from the code.
 type idleness struct {
 	timers   *timers
-	handlers map[uint32]bool   // to whether one does nothing but keep time
-	sleeps   map[uint32]uint64 // to the times that one was found to mind ticks
+	handlers map[uint32]*survey // by their entry
+	refusals map[uint32]uint64  // by where the core waits: the times that ticks might have mattered
 }
 
 func (h *Host) timers() *timers {
@@ -33,42 +37,60 @@ func (h *Host) timers() *timers {
 	return h.idleness.timers
 }
 
-// Idle judges a core that is asleep; call it from [emulator.Machine.OnSleep].
-// Firmware is idle when no task is queued, no timer is set, and nothing can come
-// but the time driver's own interrupts, which go on for ever.
+// Idle judges a core that sleeps or spins; call it from [emulator.Machine.OnSleep]
+// or [emulator.Machine.OnSpin]. Firmware is idle when no task is queued or running,
+// and nothing can come but what [Host.OnlyTicks] allows.
 func (h *Host) Idle() Idleness {
-	if len(h.loops) == 0 {
+	if len(h.loops) == 0 || !h.OnlyTicks() {
 		return Busy
 	}
-	ticks := false
-	for e := range h.m.Expected() {
-		if e == 0 {
-			return Busy
-		}
-		ticks = true
-	}
-	if ticks && (h.anyDue() || !h.onlyTicks()) {
+	if !h.m.Asleep() && !h.lap().drains {
 		return Busy
 	}
+	verdict := Finished
 	for _, t := range h.tasks.all {
-		if t.header.State()&executor.Spawned == 0 || !h.real(t) {
-			continue
-		}
-		if ticks && !h.timers().known() {
+		switch state := t.header.State(); {
+		case state&executor.Spawned == 0 || !h.real(t):
+		case !h.timers().known() && h.expectsAnything():
 			return Busy
+		default:
+			verdict = Deadlocked
 		}
-		return Deadlocked
 	}
-	return Finished
+	return verdict
 }
 
-// anyDue reports whether a task is queued or a timer is set.
-func (h *Host) anyDue() bool {
-	for _, l := range h.loops {
-		if l.executor.Head() != 0 {
-			return true
+func (h *Host) expectsAnything() bool {
+	for range h.m.Expected() {
+		return true
+	}
+	return false
+}
+
+// OnlyTicks reports whether a core that sleeps or spins will do so for ever:
+// nothing can come but the time driver's own interrupts, no timer is set for them
+// to serve, and the code that waits takes no notice of them.
+func (h *Host) OnlyTicks() bool {
+	if !h.expectsAnything() {
+		return true
+	}
+	for e := range h.m.Expected() {
+		if e == 0 {
+			return false
 		}
 	}
+	if h.rt == nil || h.anyTimer() {
+		return false
+	}
+	for e := range h.m.Expected() {
+		if !h.handler(e).keepsTime {
+			return false
+		}
+	}
+	return h.ignoresTicks()
+}
+
+func (h *Host) anyTimer() bool {
 	timers := h.timers()
 	for _, t := range h.tasks.all {
 		if timers.holds(h.ram, t.ref, t.header.State(), h.rt.Layout()) {
@@ -78,26 +100,76 @@ func (h *Host) anyDue() bool {
 	return timers.anyGeneric(h.ram)
 }
 
-// onlyTicks reports whether all that can come is the time driver's, and makes
-// no difference to the code that went to sleep.
-func (h *Host) onlyTicks() bool {
-	if h.idleness.handlers == nil {
-		h.idleness.handlers, h.idleness.sleeps = map[uint32]bool{}, map[uint32]uint64{}
+func (h *Host) handler(e cpu.Exception) *survey {
+	entry, _ := h.m.Handler(e)
+	s := h.idleness.handlers[entry]
+	if s == nil {
+		s = h.survey(entry &^ 1)
+		s.keepsTime = h.servesOnlyTimers(e, entry&^1, s)
+		h.idleness.handlers[entry] = s
 	}
-	for e := range h.m.Expected() {
-		if !h.keepsTime(e) {
-			return false
-		}
-	}
-	return h.ignoresTicks()
+	return s
 }
 
-func (h *Host) keepsTime(e cpu.Exception) bool {
-	handler, _ := h.m.Handler(e)
-	verdict, ok := h.idleness.handlers[handler]
-	if !ok {
-		verdict = h.servesOnlyTimers(e, handler&^1)
-		h.idleness.handlers[handler] = verdict
+// ignoresTicks reports whether the core will go on waiting after any number of
+// ticks. A HAL's executor with nothing queued does. Other code is put to the
+// test, as it may count its laps or wait for the clock to reach some value.
+func (h *Host) ignoresTicks() bool {
+	const sleepSize = 2 // or 4, and this is still inside the instruction
+	pc, asleep := h.regs.R[cpu.PC], h.m.Asleep()
+	if asleep && h.m.SleepsOnExit() {
+		return true
 	}
-	return verdict
+	// The first laps may differ from the rest, so a test that fails is made
+	// again, ever more rarely.
+	h.idleness.refusals[pc]++
+	if bits.OnesCount64(h.idleness.refusals[pc]) != 1 {
+		return false
+	}
+	queued := slices.ContainsFunc(h.loops, func(l *loop) bool { return l.executor.Head() != 0 })
+	ignores := asleep && !queued && h.within(pc-sleepSize, embassyPath("Executor"))
+	if !ignores {
+		lap := h.lap()
+		ignores = lap.repeats && (!lap.drains || !queued)
+	}
+	if ignores {
+		delete(h.idleness.refusals, pc)
+	}
+	return ignores
+}
+
+// A lap is one round of the loop that the core sleeps or spins in.
+type lap struct {
+	repeats bool // every round is like this one, whatever the time driver does
+	drains  bool // it is an executor's
+}
+
+func (h *Host) lap() (l lap) {
+	start, asleep := h.regs.R[cpu.PC], h.m.Asleep()
+	words, repeats := h.m.Repeats(emulator.Stretch{
+		Limit: stepLimit,
+		Ends: func() bool {
+			pc := h.regs.R[cpu.PC]
+			if in, ok := h.m.Decode(pc); ok && asleep {
+				pc = in.Next()
+			}
+			return pc == start
+		},
+		Owned: func(addr uint32) bool {
+			l.drains = l.drains || h.loopAt(addr) != nil
+			return h.loopAt(addr) != nil
+		},
+	})
+	l.repeats = repeats && !slices.ContainsFunc(words, h.ticksTouch)
+	return l
+}
+
+func (h *Host) ticksTouch(addr uint32) bool {
+	static, ok := h.static(addr)
+	for e := range h.m.Expected() {
+		if ok && h.handler(e).statics[static] {
+			return true
+		}
+	}
+	return false
 }

@@ -1,7 +1,6 @@
 package host
 
 import (
-	"math/bits"
 	"slices"
 	"strings"
 
@@ -43,13 +42,15 @@ type survey struct {
 	escapes bool            // something that could wake a task or end the run
 	timers  bool            // the timer queue, or a HAL's time driver
 	devices map[uint32]bool // the peripherals that it names
+	statics map[uint64]bool // and the statics, outside the trusted code
+
+	keepsTime bool // the verdict
 }
 
 // servesOnlyTimers reports whether a handler is the time driver's and does nothing
 // else. It either runs the timer queue, or it counts overflows: then it lies in
 // the driver's crate and knows no peripheral but the one that interrupts.
-func (h *Host) servesOnlyTimers(e cpu.Exception, handler uint32) bool {
-	s := h.survey(handler)
+func (h *Host) servesOnlyTimers(e cpu.Exception, handler uint32, s *survey) bool {
 	if s.escapes || s.timers {
 		return !s.escapes
 	}
@@ -77,10 +78,10 @@ func (h *Host) crateOf(f firmware.Frame) string {
 	return crate
 }
 
-func (h *Host) survey(handler uint32) survey {
+func (h *Host) survey(handler uint32) *survey {
 	const limit = 20_000 // instructions
 	timeKeeping := embassyPath("embassy_time_queue_utils::", "::time_driver::", "::queue_generic::")
-	s, seen := survey{devices: map[uint32]bool{}}, map[uint32]bool{}
+	s, seen := &survey{devices: map[uint32]bool{}, statics: map[uint64]bool{}}, map[uint32]bool{}
 	var constants emulator.Constants
 	for todo := []uint32{handler}; len(todo) > 0 && !s.escapes; {
 		pc := todo[len(todo)-1]
@@ -91,8 +92,10 @@ func (h *Host) survey(handler uint32) survey {
 		flow, ok := h.m.FlowAt(pc)
 		trusted := h.within(pc, timeKeeping)
 		s.escapes, s.timers = !ok || len(seen) > limit || flow.Escapes && !trusted, s.timers || trusted
-		if base, ok := h.m.DeviceAt(pc, &constants); ok {
-			s.devices[base] = true
+		if addr, device := h.m.AddressAt(pc, &constants); device != 0 {
+			s.devices[device] = true
+		} else if static, ok := h.static(addr); ok && !trusted {
+			s.statics[static] = true
 		}
 		todo = h.follow(todo, pc, flow, trusted)
 	}
@@ -120,39 +123,8 @@ func (h *Host) follow(todo []uint32, pc uint32, flow emulator.Flow, trusted bool
 	return todo
 }
 
-// ignoresTicks reports whether the core will go back to the same sleep after any
-// number of ticks. A HAL's executor does. Other code is put to the test, as it
-// may count its laps or wait for the clock to reach some value.
-func (h *Host) ignoresTicks() bool {
-	const sleepSize = 2 // or 4, and this is still inside the instruction
-	woken := h.regs.R[cpu.PC]
-	if h.m.SleepsOnExit() {
-		return true
-	}
-	// The first laps may differ from the rest, so a test that fails is made
-	// again, ever more rarely.
-	h.idleness.sleeps[woken]++
-	if bits.OnesCount64(h.idleness.sleeps[woken]) != 1 {
-		return false
-	}
-	ignores := h.within(woken-sleepSize, embassyPath("Executor")) || h.comesRound(woken)
-	if ignores {
-		h.idleness.sleeps[woken] = 0
-	}
-	return ignores
-}
-
-func (h *Host) comesRound(woken uint32) bool {
-	words, ok := h.m.Repeats(emulator.Stretch{
-		Limit: stepLimit,
-		Ends: func() bool {
-			in, ok := h.m.Decode(h.regs.R[cpu.PC])
-			return ok && in.Next() == woken
-		},
-		Owned: func(addr uint32) bool { return h.loopAt(addr) != nil },
-	})
-	return ok && !slices.ContainsFunc(words, func(addr uint32) bool {
-		s, _ := h.img.SymbolAt(uint64(addr))
-		return s.Section != nil && s.Section.Writable()
-	})
+// static returns where the variable that holds addr begins.
+func (h *Host) static(addr uint32) (start uint64, ok bool) {
+	s, _ := h.img.SymbolAt(uint64(addr))
+	return s.Addr, s.Section != nil && s.Section.Writable()
 }

@@ -20,15 +20,8 @@ func readTimers(img *firmware.Image, b *build) (t timers) {
 	if b.layout == nil {
 		return t
 	}
-	for v, err := range img.Variables("") {
-		if err != nil {
-			break
-		}
-		if typ, _ := v.Type(); v.HasAddr && v.Addr != 0 && typ != nil {
-			t.lengths = appendQueueLengths(t.lengths, typ, uint32(v.Addr))
-		}
-	}
-	if len(t.lengths) != 0 {
+	for range img.Types("queue_generic::Timer") {
+		t.lengths = genericQueues(img)
 		return t
 	}
 	// Unreadable is the same as unknown.
@@ -49,6 +42,26 @@ func wakerTag(img *firmware.Image) uint64 {
 		}
 	}
 	return 0
+}
+
+// genericQueues returns where each generic queue keeps its length. The driver's
+// static may have any name.
+func genericQueues(img *firmware.Image) (lengths []uint32) {
+	symbols, _ := img.Symbols() // embassy.Read has reported any error
+	for _, s := range symbols {
+		if s.Kind != firmware.Object || s.Section == nil || !s.Section.Writable() {
+			continue
+		}
+		for v, err := range img.Variables(s.Name) {
+			if err != nil {
+				break
+			}
+			if t, _ := v.Type(); t != nil && t.Size == s.Size {
+				lengths = appendQueueLengths(lengths, t, uint32(s.Addr))
+			}
+		}
+	}
+	return lengths
 }
 
 // appendQueueLengths searches a static for vectors of queue_generic::Timer.

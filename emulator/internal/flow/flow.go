@@ -79,6 +79,9 @@ type tracer struct {
 	written  map[*uint32]*cell
 	pinned   map[*uint32]uint32 // to the mask of the bits that matter
 	pins     []*uint32
+
+	// flags holds the copies that have set flags which nothing has tested yet.
+	flags    []value
 	flagsSet bool
 }
 
@@ -99,10 +102,17 @@ func Summarise(run *Run) (*Summary, error) {
 
 func (t *tracer) step(s Step) error {
 	in := s.Inst
-	if (in.Cond != thumb.AL || in.Op == thumb.ADC || in.Op == thumb.SBC) && !t.flagsSet {
-		return errors.New("tests flags from before its start")
+	if in.Cond != thumb.AL || in.Op == thumb.IT || in.Op == thumb.ADC || in.Op == thumb.SBC || in.Shift == thumb.ShiftRRX {
+		if !t.flagsSet {
+			return errors.New("tests flags from before its start")
+		}
+		for _, v := range t.flags {
+			t.pin(v, wholeWord)
+		}
 	}
-	t.flagsSet = t.flagsSet || in.SetFlags
+	if t.flagsSet = t.flagsSet || in.SetFlags; in.SetFlags && (in.Op == thumb.CMP || in.Op == thumb.ADD || in.Op == thumb.SUB) {
+		t.flags = t.flags[:0] // these set all four
+	}
 	switch {
 	case !t.supported(in):
 		return fmt.Errorf("has the instruction %q", in)
@@ -142,7 +152,7 @@ func (t *tracer) supported(in *thumb.Inst) bool {
 func (t *tracer) copy(in *thumb.Inst, from thumb.Reg) {
 	v := t.reg(from)
 	if in.SetFlags {
-		t.pin(v, wholeWord)
+		t.flags = append(t.flags, v)
 	}
 	t.setReg(in.Rd, v)
 }
