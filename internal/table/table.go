@@ -67,7 +67,7 @@ func (t *Table) Render(palette terminal.Palette, indent string) string {
 	}
 	var out strings.Builder
 	for _, row := range t.rows {
-		line := indent
+		var cells []string
 		for i, cell := range row {
 			text, padding := cell.Text, strings.Repeat(" ", widths[i]-utf8.RuneCountInString(cell.Text))
 			if cell.Style != "" && text != "" {
@@ -76,12 +76,12 @@ func (t *Table) Render(palette terminal.Palette, indent string) string {
 			switch {
 			case widths[i] == 0:
 			case t.right[i]:
-				line += padding + text + gutter
+				cells = append(cells, padding+text)
 			default:
-				line += text + padding + gutter
+				cells = append(cells, text+padding)
 			}
 		}
-		out.WriteString(strings.TrimRight(line, " ") + "\n")
+		out.WriteString(strings.TrimRight(indent+strings.Join(cells, gutter), " ") + "\n")
 	}
 	return out.String()
 }

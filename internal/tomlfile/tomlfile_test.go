@@ -21,7 +21,7 @@ type document struct {
 
 func TestErrorsNameTheLineAndTheFix(t *testing.T) {
 	for text, want := range map[string]string{
-		"nmae = 'a'":                 `f:1: unknown key "nmae"; did you mean "name"?`,
+		"naem = 'a'":                 `f:1: unknown key "naem"; did you mean "name"?`,
 		"\n[colours]\nred = 1":       `f:2: unknown key "colours"; the keys there are name, step, pins`,
 		"[[step]]\n[[step]]\ncont=1": `f:3: unknown key "cont" in [step]; did you mean "count"?`,
 		"[pins.a]\nhihg = true":      `f:2: unknown key "hihg" in [pins.a]; did you mean "high"?`,
