@@ -117,10 +117,10 @@ func Short(typ string) string {
 		path := typ[:end]
 		_, name := splitPath(Tidy(path))
 		out.WriteString(name)
-		if strings.Contains(path[strings.LastIndex(path, ":")+1:], "{async_fn_env#") {
+		typ = typ[end:]
+		if _, env := splitPath(path); strings.HasPrefix(env, "{async_fn_env#") && !strings.HasPrefix(typ, "<") {
 			out.WriteString("()")
 		}
-		typ = typ[end:]
 	}
 	return out.String()
 }
