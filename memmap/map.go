@@ -93,8 +93,7 @@ func Fit(img *firmware.Image, chip []Region) error {
 	return nil
 }
 
-// extent returns the memory that holds addr, joined with those that follow it
-// without a gap.
+// extent returns the memory that holds addr, joined with those that adjoin it.
 func extent(chip []Region, addr uint64) (Region, bool) {
 	i := slices.IndexFunc(chip, func(r Region) bool { return r.Contains(addr) })
 	if i < 0 {
@@ -102,8 +101,10 @@ func extent(chip []Region, addr uint64) (Region, bool) {
 	}
 	joined := chip[i]
 	for range chip {
-		if i = slices.IndexFunc(chip, func(r Region) bool { return r.Base == joined.End() && r.Kind == joined.Kind }); i >= 0 {
-			joined.Size += chip[i].Size
+		for _, r := range chip {
+			if r.Kind == joined.Kind && (r.Base == joined.End() || r.End() == joined.Base) {
+				joined.Base, joined.Size = min(joined.Base, r.Base), joined.Size+r.Size
+			}
 		}
 	}
 	return joined, true

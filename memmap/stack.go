@@ -55,11 +55,12 @@ func reservesStack(s *firmware.Section, top uint64) bool {
 func findStack(img *firmware.Image, top uint64, areas []Area, chip []Region) *Stack {
 	s := &Stack{Top: top}
 	if section := img.SectionAt(top - 1); section != nil && !reservesStack(section, top) {
-		// The stack is an array among the statics.
-		if array, ok := img.SymbolAt(top - 1); ok {
-			s.raiseFloor(array.Addr)
+		// The stack is an array among the statics, unless they just leave it no room.
+		array, ok := img.SymbolAt(top - 1)
+		if section.Contains(top) || strings.Contains(strings.ToLower(array.Name), "stack") {
+			s.Floor, s.Bounded = array.Addr, ok
+			return s
 		}
-		return s
 	}
 	memory, onChip := extent(chip, top-1)
 	for i := range areas {

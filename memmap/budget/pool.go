@@ -1,0 +1,203 @@
+package budget
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/embsim/embsim/firmware"
+	"github.com/embsim/embsim/firmware/embassy"
+	"github.com/embsim/embsim/internal/suggest"
+)
+
+// Executor describes the program's embassy-executor.
+type Executor struct {
+	Version *string       `json:"version"`
+	Header  []HeaderField `json:"header"` // by offset; nil if unknown
+	Arena   *Arena        `json:"arena"`  // nil if the pools are statics
+}
+
+// A HeaderField is a field of the header with which each task starts.
+type HeaderField struct {
+	Name   string `json:"name"`
+	Offset uint64 `json:"offset"`
+	Size   uint64 `json:"size"`
+}
+
+// An Arena is the memory from which embassy-executor 0.5 to 0.7 takes pools.
+type Arena struct {
+	Address  uint64  `json:"address"`
+	Capacity uint64  `json:"capacity"`
+	Needed   *uint64 `json:"needed"` // if every task is spawned, without alignment
+	Fits     *bool   `json:"fits"`   // also nil if the order of spawning decides
+}
+
+// A Pool is the memory of one task: PoolSize slots, each with a header, a
+// future and padding.
+type Pool struct {
+	Task       string  `json:"task"`
+	Address    *uint64 `json:"address"` // nil in an arena
+	Size       *uint64 `json:"size"`
+	Section    string  `json:"section"`
+	PoolSize   *uint64 `json:"pool_size"`
+	SlotSize   *uint64 `json:"slot_size"`
+	HeaderSize *uint64 `json:"header_size"`
+	FutureSize *uint64 `json:"future_size"`
+	Padding    *uint64 `json:"padding"`
+	Future     *int    `json:"future"` // an index into [Report.Futures]
+	Awaits     []Await `json:"awaits"` // those of Future; nil if unknown
+}
+
+// Name returns the task's path as its author would write it: app::main, where
+// Task is app::__embassy_main.
+func (p *Pool) Name() string { return embassy.Tidy(p.Task) }
+
+// Task finds the pool of a task by its path, or by any end of the path that
+// only it has: "rx" or "net::rx" for app::net::rx.
+func (r *Report) Task(name string) (*Pool, error) {
+	i, err := FindTask(r.taskPaths(), name)
+	if err != nil {
+		return nil, err
+	}
+	return &r.Pools[i], nil
+}
+
+// Only returns a copy of the report with one of its pools, and that pool's findings.
+func (r *Report) Only(p *Pool) *Report {
+	only := *r
+	only.Pools = []Pool{*p}
+	only.Findings = slices.DeleteFunc(slices.Clone(r.Findings), func(f Finding) bool { return !slices.Contains(f.Tasks, p.Task) })
+	return &only
+}
+
+// FindTask is [Report.Task] for a list of paths. It returns an index.
+func FindTask(paths []string, name string) (int, error) {
+	if len(paths) == 0 {
+		return 0, fmt.Errorf("no task %q: the file shows no Embassy tasks", name)
+	}
+	var matches, names, suffixes []string
+	found := 0
+	for i, path := range paths {
+		tidy := embassy.Tidy(path)
+		if path == name || tidy == name {
+			return i, nil
+		}
+		if strings.HasSuffix(path, "::"+name) || strings.HasSuffix(tidy, "::"+name) {
+			found, matches = i, append(matches, tidy)
+		}
+		names = append(names, tidy)
+		for suffix, more := tidy, true; more; _, suffix, more = strings.Cut(suffix, "::") {
+			suffixes = append(suffixes, suffix)
+		}
+	}
+	switch len(matches) {
+	case 0:
+		return 0, fmt.Errorf("no task %q%s", name, hint(name, suffixes, names))
+	case 1:
+		return found, nil
+	}
+	return 0, fmt.Errorf("task %q is ambiguous: it could be %s", name, strings.Join(matches, " or "))
+}
+
+// hint suggests one of the candidates, or else lists the first of the names.
+func hint(name string, candidates, names []string) string {
+	const maxListed = 12
+	if len(names) > maxListed {
+		names = append(names[:maxListed:maxListed], "…")
+	}
+	return cmp.Or(suggest.Hint(name, candidates), "; there are "+strings.Join(names, ", "))
+}
+
+func (r *Report) addTasks(img *firmware.Image, program *embassy.Program) error {
+	pools, err := program.Pools()
+	if err != nil {
+		return err
+	}
+	version := program.Version()
+	r.Executor = &Executor{Version: known(version, version != ""), Header: headerFields(program.Header)}
+	arena := program.Arena()
+	if arena != nil {
+		r.Executor.Arena = fit(arena, pools, uint64(img.PointerSize))
+	}
+	futures := newFutureTable(r)
+	for i := range pools {
+		p := &pools[i]
+		pool := Pool{Task: p.Task, Size: known(p.Size()), PoolSize: known(uint64(p.Slots), p.Slots > 0)}
+		switch {
+		case p.Storage != embassy.InArena:
+			pool.Address, pool.Section = new(p.Symbol.Addr), sectionName(p.Symbol)
+		case arena != nil:
+			pool.Section = sectionName(arena.Symbol)
+		}
+		if pool.Size != nil && p.Slots > 0 {
+			pool.SlotSize = new(*pool.Size / uint64(p.Slots))
+		}
+		if program.Header != nil {
+			pool.HeaderSize = new(program.Header.Size)
+		}
+		if slot := p.Slot; slot != nil && program.Header != nil {
+			pool.FutureSize, pool.Padding = new(slot.Future.Size), new(slot.Size-program.Header.Size-slot.Future.Size)
+			pool.Future = new(futures.add(slot.Future))
+			pool.Awaits = r.Futures[*pool.Future].Awaits
+		}
+		r.Pools = append(r.Pools, pool)
+	}
+	if slices.ContainsFunc(r.Pools, func(p Pool) bool { return p.Future == nil }) {
+		r.Notes = append(r.Notes, "The file does not describe the types of its tasks, so futures and awaits are unknown. "+
+			"Set debug = 2 in the Cargo profile: it costs no flash and no RAM.")
+	}
+	return r.addFindings(img, program)
+}
+
+func sectionName(s firmware.Symbol) string {
+	if s.Section == nil {
+		return ""
+	}
+	return s.Section.Name
+}
+
+// headerFields lists the parts of the metadata one by one, since each is a
+// Cargo feature that can be turned off.
+func headerFields(h *embassy.Header) []HeaderField {
+	if h == nil {
+		return nil
+	}
+	var fields []HeaderField
+	for _, m := range h.Type.Members {
+		if m.Name != "metadata" {
+			fields = append(fields, HeaderField{m.Name, m.Offset, m.Type.Size})
+			continue
+		}
+		for _, part := range m.Type.Members {
+			fields = append(fields, HeaderField{m.Name + "." + part.Name, m.Offset + part.Offset, part.Type.Size})
+		}
+	}
+	fields = slices.DeleteFunc(fields, func(f HeaderField) bool { return f.Size == 0 })
+	slices.SortFunc(fields, func(a, b HeaderField) int { return cmp.Compare(a.Offset, b.Offset) })
+	return fields
+}
+
+// fit follows the arena's allocator, which aligns each pool and never frees
+// one. The arena itself is aligned to a pointer.
+func fit(arena *embassy.Arena, pools []embassy.Pool, pointerSize uint64) *Arena {
+	a := &Arena{Address: arena.Symbol.Addr, Capacity: arena.Capacity}
+	var needed, padding, widest uint64
+	alignments := make(map[uint64]bool)
+	for i := range pools {
+		size, ok := pools[i].Size()
+		if !ok || pools[i].Slot == nil {
+			return a
+		}
+		worst := max(pools[i].Slot.Align, pointerSize) - pointerSize
+		needed, padding, widest, alignments[worst] = needed+size, padding+worst, max(widest, worst), true
+	}
+	if len(alignments) == 1 {
+		padding = widest // the first pool aligns all the others
+	}
+	a.Needed = &needed
+	if needed > a.Capacity || needed+padding <= a.Capacity {
+		a.Fits = new(needed <= a.Capacity)
+	}
+	return a
+}

@@ -1,0 +1,75 @@
+package budget
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+)
+
+// A Runner runs the firmware within a run's bounds.
+type Runner func(Run) (Measurement, error)
+
+// A Measurement is what a run took.
+type Measurement struct {
+	Failure     string // why the run did not end as a success; "" if it did
+	PeakStack   uint64
+	Cycles      uint64
+	LongestPoll map[string]uint64 // in cycles, by the path of each task that was polled
+}
+
+func (c *checker) runs(runner Runner) error {
+	for i, run := range c.file.Runs {
+		name := "the run"
+		if run.Name != "" {
+			name = fmt.Sprintf("run %q", run.Name)
+		} else if len(c.file.Runs) > 1 {
+			name = fmt.Sprintf("run %d", i+1)
+		}
+		if err := c.run(name, run, runner); err != nil {
+			return fmt.Errorf("%s: %w", name, err)
+		}
+	}
+	return nil
+}
+
+func (c *checker) run(name string, run Run, runner Runner) error {
+	if run.For.IsZero() && run.Timeout.IsZero() {
+		return errors.New(`it might never end: give it a bound, such as for = "1s" or timeout = "10s"`)
+	}
+	if runner == nil {
+		return errors.New("it needs the emulator: check this file with package embsimtest, or with embsim.Check")
+	}
+	tasks := slices.Sorted(maps.Keys(run.LongestPoll))
+	pools := make([]*Pool, len(tasks))
+	for i, task := range tasks {
+		var err error
+		if pools[i], err = c.report.Task(task); err != nil {
+			return err
+		}
+	}
+	m, err := runner(run)
+	if err != nil {
+		return err
+	}
+	// The figures of a run that was cut short would pass for the wrong reason.
+	if m.Failure != "" {
+		c.Failures = append(c.Failures, Failure{Message: name + " failed: " + m.Failure})
+		return nil
+	}
+	c.Passed = append(c.Passed, name+" ends as a success")
+	if run.PeakStack != nil {
+		c.atMost("in "+name+", the stack", m.PeakStack, uint64(*run.PeakStack), "bytes", nil)
+	}
+	if run.Cycles != nil {
+		c.atMost(name, m.Cycles, *run.Cycles, "cycles", nil)
+	}
+	for i, p := range pools {
+		if cycles, polled := m.LongestPoll[p.Task]; polled {
+			c.atMost("in "+name+", the longest poll of "+p.Name(), cycles, run.LongestPoll[tasks[i]], "cycles", nil)
+		} else {
+			c.Failures = append(c.Failures, Failure{Message: fmt.Sprintf("in %s, task %s has a budget and was never polled", name, p.Name())})
+		}
+	}
+	return nil
+}
