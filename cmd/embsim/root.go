@@ -26,6 +26,7 @@ func newRootCommand() *cobra.Command {
 
 	root.AddCommand(newRunCommand(), newBoardsCommand())
 	root.AddCommand(newVersionCommand())
+	root.AddCommand(newLayoutCommand(), newDiffCommand(), newCheckCommand(), newExplainCommand())
 	return root
 }
 

@@ -1,0 +1,110 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+
+	"github.com/spf13/cobra"
+
+	"github.com/embsim/embsim"
+	"github.com/embsim/embsim/firmware"
+	"github.com/embsim/embsim/internal/outfile"
+	"github.com/embsim/embsim/internal/ramview"
+	"github.com/embsim/embsim/internal/terminal"
+	"github.com/embsim/embsim/internal/tomlfile"
+	"github.com/embsim/embsim/memmap/budget"
+)
+
+const defaultBudgetFile = "embsim.toml"
+
+type checkOptions struct {
+	path, chip string
+	update     bool
+}
+
+func newCheckCommand() *cobra.Command {
+	var o checkOptions
+	cmd := &cobra.Command{
+		Use:   "check FW.elf",
+		Short: "Fail if RAM use grew past a baseline or a budget",
+		Long: `Check a build against a TOML file that holds a baseline and your budgets. Growth
+past the baseline, a new task, a pool that leaves .bss and a broken budget all
+give exit status 1, with the task, the await and the local behind them.
+
+--update creates the file, or refreshes its baseline and keeps all else.`,
+		Example: "  embsim check firmware.elf --update\n  embsim check firmware.elf",
+		Args:    argCount(1, 1),
+		RunE:    o.run,
+	}
+	cmd.Flags().StringVar(&o.path, "budget", defaultBudgetFile, "the `FILE` of budgets and baseline")
+	cmd.Flags().BoolVar(&o.update, "update", false, "make this build the baseline")
+	cmd.Flags().StringVar(&o.chip, "chip", "", "the board or chip `NAME` (default: the file's, or inferred)")
+	return cmd
+}
+
+func (o *checkOptions) run(cmd *cobra.Command, args []string) error {
+	img, err := firmware.Open(args[0])
+	if err != nil {
+		return err
+	}
+	text, err := tomlfile.Read(o.path)
+	switch missing := errors.Is(err, fs.ErrNotExist); {
+	case missing && !o.update:
+		return fmt.Errorf("%w; to create it, run: %s", err, o.updateCommand(img))
+	case err != nil && !missing:
+		return err
+	}
+	file, err := budget.Parse(o.path, text)
+	if err != nil {
+		return err
+	}
+	file.Chip = cmp.Or(o.chip, file.Chip)
+	if o.update {
+		report, err := embsim.Layout(img, file.Chip)
+		if err != nil {
+			return err
+		}
+		file.Baseline = report.Baseline()
+	}
+	// The check comes first, so that a file with a mistake in it is left alone.
+	verdict, err := embsim.Check(cmd.Context(), img, file)
+	if err != nil {
+		return err
+	}
+	out := cmd.OutOrStdout()
+	if o.update {
+		if err := o.record(text, file.Baseline); err != nil {
+			return err
+		}
+		fmt.Fprintf(out, "Recorded the baseline in %s.\n", terminal.Safe(o.path))
+		verdict.Diff = nil // there is no news in equalling it
+	}
+	if err := printText(out, ramview.Verdict(terminal.PaletteFor(out), verdict, o.updateCommand(img))); err != nil {
+		return err
+	}
+	if len(verdict.Failures) > 0 {
+		return exitFailed
+	}
+	return nil
+}
+
+func (o *checkOptions) record(text []byte, baseline *budget.Baseline) error {
+	text, err := budget.Update(o.path, text, baseline)
+	if err != nil {
+		return err
+	}
+	return outfile.Write(o.path, text)
+}
+
+func (o *checkOptions) updateCommand(img *firmware.Image) string {
+	command := "embsim check " + img.Name + " --update"
+	if o.path != defaultBudgetFile {
+		command += " --budget " + o.path
+	}
+	if o.chip != "" {
+		command += " --chip " + o.chip
+	}
+	return command
+}

@@ -1,0 +1,74 @@
+package main
+
+import (
+	"encoding/json"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/embsim/embsim"
+	"github.com/embsim/embsim/firmware"
+	"github.com/embsim/embsim/internal/ramview"
+	"github.com/embsim/embsim/internal/terminal"
+	"github.com/embsim/embsim/memmap/budget"
+)
+
+func newLayoutCommand() *cobra.Command {
+	var (
+		chip        string
+		asJSON, all bool
+	)
+	cmd := &cobra.Command{
+		Use:   "layout FW.elf [TASK]",
+		Short: "Show where RAM goes: regions, sections, statics and tasks, or one task's await points",
+		Long: `Show where RAM goes: regions, sections, the room for the stack, task pools and
+the largest statics. With a task, show what it holds at each await point.
+
+TASK is a task's path, or any end of it that only one task has. The firmware is
+not run, so it may be built for any architecture.`,
+		Example: "  embsim layout firmware.elf\n  embsim layout firmware.elf net::rx",
+		Args:    argCount(1, 2),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			img, err := firmware.Open(args[0])
+			if err != nil {
+				return err
+			}
+			report, err := embsim.Layout(img, chip)
+			if err != nil {
+				return err
+			}
+			out := cmd.OutOrStdout()
+			var pool *budget.Pool
+			if len(args) == 2 {
+				if pool, err = report.Task(args[1]); err != nil {
+					return err
+				}
+			}
+			switch {
+			case asJSON && pool != nil:
+				return printJSON(out, report.Only(pool))
+			case asJSON:
+				return printJSON(out, report)
+			case pool != nil:
+				return printText(out, ramview.Task(terminal.PaletteFor(out), report, pool, all))
+			}
+			return printText(out, ramview.Layout(terminal.PaletteFor(out), report, all))
+		},
+	}
+	cmd.Flags().StringVar(&chip, "chip", "", "the board or chip `NAME`, for the sizes that the ELF does not give (default: inferred)")
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	cmd.Flags().BoolVar(&all, "all", false, "list every static and finding, and open nested futures at every await")
+	return cmd
+}
+
+func printText(w io.Writer, text string) error {
+	_, err := io.WriteString(w, text)
+	return err
+}
+
+func printJSON(w io.Writer, document any) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false) // Rust's types are full of < and >
+	return encoder.Encode(document)
+}

@@ -1,0 +1,92 @@
+package embsim
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/embsim/embsim/emulator"
+	"github.com/embsim/embsim/firmware"
+	"github.com/embsim/embsim/internal/identify"
+	"github.com/embsim/embsim/memmap"
+	"github.com/embsim/embsim/memmap/budget"
+)
+
+// Layout reports where image's memory goes. It runs nothing, so image may be of
+// any architecture. The chip gives the sizes that the ELF leaves open; if it is
+// "", that is the chip that the ELF names, or else none.
+func Layout(image *firmware.Image, chip string) (*budget.Report, error) {
+	board, _, err := chooseChip(image, chip)
+	regions := memories(board, image)
+	if err == nil {
+		if err = memmap.Fit(image, regions); err != nil {
+			err = fmt.Errorf("%s does not fit %s: %w", image.Name, board.Name, err)
+		}
+	}
+	if chip != "" && err != nil {
+		return nil, err
+	}
+	// A run needs some board. Here a default would pass a guess off as a fact.
+	if _, named := identify.Target(image); chip == "" && (err != nil || !named) {
+		regions = nil
+	}
+	return budget.Analyze(image, regions)
+}
+
+// memories leaves out the mirrors that image does not use, which would pass for more memory.
+func memories(board emulator.Board, image *firmware.Image) []memmap.Region {
+	var regions []memmap.Region
+	for _, m := range board.Memories {
+		regions = append(regions, m.Region)
+		for _, base := range m.Mirrors {
+			mirror := m.Region
+			mirror.Base = uint64(base)
+			if slices.ContainsFunc(image.Segments, func(s firmware.Segment) bool { return mirror.Contains(s.Addr) || mirror.Contains(s.LoadAddr) }) {
+				regions = append(regions, mirror)
+			}
+		}
+	}
+	return regions
+}
+
+// Check holds image against a budget file, as `embsim check` does, and runs it
+// for each of the file's runs. See [budget.File.Check] for its results.
+func Check(ctx context.Context, image *firmware.Image, file *budget.File) (*budget.Verdict, error) {
+	report, err := Layout(image, file.Chip)
+	if err != nil {
+		return nil, err
+	}
+	return file.Check(report, func(run budget.Run) (budget.Measurement, error) {
+		config := Config{Chip: file.Chip, For: run.For, Timeout: run.Timeout, Measure: true}
+		if run.Expect != "" {
+			config.Expect = []string{run.Expect}
+		}
+		return measure(ctx, image, config)
+	})
+}
+
+func measure(ctx context.Context, image *firmware.Image, config Config) (budget.Measurement, error) {
+	s, err := New(image, config)
+	if err != nil {
+		return budget.Measurement{}, err
+	}
+	r, err := s.Run(ctx)
+	tasks := s.host.Tasks()
+	if err := errors.Join(err, s.Close(), ctx.Err()); err != nil {
+		return budget.Measurement{}, err
+	}
+	m := budget.Measurement{PeakStack: uint64(r.Stack.Peak), Cycles: r.Cycles, LongestPoll: map[string]uint64{}}
+	for _, t := range tasks {
+		if t.Polls > 0 {
+			m.LongestPoll[t.Name] = max(m.LongestPoll[t.Name], t.LongestPoll)
+		}
+	}
+	if r.ExitCode != 0 {
+		m.Failure = fmt.Sprintf("exit status %d (%s)", r.ExitCode, r.Stop)
+		if r.Diagnosis != nil {
+			m.Failure += ": " + r.Diagnosis.Summary
+		}
+	}
+	return m, nil
+}
