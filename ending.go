@@ -26,7 +26,8 @@ var errInterrupted = errors.New("interrupted")
 
 func (s *Simulation) attachWatcher() error {
 	s.watcher = diagnose.Watch(s.machine, s.image, diagnose.Options{
-		Warn: s.streams.warnOnce(), Task: s.currentTask, PeakChain: s.config.Measure, Bounded: !s.config.For.IsZero(),
+		Warn: s.streams.warnOnce(), Task: s.currentTask, ChipGuessed: s.chipGuessed,
+		PeakChain: s.config.Measure, Bounded: !s.config.For.IsZero(),
 	})
 	return nil
 }
@@ -127,9 +128,7 @@ func (s *Simulation) announce(r *Result, end ending) {
 			s.streams.print(style, fmt.Sprint("after that, the firmware exited with status ", r.ExitCode))
 			return
 		}
-		for _, line := range s.liveTasks() {
-			s.streams.print(style, "  "+terminal.Safe(line))
-		}
+		s.streams.print(style, s.liveTasks()...)
 	case r.ExitCode == 0 && end.message != "":
 		s.streams.say(end.message)
 	case end.message != "":

@@ -13,6 +13,8 @@ import (
 	"github.com/embsim/embsim/internal/identify"
 )
 
+const namesNoChip = "the ELF names no chip"
+
 // chooseChip returns the named board, or else the one that the ELF calls for
 // and the reason for that choice.
 func chooseChip(image *firmware.Image, name string) (chosen emulator.Board, reason string, err error) {
@@ -22,7 +24,7 @@ func chooseChip(image *firmware.Image, name string) (chosen emulator.Board, reas
 	}
 	chip, named := identify.Target(image)
 	if !named {
-		return board.Default().Board, "the ELF names no chip", nil
+		return board.Default().Board, namesNoChip, nil
 	}
 	var names []string
 	for _, entry := range board.All() {

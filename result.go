@@ -43,6 +43,8 @@ type Task struct {
 	State   string `json:"state"` // ended, queued, running, sleeping or parked
 	Polls   uint64 `json:"polls"`
 	Cycles  uint64 `json:"cycles"`
+
+	LongestPoll uint64 `json:"longest_poll_cycles"`
 }
 
 // A Diagnosis says what went wrong, and where.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/embsim/embsim/internal/host"
+	"github.com/embsim/embsim/internal/terminal"
 )
 
 func (s *Simulation) attachScheduler() (err error) {
@@ -24,7 +25,9 @@ func (s *Simulation) addTasks(r *Result) error {
 	r.Scheduler, r.Tasks = scheduler.String(), []Task{}
 	if s.config.Measure {
 		for _, t := range s.host.Tasks() {
-			r.Tasks = append(r.Tasks, Task{Name: t.Name, Address: t.Address, State: t.State.String(), Polls: t.Polls, Cycles: t.Cycles})
+			r.Tasks = append(r.Tasks, Task{
+				Name: t.Name, Address: t.Address, State: t.State.String(), Polls: t.Polls, Cycles: t.Cycles, LongestPoll: t.LongestPoll,
+			})
 		}
 	}
 	return nil
@@ -53,10 +56,13 @@ func (s *Simulation) endIfIdle() bool {
 
 // liveTasks returns a line for each task that has not ended.
 func (s *Simulation) liveTasks() []string {
+	if !s.machine.Asleep() && !s.config.Measure {
+		return nil // the host does not know which one is running
+	}
 	var lines []string
 	for _, t := range s.host.Tasks() {
 		if t.State != host.Ended {
-			lines = append(lines, fmt.Sprintf("task %s at %#08x is %v", t.Name, t.Address, t.State))
+			lines = append(lines, fmt.Sprintf("  task %s at %#08x is %v", terminal.Safe(t.Name), t.Address, t.State))
 		}
 	}
 	return lines

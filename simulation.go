@@ -25,7 +25,8 @@ type Simulation struct {
 	ctx    context.Context
 	cancel context.CancelCauseFunc
 
-	awaited []string // what is left of Config.Expect
+	chipGuessed bool
+	awaited     []string // what is left of Config.Expect
 
 	// Features register here what they add to the Result and what they must release.
 	onResult []func(*Result) error
@@ -56,7 +57,7 @@ func New(image *firmware.Image, config Config) (*Simulation, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Simulation{config: config, image: image}
+	s := &Simulation{config: config, image: image, chipGuessed: reason == namesNoChip}
 	s.ctx, s.cancel = context.WithCancelCause(context.Background())
 	s.streams = newStreams(s)
 	if s.machine, err = emulator.New(chip, emulator.Config{Engine: config.Engine, Console: s.streams, Seed: config.Seed}); err != nil {

@@ -72,7 +72,7 @@ func (c *streams) say(message string) {
 
 // print logs lines that are safe for a terminal.
 func (c *streams) print(style terminal.Style, lines ...string) {
-	if c.output.MidLine() && terminal.Is(c.s.config.Log) {
+	if len(lines) > 0 && c.output.MidLine() && terminal.Is(c.s.config.Log) {
 		fmt.Fprintln(c.log)
 	}
 	for _, line := range lines {

@@ -3,7 +3,7 @@ package backtrace
 import (
 	"fmt"
 	"os"
-	"path/filepath"
+	"path"
 	"slices"
 	"strings"
 
@@ -45,6 +45,7 @@ func (u *Unwinder) Resolve(sites []Site) Trace {
 			if i > 0 {
 				site.Preempted = 0
 			}
+			f.Function = sourceName(f.Function)
 			t.Frames = append(t.Frames, Frame{Frame: f, PC: site.PC, Preempted: site.Preempted})
 		}
 	}
@@ -58,11 +59,24 @@ func (u *Unwinder) frames(addr uint32) []firmware.Frame {
 	return make([]firmware.Frame, 1)
 }
 
+// sourceName undoes the renaming by Embassy's task macro, whose
+// app::__blink_task::__blink_task_inner_function::{{closure}} was written as app::blink.
+func sourceName(function string) string {
+	parts := strings.Split(function, "::")
+	for i := 1; i+1 < len(parts); i++ {
+		if name, ok := strings.CutSuffix(parts[i-1], "_task"); ok && parts[i] == parts[i-1]+"_inner_function" {
+			name = strings.TrimPrefix(strings.TrimPrefix(name, "__"), "__embassy_")
+			return strings.Join(slices.Replace(parts, i-1, i+2, name), "::")
+		}
+	}
+	return function
+}
+
 // Blame returns the innermost frame of the user's own code, since that is the
 // line to look at. Without one, it returns the innermost outside the language's
 // own library, or else the innermost of all.
 func (t Trace) Blame() Frame {
-	for _, skip := range []func(Frame) bool{Frame.inDependency, Frame.InStandardLibrary} {
+	for _, skip := range []func(Frame) bool{Frame.inDependency, Frame.inStandardLibrary} {
 		for i, f := range t.Frames {
 			if i > 0 && f.Preempted != 0 {
 				break // what a handler interrupted is not its caller
@@ -78,8 +92,8 @@ func (t Trace) Blame() Frame {
 	return t.Frames[0]
 }
 
-// InStandardLibrary reports whether the frame's code came with the Rust compiler.
-func (f Frame) InStandardLibrary() bool {
+// inStandardLibrary reports whether the frame's code came with the Rust compiler.
+func (f Frame) inStandardLibrary() bool {
 	if f.File != "" {
 		return strings.HasPrefix(f.File, "/rustc/") || strings.Contains(f.File, "/library/core/") ||
 			strings.Contains(f.File, "compiler-builtins/")
@@ -90,8 +104,11 @@ func (f Frame) InStandardLibrary() bool {
 }
 
 // inDependency also covers the folders where Cargo keeps other people's crates.
+// Those from a registry are named with their version, however the path is remapped.
 func (f Frame) inDependency() bool {
-	return f.InStandardLibrary() || strings.Contains(f.File, "/registry/src/") || strings.Contains(f.File, "/git/checkouts/")
+	before, _, _ := strings.Cut(strings.Replace(f.File, "/registry/src/", "/", 1), "/src/")
+	versioned, _ := path.Match("*-[0-9]*.[0-9]*.[0-9]*", path.Base(before))
+	return f.inStandardLibrary() || versioned || strings.Contains(f.File, "/git/checkouts/")
 }
 
 // String returns what is known of the frame, safe for a terminal:
@@ -120,7 +137,10 @@ func (f Frame) Where() string {
 func Position(p firmware.Position) string {
 	text := p.File
 	if dir, err := os.Getwd(); err == nil {
-		text = strings.TrimPrefix(text, dir+string(filepath.Separator))
+		text = strings.TrimPrefix(text, dir+"/")
+	}
+	if rest, ok := strings.CutPrefix(text, "/rustc/"); ok {
+		_, text, _ = strings.Cut(rest, "/") // the compiler's commit, which is no folder
 	}
 	for _, n := range []int{p.Line, p.Column} {
 		if n == 0 {

@@ -31,6 +31,9 @@ type Options struct {
 	// Task names the task that is running, if there is one.
 	Task func() string
 
+	// ChipGuessed says that neither the user nor the ELF named the chip.
+	ChipGuessed bool
+
 	// PeakChain keeps the calls that led to the stack's peak, which needs the ELF's debug information.
 	PeakChain bool
 
@@ -100,6 +103,9 @@ func (w *Watcher) stopWithFailure() {
 }
 
 func (w *Watcher) reset(cause emulator.ResetCause) {
+	if cause == emulator.SystemReset {
+		w.lookForPanic(true)
+	}
 	switch {
 	case cause == emulator.WatchdogReset && w.Failing():
 		r := w.Failure()
@@ -108,8 +114,11 @@ func (w *Watcher) reset(cause emulator.ResetCause) {
 	case cause == emulator.WatchdogReset:
 		w.m.Stop(w.reportHere(Watchdog, "the watchdog reset the chip",
 			"it was not fed in time: the code shown kept the firmware from feeding it, or nothing does"))
+	case w.resets > 0:
+		w.stopWithFailure() // it would go round for ever
 	case w.Failing():
 		w.resets++
+		w.failed()
 	}
 	w.restartStack()
 }
@@ -134,14 +143,21 @@ func (w *Watcher) Explain(cause error) *Report {
 	} else {
 		return nil
 	}
-	if w.LookForPanic(); w.Failing() {
+	if w.lookForPanic(r.Kind == Breakpoint); w.Failing() {
 		return w.Failure()
 	}
 	return r
 }
 
 // Snapshot says where the core is, under the given summary.
-func (w *Watcher) Snapshot(summary string) *Report { return w.reportHere(Snapshot, summary) }
+func (w *Watcher) Snapshot(summary string) *Report {
+	r := w.reportHere(Snapshot, summary)
+	if w.m.Asleep() {
+		r.note("the core was asleep")
+	}
+	r.note(w.unmodelledNote())
+	return r
+}
 
 func (w *Watcher) reportHere(kind Kind, summary string, notes ...string) *Report {
 	return w.report(kind, summary, w.moment(), notes...)
@@ -154,7 +170,11 @@ type moment struct {
 }
 
 func (w *Watcher) moment() moment {
-	return moment{w.unwinder.Walk(nil, w.m.Registers(), backtrace.MaxFrames+1), w.options.Task()}
+	sites := w.unwinder.Walk(nil, w.m.Registers(), backtrace.MaxFrames+1)
+	if w.m.Asleep() {
+		sites[0].Addr-- // the PC is past the WFI or WFE
+	}
+	return moment{sites, w.options.Task()}
 }
 
 func (w *Watcher) report(kind Kind, summary string, at moment, notes ...string) *Report {

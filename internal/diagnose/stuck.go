@@ -32,6 +32,9 @@ func (w *Watcher) touchedUnmodelled(access emulator.Unmodelled) {
 	}
 	w.options.Warn(fmt.Sprintf("%s is not modelled, so it reads as 0 and ignores writes; %#08x was %s %s",
 		access.Name, access.Addr, verb, w.unwinder.Trace(w.m.Registers()).Blame().Where()))
+	if w.options.ChipGuessed && len(u.names) == 1 {
+		w.options.Warn("if the firmware is not for " + w.m.Board().Name + ", pass --chip; `embsim boards` lists the choices")
+	}
 }
 
 func (w *Watcher) pollsUnmodelled(spin emulator.Spin) bool {
@@ -120,4 +123,14 @@ func (w *Watcher) Deadlocked(summary string) *Report {
 	r := &Report{Kind: Stuck, Summary: summary}
 	r.note(w.unmodelledNote())
 	return r
+}
+
+// halts reports whether the instruction at pc branches to itself.
+func (w *Watcher) halts(pc uint32) bool {
+	in, ok := w.m.Decode(pc)
+	if !ok {
+		return false
+	}
+	target, direct := in.Target()
+	return direct && target == pc
 }

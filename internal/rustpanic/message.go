@@ -1,50 +1,31 @@
 package rustpanic
 
-import (
-	"encoding/binary"
-	"strings"
-)
+import "encoding/binary"
 
 // A Message is a core::fmt::Arguments: text, with values between.
-type Message []Part
-
-// A Part is literal text, or else a value that only the firmware can format.
-type Part struct {
-	Text  string
-	Value *Value
+type Message struct {
+	parts []part
+	// older is the address of an older compiler's Arguments, whose parts lack the values.
+	older uint32
 }
 
-// A Value is one placeholder's argument and options.
-type Value struct {
-	Addr, Format uint32 // the value and its Display::fmt or Debug::fmt
-
-	Flags            uint32
-	Width, Precision uint16
+// A part is literal text, or else a value that only the firmware can format.
+type part struct {
+	text  string
+	value *value
 }
 
-// unknownValue stands for a value that could not be formatted.
-const unknownValue = "{?}"
+// A value is one placeholder's argument and options.
+type value struct {
+	addr, format uint32 // the value and its Display::fmt or Debug::fmt
 
-// Render returns the message, with each value as format gives it.
-func (m Message) Render(format func(Value) (string, bool)) string {
-	var b strings.Builder
-	for _, part := range m {
-		text, ok := part.Text, true
-		if part.Value != nil {
-			text, ok = format(*part.Value)
-		}
-		if !ok {
-			text = unknownValue
-		}
-		b.WriteString(text)
-	}
-	return b.String()
+	flags, width, precision uint32
 }
 
 const maxParts = 256
 
 // arguments reads a core::fmt::Arguments in memory.
-func (r reader) arguments(addr uint32) Message {
+func (r reader) arguments(addr uint32) *Message {
 	var fields [2]uint32
 	if !r.words(addr, fields[:]) {
 		return nil
@@ -56,9 +37,8 @@ func (r reader) arguments(addr uint32) Message {
 }
 
 // pieces reads the form of older compilers, which starts with a slice of the
-// strings between the values. The values are left unknown, because their
-// formatters take a structure that changed from release to release.
-func (r reader) pieces(addr uint32) Message {
+// strings between the values.
+func (r reader) pieces(addr uint32) *Message {
 	var fields [4]uint32 // the pieces and the values, each a pointer and a count
 	if !r.words(addr, fields[:]) || fields[1]-1 >= maxParts {
 		return nil
@@ -67,7 +47,7 @@ func (r reader) pieces(addr uint32) Message {
 	if !r.words(fields[0], pieces) {
 		return nil
 	}
-	var m Message
+	m := &Message{older: addr}
 	for i := range fields[1] {
 		text, ok := r.text(pieces[2*i], pieces[2*i+1])
 		if !ok {
@@ -76,7 +56,7 @@ func (r reader) pieces(addr uint32) Message {
 		if i+1 < fields[1] || i < fields[3] {
 			text += unknownValue
 		}
-		m = append(m, Part{Text: text})
+		m.parts = append(m.parts, part{text: text})
 	}
 	return m
 }
@@ -100,25 +80,25 @@ const (
 
 // template reads the two words of an Arguments: a string and its tagged length,
 // or a template and its values.
-func (r reader) template(addr, values uint32) Message {
+func (r reader) template(addr, values uint32) *Message {
 	if values&1 != 0 {
 		if text, ok := r.text(addr, values>>1); ok {
-			return Message{{Text: text}}
+			return &Message{parts: []part{{text: text}}}
 		}
 		return nil
 	}
 	t := templateReader{reader: r, addr: addr, values: values}
-	var m Message
-	for !t.failed && len(m) < maxParts {
+	m := new(Message)
+	for !t.failed && len(m.parts) < maxParts {
 		switch first := t.number(1); {
 		case first == templateEnd && !t.failed:
 			return m
 		case first < longText:
-			m = append(m, t.literal(first))
+			m.parts = append(m.parts, t.literal(first))
 		case first == longText:
-			m = append(m, t.literal(t.number(2)))
+			m.parts = append(m.parts, t.literal(t.number(2)))
 		case first >= placeholder:
-			m = append(m, t.placeholder(first))
+			m.parts = append(m.parts, t.placeholder(first))
 		default:
 			return nil
 		}
@@ -141,13 +121,13 @@ func (t *templateReader) number(size uint32) uint32 {
 	return binary.LittleEndian.Uint32(raw[:])
 }
 
-func (t *templateReader) literal(size uint32) Part {
+func (t *templateReader) literal(size uint32) part {
 	text, ok := t.text(t.addr, size)
 	t.addr, t.failed = t.addr+size, t.failed || !ok
-	return Part{Text: text}
+	return part{text: text}
 }
 
-func (t *templateReader) placeholder(has uint32) Part {
+func (t *templateReader) placeholder(has uint32) part {
 	field := func(bit, size, absent uint32) uint32 {
 		if has&bit == 0 {
 			return absent
@@ -165,25 +145,10 @@ func (t *templateReader) placeholder(has uint32) Part {
 		precision = t.argument(precision)[1]
 	}
 	argument := t.argument(index)
-	return Part{Value: &Value{Addr: argument[0], Format: argument[1], Flags: flags, Width: uint16(width), Precision: uint16(precision)}}
+	return part{value: &value{argument[0], argument[1], flags, width & 0xFFFF, precision & 0xFFFF}}
 }
 
 func (t *templateReader) argument(index uint32) (fields [2]uint32) {
 	t.failed = t.failed || !t.words(t.values+8*index, fields[:])
 	return fields
-}
-
-// FormatterSize is the length of what [Value.Formatter] returns.
-const FormatterSize = 40
-
-// Formatter returns the bytes of a core::fmt::Formatter, to be placed at addr,
-// that has v's options and writes by calling the two given functions.
-func (v Value) Formatter(addr, writeStr, writeChar uint32) []byte {
-	const vtableOffset = 16
-	raw, _ := binary.Append(nil, binary.LittleEndian, []uint32{
-		addr, addr + vtableOffset, v.Flags, uint32(v.Precision)<<16 | uint32(v.Width),
-		// Drop, size and alignment, then the methods. A Formatter never calls write_fmt.
-		0, 0, 1, writeStr, writeChar, 0,
-	})
-	return raw
 }

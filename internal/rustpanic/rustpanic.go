@@ -44,24 +44,45 @@ func IsHandler(function string) bool {
 // A Panic is what could be read of a core::panic::PanicInfo.
 type Panic struct {
 	Location firmware.Position
-	Message  Message // nil if it is gone
+	Message  *Message // nil if it is gone
 }
 
 // Read looks for a panic in the argument registers, at the entry of
-// core::panicking::panic_fmt or of the handler.
-func Read(memory Memory, regs *cpu.Registers) (Panic, bool) {
+// core::panicking::panic_fmt or of the handler. Bit n of used says that the
+// function reads register n: callers leave stale values in the others.
+func Read(memory Memory, regs *cpu.Registers, used uint16) (Panic, bool) {
 	r := reader{memory}
 	if p, ok := r.panicInfo(regs.R[0]); ok {
 		return p, true
 	}
-	if at, ok := r.location(regs.R[2]); ok {
-		return Panic{at, r.template(regs.R[0], regs.R[1])}, true
+	// The location is the last argument, after what is left of the message.
+	for n := 2; n >= 0; n-- {
+		at, ok := r.location(regs.R[n])
+		if !ok || used>>n&1 == 0 {
+			continue
+		}
+		p := Panic{Location: at}
+		switch {
+		case n == 2 && used&0b11 == 0b11:
+			p.Message = r.template(regs.R[0], regs.R[1])
+		case n == 1 && used&0b1 != 0:
+			p.Message = r.arguments(regs.R[0])
+		}
+		return p, true
 	}
-	if at, ok := r.location(regs.R[1]); ok {
-		return Panic{at, r.arguments(regs.R[0])}, true
+	return Panic{}, false
+}
+
+// FindOnStack looks above sp for the PanicInfo that a handler was called with.
+func FindOnStack(memory Memory, sp uint32) (Panic, bool) {
+	const reach = 1024 // bytes, for the handler's own frames
+	r := reader{memory}
+	for offset := uint32(0); offset < reach; offset += 4 {
+		if p, ok := r.panicInfo(sp + offset); ok && p.Message != nil && len(p.Message.parts) > 0 {
+			return p, true
+		}
 	}
-	at, ok := r.location(regs.R[0])
-	return Panic{Location: at}, ok
+	return Panic{}, false
 }
 
 type reader struct{ memory Memory }
@@ -103,11 +124,11 @@ func (r reader) words(addr uint32, words []uint32) bool {
 	return err == nil
 }
 
-// MaxText bounds a message, and each string in it.
-const MaxText = 1 << 16
+// maxText bounds a message, and each string in it.
+const maxText = 1 << 16
 
 func (r reader) text(addr, size uint32) (string, bool) {
-	if size > MaxText {
+	if size > maxText {
 		return "", false
 	}
 	raw := make([]byte, size)

@@ -1,6 +1,7 @@
-package rustpanic_test
+package rustpanic
 
 import (
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -8,10 +9,12 @@ import (
 
 	"github.com/embsim/embsim/emulator/cpu"
 	"github.com/embsim/embsim/firmware"
-	"github.com/embsim/embsim/internal/rustpanic"
 )
 
-const base = 0x1000
+const (
+	base    = 0x1000
+	allUsed = 0b111
+)
 
 type memory []byte
 
@@ -36,8 +39,8 @@ func (m *memory) put(data any) uint32 {
 
 func (m *memory) words(words ...uint32) uint32 { return m.put(words) }
 
-func describe(v rustpanic.Value) (string, bool) {
-	return fmt.Sprintf("<%d %d %#x %d.%d>", v.Addr, v.Format, v.Flags, v.Width, v.Precision), true
+func describe(v value) (string, bool) {
+	return fmt.Sprintf("<%d %d %#x %d.%d>", v.addr, v.format, v.flags, v.width, v.precision), true
 }
 
 func TestRead(t *testing.T) {
@@ -63,14 +66,14 @@ func TestRead(t *testing.T) {
 	} {
 		var regs cpu.Registers
 		copy(regs.R[:], c.args[:])
-		p, ok := rustpanic.Read(m, &regs)
-		if got := p.Message.Render(describe); !ok || got != c.want || p.Location != (firmware.Position{File: "src/main.rs", Line: 7, Column: 9}) {
+		p, ok := Read(m, &regs, allUsed)
+		if got := cmp.Or(p.Message, new(Message)).join(describe); !ok || got != c.want || p.Location != (firmware.Position{File: "src/main.rs", Line: 7, Column: 9}) {
 			t.Errorf("%s: got %q at %v (%v), want %q", name, got, p.Location, ok, c.want)
 		}
 	}
 
 	// Once the arguments are optimised away, these could be a table and its length.
-	if p, ok := rustpanic.Read(m, &cpu.Registers{R: [16]uint32{literal, 3}}); ok {
+	if p, ok := Read(m, &cpu.Registers{R: [16]uint32{literal, 3, location}}, 0); ok {
 		t.Errorf("stale registers gave %+v", p)
 	}
 }
@@ -81,7 +84,7 @@ func FuzzRead(f *testing.F) {
 	template := m.put("\x01a\xC0\x00")
 	f.Add([]byte(m), template, uint32(base), location)
 	f.Fuzz(func(t *testing.T, data []byte, r0, r1, r2 uint32) {
-		if p, ok := rustpanic.Read(memory(data), &cpu.Registers{R: [16]uint32{r0, r1, r2}}); ok && p.Location.Line < 1 {
+		if p, ok := Read(memory(data), &cpu.Registers{R: [16]uint32{r0, r1, r2}}, allUsed); ok && p.Location.Line < 1 {
 			t.Errorf("accepted %+v", p)
 		}
 	})

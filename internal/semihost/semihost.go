@@ -56,6 +56,10 @@ const (
 	corrupted = 0xDEADBEEF // r0 after a call that has no result
 )
 
+// powerOn is the date at which every run starts, 2025-01-01 00:00 UTC, in Unix
+// time. C libraries take 1970 for a clock that was never set.
+const powerOn = 1_735_689_600
+
 // Memory is the firmware's memory as a debugger sees it.
 type Memory interface {
 	ReadMemory(addr uint32, p []byte) error
@@ -156,7 +160,7 @@ func (h *Host) call(op Op, arg uint32) (uint32, error) {
 	case Clock:
 		return uint32(h.cfg.Now() / (10 * time.Millisecond)), nil
 	case Time:
-		return uint32(h.cfg.Now() / time.Second), nil
+		return powerOn + uint32(h.cfg.Now()/time.Second), nil
 	case Elapsed:
 		ns := h.cfg.Now().Nanoseconds()
 		return 0, h.writeWords(arg, uint32(ns), uint32(ns>>32))

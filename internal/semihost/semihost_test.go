@@ -209,7 +209,7 @@ func TestHostIsOutOfReach(t *testing.T) {
 func TestEnvironment(t *testing.T) {
 	g := newGuest(t, "", "")
 	want(t, "Clock", g.do(Clock), 567)
-	want(t, "Time", g.do(Time), 5)
+	want(t, "Time", int64(g.do(Time)), time.Date(2025, 1, 1, 0, 0, 5, 0, time.UTC).Unix())
 	want(t, "TickFreq", g.do(TickFreq), 1e9)
 	want(t, "IsError", [2]uint32{g.do(IsError, 1), g.do(IsError, failure)}, [2]uint32{0, 1})
 
