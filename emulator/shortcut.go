@@ -2,6 +2,7 @@ package emulator
 
 import (
 	"fmt"
+	"slices"
 	"unsafe"
 
 	"github.com/embsim/embsim/emulator/cpu"
@@ -37,7 +38,10 @@ type Shortcut struct {
 	route    *Route
 	summary  *flow.Summary
 	ownBreak func(pc uint32) bool
-	cycles   uint64 // that the rehearsal would have taken
+	params   []uint32
+	span     uint32
+	touched  []extent // outside what the parameters point to
+	cycles   uint64   // that the rehearsal would have taken
 
 	sp, lr    uint32 // at the end
 	exclusive bool
@@ -46,6 +50,8 @@ type Shortcut struct {
 	open       bool
 	generation uint32
 }
+
+type extent struct{ addr, size uint32 }
 
 // Learn rehearses a stretch. It fails if the stretch does not end, or does more
 // than move words between registers, the stack and the hook's memory.
@@ -59,7 +65,7 @@ func (m *Machine) Learn(stretch Stretch) (*Shortcut, error) {
 
 // learn completes run from a rehearsal, and sums it up.
 func (m *Machine) learn(stretch Stretch, run *flow.Run) (*Shortcut, error) {
-	s := &Shortcut{ownBreak: stretch.OwnBreak}
+	s := &Shortcut{ownBreak: stretch.OwnBreak, params: stretch.Params, span: stretch.Span}
 	var after cpu.Registers
 	stored := map[uint32]uint32{}
 	run.Registers, run.After, run.WordAfter = &m.s.Registers, &after, func(addr uint32) uint32 { return stored[addr] }
@@ -94,6 +100,10 @@ func (s *Shortcut) walk(r *Rehearsal, stretch *Stretch) (steps []flow.Step, err 
 		s.path, s.cycles = append(s.path, e.Instruction), s.cycles+uint64(e.Cost.Cycles)
 		if _, branches := e.Target(); e.Passed || branches {
 			steps = append(steps, flow.Step{Inst: e.in, Addr: e.Data})
+		}
+		pointsHere := func(p uint32) bool { return p != 0 && e.Data-p < s.span }
+		if size, _ := e.Transfer(); size != 0 && e.Passed && !slices.ContainsFunc(s.params, pointsHere) {
+			s.touched = append(s.touched, extent{e.Data, size})
 		}
 		if stretch.Ends() {
 			return steps, nil
@@ -162,7 +172,7 @@ func (m *Machine) Take(s *Shortcut) bool {
 	switch {
 	case !s.open, uint64(m.budget()) <= longest, lowest < m.s.StackFloor:
 		return false
-	case m.journal != nil, m.mode.CountsEvents, len(m.hooks.instruction)+len(m.hooks.watches) != 0:
+	case m.journal != nil, m.mode.CountsEvents, len(m.hooks.instruction) != 0, len(m.hooks.watches) != 0 && s.watched(m):
 		return false
 	case m.mode.MPU && m.s.Store[lowest>>shared.PageBits] == 0:
 		return false
@@ -171,4 +181,19 @@ func (m *Machine) Take(s *Shortcut) bool {
 	m.s.Exclusive = s.exclusive
 	m.Charge(s.route)
 	return true
+}
+
+func (s *Shortcut) watched(m *Machine) bool {
+	return slices.ContainsFunc(s.touched, func(e extent) bool { return m.Watched(e.addr, e.size) }) ||
+		slices.ContainsFunc(s.params, func(p uint32) bool { return p != 0 && m.Watched(p, s.span) })
+}
+
+// Watched reports whether a [Machine.Watch] covers any of the size bytes at addr.
+func (m *Machine) Watched(addr, size uint32) bool {
+	for _, w := range m.hooks.watches {
+		if addr <= w.last && addr+size-1 >= w.first {
+			return true
+		}
+	}
+	return false
 }

@@ -189,6 +189,23 @@ func TestABreakInsideTheLoopFires(t *testing.T) {
 	}
 }
 
+func TestWatches(t *testing.T) {
+	run := func(scheduler host.Scheduler, offset uint32) (accesses, dispatched uint64) {
+		r := newRig(t, example(t, "pool-full"), host.Options{Scheduler: scheduler})
+		r.Watch(r.symbol(t, "pool_full::job::POOL")+offset, 4, emulator.WatchLoads|emulator.WatchStores, func(emulator.Access) { accesses++ })
+		r.finish(t)
+		return accesses, r.host.Dispatched()
+	}
+	const state, elsewhere = 24, 0x1000
+	want, _ := run(host.Firmware, state)
+	if got, _ := run(host.Go, state); got != want || want == 0 {
+		t.Errorf("a watch on a state word saw %d accesses, and %d under the firmware's loop", got, want)
+	}
+	if _, dispatched := run(host.Go, elsewhere); dispatched != 4 {
+		t.Errorf("with a watch elsewhere, Go started %d of 4 polls", dispatched)
+	}
+}
+
 func TestFirmwareWithoutEmbassy(t *testing.T) {
 	r := newRig(t, example(t, "c-exclusive"), host.Options{Count: true, OnFallback: func(reason string) { t.Error(reason) }})
 	if r.finish(t); hosted(r) || len(r.host.Tasks()) != 0 {

@@ -1,6 +1,8 @@
 package host
 
 import (
+	"slices"
+
 	"github.com/embsim/embsim/emulator"
 	"github.com/embsim/embsim/emulator/cpu"
 	"github.com/embsim/embsim/executor"
@@ -92,7 +94,7 @@ func (h *Host) step(l *loop, drain bool) {
 	if shortcut != nil && s.Rest != 0 && !h.rt.Layout().Sorted() {
 		l.returnPC, l.returnSP = shortcut.Return()
 	}
-	if l.followed = shortcut == nil || !h.m.Take(shortcut); l.followed {
+	if l.followed = shortcut == nil || len(s.Decisions) != 0 && h.anyWatched() || !h.m.Take(shortcut); l.followed {
 		if l.batch.Follow(); l.returnSP != 0 {
 			l.passes = shortcut.Passes(l.returnPC)
 		}
@@ -103,6 +105,12 @@ func (h *Host) step(l *loop, drain bool) {
 	h.regs.R[0] = uint32(s.Task)
 	h.regs.Jump(s.PollFn)
 	h.dispatched++
+}
+
+// anyWatched reports whether a debugger watches a header. A step with decisions
+// reads more of them than its shortcut knows of.
+func (h *Host) anyWatched() bool {
+	return slices.ContainsFunc(h.tasks.all, func(t *task) bool { return h.m.Watched(t.Address, h.rt.Layout().HeaderSize) })
 }
 
 // astray deals with a batch that makes no sense. If the firmware was sorting when

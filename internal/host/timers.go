@@ -22,6 +22,9 @@ func readTimers(img *firmware.Image, b *build) (t timers) {
 	}
 	for range img.Types("queue_generic::Timer") {
 		t.lengths = genericQueues(img)
+		break
+	}
+	if len(t.lengths) != 0 {
 		return t
 	}
 	// Unreadable is the same as unknown.
