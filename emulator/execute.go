@@ -3,6 +3,7 @@ package emulator
 import (
 	"github.com/embsim/embsim/emulator/cpu"
 	"github.com/embsim/embsim/emulator/internal/graph"
+	"github.com/embsim/embsim/emulator/internal/hot"
 	"github.com/embsim/embsim/emulator/internal/shared"
 	"github.com/embsim/embsim/emulator/internal/timing"
 )
@@ -18,7 +19,7 @@ func (m *Machine) execute() {
 	if m.checkStack(); m.cause != nil {
 		return
 	}
-	if !m.step() {
+	if !m.runHot() && !m.step() {
 		return
 	}
 	if m.checkStack(); m.core.Returning() {
@@ -26,6 +27,30 @@ func (m *Machine) execute() {
 	} else if m.spin.trial != nil {
 		m.continueTrial()
 	}
+}
+
+// runHot runs translated code, if there is any for the PC. It reports false if
+// there is none, or if that ends at an instruction that step must deal with.
+func (m *Machine) runHot() bool {
+	if m.hot == nil || m.stepping() || !m.s.Thumb {
+		return false
+	}
+	code := m.hot.Lookup(m.position())
+	return code != 0 && !m.runTranslated(code)
+}
+
+func (m *Machine) runTranslated(code hot.Code) (handedBack bool) {
+	budget := m.budget()
+	m.s.Left = budget
+	context, handedBack := m.hot.Run(code)
+	m.pipeline = context &^ 0xFF
+	m.time.Advance(uint64(budget - m.s.Left))
+	return handedBack
+}
+
+// stepping reports whether instructions must run one at a time.
+func (m *Machine) stepping() bool {
+	return m.journal != nil || m.mode.CountsEvents || len(m.hooks.instruction) != 0
 }
 
 // step deals with the instruction at the PC, and lets an engine go on from there
@@ -45,7 +70,7 @@ func (m *Machine) step() bool {
 	if facts.Passed && in.FP() && !m.s.FPReady && !m.prepareFP() {
 		return false
 	}
-	single := m.journal != nil || m.mode.CountsEvents || len(m.hooks.instruction) != 0
+	single := m.stepping()
 	id := m.graph.Resolve(head, &facts)
 	leaf := m.graph.Leaf(id)
 
@@ -56,7 +81,7 @@ func (m *Machine) step() bool {
 	case single:
 		completed = m.runUnicorn(id, 0)
 	default:
-		return m.runUnicorn(id, m.budget())
+		return m.runResolved(head, id) || m.runUnicorn(id, m.budget())
 	}
 	if single && completed {
 		m.retired(leaf, facts)
@@ -117,6 +142,19 @@ func (m *Machine) prepareFP() bool {
 func (m *Machine) budget() int64 {
 	now := m.Cycles()
 	return int64(max(min(m.time.Next(), m.spin.nextSample), now) - now)
+}
+
+// runResolved runs translated code from an instruction that it had handed back,
+// as it does at a cache miss. It reports whether that got any further.
+func (m *Machine) runResolved(head, leaf shared.NodeID) bool {
+	if m.hot == nil {
+		return false
+	}
+	before := m.s.Instructions
+	if code := m.hot.Resolved(head, leaf); code != 0 {
+		m.runTranslated(code)
+	}
+	return m.s.Instructions != before
 }
 
 func (m *Machine) runUnicorn(leaf shared.NodeID, budget int64) bool {

@@ -1,8 +1,6 @@
 package emulator
 
 import (
-	"math/bits"
-
 	"github.com/embsim/embsim/emulator/cpu"
 	"github.com/embsim/embsim/emulator/internal/graph"
 	"github.com/embsim/embsim/emulator/internal/thumb"
@@ -51,7 +49,7 @@ func (m *Machine) system(in *graph.Instr) bool {
 		r.Exclusive = false
 	case thumb.SEV:
 		r.Event = true
-	case thumb.YIELD:
+	case thumb.YIELD, thumb.ISB:
 	case thumb.WFI, thumb.WFE, thumb.SVC, thumb.BKPT:
 		return !m.refusedInRehearsal(in.Op.String()) && m.trap(in)
 	case thumb.SDIV, thumb.UDIV:
@@ -135,20 +133,10 @@ func (m *Machine) transfer(in *graph.Instr, addr uint32, next *uint32) bool {
 
 // operand returns the register that holds item i of a transfer.
 func (m *Machine) operand(in *graph.Instr, i int) *uint32 {
-	r := &m.s.Registers
-	switch {
-	case in.FP():
-		return &r.S[int(in.Sd)+i]
-	case in.List != 0:
-		list := uint16(in.List)
-		for range i {
-			list &= list - 1
-		}
-		return &r.R[bits.TrailingZeros16(list)]
-	case i == 0:
-		return &r.R[in.Rt]
+	if in.FP() {
+		return &m.s.S[int(in.Sd)+i]
 	}
-	return &r.R[in.Rt2]
+	return &m.s.R[in.Transferred(i)]
 }
 
 // access moves the items to or from memory, and raises the fault if it cannot.

@@ -8,6 +8,8 @@
 package emulator
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"sync/atomic"
@@ -17,6 +19,7 @@ import (
 	"github.com/embsim/embsim/emulator/cpu"
 	"github.com/embsim/embsim/emulator/internal/armv7m"
 	"github.com/embsim/embsim/emulator/internal/graph"
+	"github.com/embsim/embsim/emulator/internal/hot"
 	"github.com/embsim/embsim/emulator/internal/memory"
 	"github.com/embsim/embsim/emulator/internal/shared"
 	"github.com/embsim/embsim/emulator/internal/unicorn"
@@ -41,7 +44,13 @@ type Config struct {
 
 	// Seed feeds [Machine.Random].
 	Seed uint64
+
+	hotAfter uint32 // in place of the constant, for tests
 }
+
+// hotAfter is how often Unicorn runs an instruction before it is translated,
+// which costs about as much as that many runs.
+const hotAfter = 24
 
 // A Machine is one running board.
 type Machine struct {
@@ -53,6 +62,7 @@ type Machine struct {
 	core    *armv7m.Core
 	graph   *graph.Graph
 	unicorn *unicorn.Engine
+	hot     *hot.Translator // nil if Unicorn runs alone
 
 	time      *clock.Timeline
 	nanos     *clock.Clock
@@ -107,9 +117,14 @@ func New(board Board, config Config) (*Machine, error) {
 		SysTickReference: m.reference, SysTickCalib: board.SysTickCalib,
 	})
 	m.graph = graph.New(mem, graph.Machine{
-		DSP: board.Core.DSP, FPU: board.Core.FPU, Attention: m.attention, Manual: unicorn.Refuses, Waits: m.bus.waits, Flushed: func() {},
+		DSP: board.Core.DSP, FPU: board.Core.FPU, Attention: m.attention, Manual: unicorn.Refuses, Waits: m.bus.waits, Flushed: m.flushed,
 	})
-	m.unicorn = unicorn.New(mem, unicorn.NeverHot, m.resolve)
+	var threshold uint32 = unicorn.NeverHot
+	if config.Engine == EngineAuto && hot.Available() {
+		threshold = cmp.Or(config.hotAfter, hotAfter)
+		m.hot = hot.New(mem, m.graph, threshold, board.PriorityBits)
+	}
+	m.unicorn = unicorn.New(mem, threshold, m.resolve)
 	mem.CodeChanged = func(page uint32) {
 		m.graph.Flush()
 		m.unicorn.Forget(page, shared.PageSize)
@@ -128,7 +143,16 @@ func (m *Machine) Close() error {
 	}
 	m.unicorn.Close()
 	m.s = nil
+	if m.hot != nil {
+		return errors.Join(m.hot.Close(), m.mem.Close())
+	}
 	return m.mem.Close()
+}
+
+func (m *Machine) flushed() {
+	if m.hot != nil {
+		m.hot.Flush()
+	}
 }
 
 // UnicornVersion returns the version of the libunicorn in use.

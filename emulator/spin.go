@@ -5,6 +5,7 @@ import (
 
 	"github.com/embsim/embsim/emulator/clock"
 	"github.com/embsim/embsim/emulator/cpu"
+	"github.com/embsim/embsim/emulator/internal/hot"
 )
 
 // A Spin is a loop that changes nothing: each lap leaves the registers and
@@ -28,7 +29,7 @@ func (e *SpinError) Error() string {
 // puts the loop on trial, a step at a time. All of this is counted in cycles,
 // so it happens at the same points on every host and engine.
 const (
-	sampleInterval = 1 << 16 // cycles
+	sampleInterval = 1 << 16 // cycles, at first; it grows to hot.MaxBudget
 	maxSampleGap   = 1 << 12 // samples
 	maxLap         = 2048    // instructions
 
@@ -38,7 +39,7 @@ const (
 )
 
 type spinDetector struct {
-	nextSample uint64
+	nextSample, samples uint64
 
 	// Brent's method: one sample is kept, and replaced at doubling intervals.
 	kept         [16]uint32
@@ -66,7 +67,8 @@ func (d *spinDetector) postpone(now uint64) { d.nextSample = now + sampleInterva
 
 func (m *Machine) sample() {
 	d := &m.spin
-	d.postpone(m.Cycles())
+	d.nextSample = m.Cycles() + min(sampleInterval+d.samples*d.samples*sampleInterval/64, hot.MaxBudget)
+	d.samples = min(d.samples+1, 1<<10)
 	suspect := d.retry || m.s.R == d.kept && d.ignore == 0
 	d.retry, d.ignore = false, max(d.ignore-1, 0)
 	if d.age++; d.age > d.keepFor {

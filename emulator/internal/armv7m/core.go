@@ -93,7 +93,7 @@ func (c *Core) Reset(vectors uint32) {
 // Refresh works out what follows from the mode, CONTROL and the masks. It must
 // be called after anything outside this package has changed them.
 func (c *Core) Refresh() {
-	c.s.FPReady = c.fpu.ready(&c.s.Registers)
+	c.s.FPReady, c.s.MayMask = c.fpu.ready(&c.s.Registers), c.s.Privileged()
 	c.Reconfigured = c.Reconfigured || c.mpu.ctrl&mpuENABLE != 0
 }
 

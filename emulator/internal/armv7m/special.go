@@ -6,6 +6,7 @@ import "github.com/embsim/embsim/emulator/cpu"
 const (
 	sysmIPSR       = 1 << 0
 	sysmNoAPSR     = 1 << 2
+	SysmIPSR       = sysmIPSR | sysmNoAPSR
 	SysmMSP        = 8
 	SysmPSP        = 9
 	SysmPRIMASK    = 16

@@ -52,7 +52,7 @@ type Leaf struct {
 
 // A note is what Go keeps beside a node.
 type note struct {
-	instr *Instr // of the first node of a position
+	instr *Instr
 	leaf  *Leaf
 }
 
@@ -118,6 +118,10 @@ func (g *Graph) Flush() {
 	clear(g.mem.Jumps[:])
 	g.machine.Flushed()
 }
+
+// Generation counts the flushes. While it stays the same, so do the code that
+// has been decoded and the hooks on it.
+func (g *Graph) Generation() uint32 { return g.generation }
 
 // Full reports whether the graph must be flushed before it grows any more.
 func (g *Graph) Full() bool { return len(g.notes) > shared.MaxNodes-1024 }
@@ -198,6 +202,14 @@ func (g *Graph) Resolve(head shared.NodeID, f *Facts) shared.NodeID {
 		}
 		id = n.Next
 	}
+}
+
+// Suppose is [Graph.Resolve] for an execution that does not happen.
+func (g *Graph) Suppose(head shared.NodeID, f *Facts) shared.NodeID {
+	frozen := g.Frozen
+	defer func() { g.Frozen = frozen }()
+	g.Frozen = true
+	return g.Resolve(head, f)
 }
 
 func outcomeOf(b bool) uint8 {

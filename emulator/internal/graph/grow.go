@@ -53,7 +53,8 @@ func (b *builder) grow(head shared.NodeID, f *Facts, known []uint8) shared.NodeI
 		retire.Next = g.head(leaf.Next)
 	}
 	id := g.insert(head, b.path)
-	g.mem.Nodes[id], g.notes[id].leaf = retire, leaf
+	retire.Heat = g.mem.Nodes[id].Heat
+	g.mem.Nodes[id], g.notes[id] = retire, note{in, leaf}
 	return id
 }
 
@@ -135,8 +136,8 @@ func (g *Graph) insert(head shared.NodeID, path []shared.Node) shared.NodeID {
 			id = nodes[id].Alt
 		}
 		if nodes[id].Kind == shared.Unknown {
-			step.Position, step.Next = empty.Position, g.add(empty)
-			nodes[id] = step
+			step.Position, step.Heat, step.Next = empty.Position, nodes[id].Heat, g.add(empty)
+			nodes[id], g.notes[id].instr = step, g.notes[head].instr
 		}
 		id = nodes[id].Next
 	}

@@ -2,6 +2,7 @@ package graph
 
 import (
 	"encoding/binary"
+	"math/bits"
 
 	"github.com/embsim/embsim/emulator/internal/shared"
 	"github.com/embsim/embsim/emulator/internal/thumb"
@@ -14,6 +15,7 @@ type Instr struct {
 	Window    shared.WindowID // where it lies
 	Attention func()          // hooks to call first, or nil
 	Manual    bool            // Unicorn must not run it
+	GoOnly    bool            // nor may translated code
 	Branch    bool            // it writes the PC
 }
 
@@ -36,6 +38,9 @@ func (g *Graph) Instr(head shared.NodeID) *Instr {
 	}
 	return note.instr
 }
+
+// InstrOf returns the instruction of any node of a tree.
+func (g *Graph) InstrOf(id shared.NodeID) *Instr { return g.notes[id].instr }
 
 // decodeRun decodes up to the next branch. Unicorn translates that far ahead,
 // so that is how far a change to the code must be noticed.
@@ -66,10 +71,17 @@ func (g *Graph) decode(at site) *Instr {
 	switch {
 	case in.FP() && !g.machine.FPU:
 		in.replace(thumb.Coprocessor)
-	case in.DSP() && !g.machine.DSP, in.Unpredictable():
+	case in.Unpredictable():
+		// Whatever its condition: Unicorn lets a misplaced IT act even when skipped.
+		in.Cond = thumb.AL
+		in.replace(thumb.Undefined)
+	case in.DSP() && !g.machine.DSP:
 		in.replace(thumb.Undefined)
 	}
 	in.Attention, in.Manual, in.Branch = g.machine.Attention(&in.Inst), g.machine.Manual(&in.Inst), in.Writes().Has(thumb.PC)
+	if in.Branch && in.mayLowerSP() { // no guard can follow an indirect branch
+		in.Manual, in.GoOnly = true, true
+	}
 	for offset := uint32(0); offset < uint32(in.Size); offset += 2 {
 		g.mem.MarkCode(at.addr + offset)
 	}
@@ -98,6 +110,18 @@ func (in *Instr) Direct() bool {
 }
 
 func (in *Instr) testsZero() bool { return in.Op == thumb.CBZ || in.Op == thumb.CBNZ }
+
+// Transferred returns the core register that holds item i of a load or a store.
+func (in *Instr) Transferred(i int) thumb.Reg {
+	if in.List == 0 {
+		return [...]thumb.Reg{in.Rt, in.Rt2}[i]
+	}
+	list := uint16(in.List)
+	for range i {
+		list &= list - 1
+	}
+	return thumb.Reg(bits.TrailingZeros16(list))
+}
 
 // Divides reports whether the instruction is an integer division.
 func (in *Instr) Divides() bool { return in.Op == thumb.SDIV || in.Op == thumb.UDIV }

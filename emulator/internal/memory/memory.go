@@ -52,6 +52,8 @@ type Map struct {
 	// marked by then.
 	CodeChanged func(page uint32)
 
+	Open Open
+
 	windows    [MaxWindows]Window // by ID
 	count      int
 	code       map[uint32]*codeMarks // by page of guest memory

@@ -13,6 +13,18 @@ type Span struct {
 	Loads, Stores, Fetches bool
 }
 
+// Open records the windows that have never had a page withdrawn from loads or
+// from stores. An access that lies within one needs no look at the page tables.
+type Open struct{ closedToLoads, closedToStores uint32 }
+
+// Has reports whether a window is open to stores, or to loads.
+func (o Open) Has(id shared.WindowID, store bool) bool {
+	if store {
+		return o.closedToStores>>id&1 == 0
+	}
+	return o.closedToLoads>>id&1 == 0
+}
+
 // A Hold is a span that stays until it is released.
 type Hold struct{ Span }
 
@@ -77,9 +89,11 @@ func (m *Map) withdraw(s Span) {
 		}
 		if s.Loads {
 			clear(m.Load[first:end])
+			m.Open.closedToLoads |= 1 << w.ID
 		}
 		if s.Stores {
 			clear(m.Store[first:end])
+			m.Open.closedToStores |= 1 << w.ID
 		}
 		if s.Fetches {
 			clear(m.Fetch[first:end])
@@ -87,7 +101,11 @@ func (m *Map) withdraw(s Span) {
 	}
 }
 
-func (m *Map) withdrawStores(addr uint32) { m.Store[addr>>shared.PageBits] = 0 }
+func (m *Map) withdrawStores(addr uint32) {
+	page := &m.Store[addr>>shared.PageBits]
+	m.Open.closedToStores |= 1 << *page
+	*page = 0
+}
 
 // eachAlias calls f with each address at which a page of guest memory appears.
 func (m *Map) eachAlias(page uint32, f func(addr uint32)) {

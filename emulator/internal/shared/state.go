@@ -22,6 +22,7 @@ const (
 	JumpSlots = 1 << 12
 	MaxNodes  = 1 << 21
 	MaxLines  = 1 << 19
+	MaxLinks  = 1 << 19
 )
 
 // State is the machine as the engines see it. It is large, but lies in a mapping
@@ -51,6 +52,14 @@ type State struct {
 	// may have consequences.
 	Pending bool
 
+	// MayMask says that translated code may use PRIMASK and BASEPRI.
+	MayMask bool
+
+	// FPLive says that translated code has the host's floating-point unit in the
+	// guest's mode. HostFP is room for that unit's control register.
+	FPLive bool
+	HostFP [2]uint32
+
 	// Jumps caches the node of a position, for indirect branches.
 	Jumps [JumpSlots]Jump
 
@@ -63,6 +72,20 @@ type State struct {
 	// Load, Store and Fetch hold, for each page, the window that an engine may
 	// use for that kind of access, or 0 if it must leave the access to Go.
 	Load, Store, Fetch [Pages]WindowID
+
+	// Targets is to translated code what Jumps is to the hook.
+	Targets [JumpSlots]Target
+
+	// Links holds where each exit of translated code goes, so that joining two
+	// translations changes no code.
+	Links [MaxLinks]uintptr
+}
+
+// A Target is an entry of [State.Targets]. A zero one matches no branch.
+type Target struct {
+	Addr uint32 // with the Thumb bit
+	Tag  uint32 // the complement of the context
+	Code uintptr
 }
 
 // A WindowID numbers the ranges of addresses at which memory appears, from 1.

@@ -15,8 +15,11 @@ func Refuses(in *thumb.Inst) bool {
 	case thumb.Undefined, thumb.Coprocessor, thumb.UDF, thumb.SVC, thumb.BKPT,
 		thumb.CPS, thumb.MRS, thumb.MSR, thumb.CLREX, thumb.YIELD, thumb.WFE, thumb.WFI, thumb.SEV:
 		return true
+	case thumb.ISB:
+		return in.IT.Active() // where it forgets the rest of the block
 	default:
-		return in.Access.Exclusive || in.Access.Unprivileged || Erratum(in.Op) != nil
+		storesOwnBase := in.Access.Store && in.Access.Writeback && in.List.Has(in.Rn) // which it calls undefined
+		return in.Access.Exclusive || in.Access.Unprivileged || storesOwnBase || Erratum(in.Op) != nil
 	}
 }
 

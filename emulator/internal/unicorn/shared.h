@@ -61,11 +61,13 @@ typedef struct {
     int64_t left;
     uint64_t instructions, cache_clock;
     uint32_t at, stack_floor;
-    bool fp_ready, pending;
+    bool fp_ready, pending, may_mask, fp_live;
+    uint32_t host_fp[2];
     jump jumps[JUMP_SLOTS];
     node nodes[MAX_NODES];
     uint64_t lines[2 * MAX_LINES];
     uint8_t load[PAGES], store[PAGES], fetch[PAGES];
+    // The translator's tables follow.
 } state;
 
 #endif

@@ -1,0 +1,180 @@
+package emulator
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/embsim/embsim/emulator/clock"
+	"github.com/embsim/embsim/emulator/cpu"
+	"github.com/embsim/embsim/emulator/internal/hot"
+	"github.com/embsim/embsim/emulator/internal/timing"
+	"github.com/embsim/embsim/memmap"
+)
+
+var (
+	sequences = flag.Uint64("sequences", 4000, "how many random sequences TestEnginesAgree runs")
+	firstSeed = flag.Uint64("seed", 0, "the seed of the first of them")
+)
+
+// The memory of the test board.
+const (
+	testFlash   = 0x08000000
+	testRAM     = 0x20000000
+	testRAM2    = 0x20003000
+	testCodeRAM = 0x10000000
+
+	testHandler = testFlash + 0x100
+	testCode    = 0x400 // in whichever memory
+)
+
+func testBoard() Board {
+	region := func(kind memmap.Kind, base, size uint64) Memory {
+		return Memory{Region: memmap.Region{Kind: kind, Base: base, Size: size}}
+	}
+	return Board{
+		Name: "test", Core: CortexM4F(), Hz: 1_000_000, IRQs: 8, PriorityBits: 4, MPURegions: 8, BitBand: true, Vectors: testFlash,
+		Memories: []Memory{
+			region(memmap.Flash, testFlash, 0x1000), region(memmap.RAM, testCodeRAM, 0x1000),
+			region(memmap.RAM, testRAM, 0x3000), region(memmap.RAM, testRAM2, 0x1000),
+		},
+	}
+}
+
+// newTestMachine returns a machine whose every exception returns at once.
+func newTestMachine(tb testing.TB, board Board, config Config) *Machine {
+	tb.Helper()
+	m, err := New(board, config)
+	if err != nil {
+		tb.Fatal(err)
+	}
+	tb.Cleanup(func() { _ = m.Close() })
+	m.Write32(testFlash, testRAM+0x3000)
+	m.Write32(testFlash+4, testFlash+testCode|1)
+	for e := cpu.NMI; e < cpu.IRQ(board.IRQs); e++ {
+		m.Write32(testFlash+4*uint32(e), testHandler|1)
+	}
+	m.Write32(testHandler, 0x4770_3001) // adds r0, #1; bx lr
+	return m
+}
+
+var errEnough = errors.New("enough")
+
+// A contestant is one engine in the comparison.
+type contestant struct {
+	*Machine
+	interrupt, end *clock.Event
+	log            []uint64
+}
+
+func newContestant(tb testing.TB, board Board, config Config) *contestant {
+	c := &contestant{Machine: newTestMachine(tb, board, config)}
+	c.interrupt = c.CoreClock().NewEvent(clock.Anything, c.IRQ(0).Pulse)
+	c.end = c.CoreClock().NewEvent(clock.Anything, func() { c.Stop(errEnough) })
+	c.OnFault(func(f cpu.Fault) { c.Stop(fmt.Errorf("%+v", f)) })
+	c.OnEnter(func(Entry) { c.log = append(c.log, c.Cycles()) })
+	c.OnStackLow(func() { c.log = append(c.log, c.Cycles(), uint64(c.s.R[cpu.SP])) })
+	return c
+}
+
+// An outcome is all that two engines must agree on, but for memory.
+type outcome struct {
+	Registers            cpu.Registers
+	Cycles, Instructions uint64
+	Stop, Log            string
+}
+
+// play runs the program once, from a state that depends only on the seed.
+func (c *contestant) play(tb testing.TB, seed, round uint64, code uint32, protected bool) outcome {
+	const regCPACR, regISER, regMPUCTRL, regMPURBAR, regMPURASR = 0xE000ED88, 0xE000E100, 0xE000ED94, 0xE000ED9C, 0xE000EDA0
+	r := rand.New(rand.NewPCG(seed, round))
+	c.Reset(SystemReset)
+	c.WriteRegister(regCPACR, 4, 0xF<<20)
+	c.WriteRegister(regISER, 4, 1)
+	if protected { // all is open, but for 32 bytes that are only to be read
+		c.WriteRegister(regMPURASR, 4, 3<<24|31<<1|1)
+		c.WriteRegister(regMPURBAR, 4, testRAM+0x1820|0x11)
+		c.WriteRegister(regMPURASR, 4, 6<<24|4<<1|1)
+		c.WriteRegister(regMPUCTRL, 4, 1)
+	}
+	randomRegisters(r, c.Registers(), code)
+	c.s.Jump(code | 1)
+	c.ModeChanged()
+	c.SetStackFloor(false, c.s.R[cpu.SP]-r.Uint32N(64))
+	c.log = c.log[:0]
+	c.interrupt.After(r.Uint64N(150))
+	c.end.After(r.Uint64N(150))
+	stop := c.Run(tb.Context())
+	if strings.Contains(stop.Error(), "unicorn") {
+		tb.Errorf("seed %d: %v", seed, stop)
+	}
+	return outcome{*c.Registers(), c.Cycles(), c.Instructions(), stop.Error(), fmt.Sprint(c.log)}
+}
+
+// TestEnginesAgree runs random programs on Unicorn alone and with the translator,
+// from flash with and without caches, from RAM and under the MPU, with an
+// interrupt at a random cycle.
+func TestEnginesAgree(t *testing.T) {
+	if !hot.Available() {
+		t.Skip("this host has only one engine")
+	}
+	cached := testBoard()
+	cached.Flash = FlashTiming{Waits: 3, LineBytes: 16, Prefetch: true, Instructions: timing.Cache{Sets: 1, Ways: 3}, Data: timing.Cache{Sets: 1, Ways: 2}}
+	settings := []struct {
+		name      string
+		board     Board
+		code      uint32
+		protected bool
+	}{
+		{"flash", testBoard(), testFlash + testCode, false},
+		{"cached flash", cached, testFlash + testCode, false},
+		{"RAM", testBoard(), testCodeRAM + testCode, false},
+		{"MPU", testBoard(), testFlash + testCode, true},
+	}
+	for i, s := range settings {
+		t.Run(s.name, func(t *testing.T) {
+			t.Parallel()
+			oracle, subject := newContestant(t, s.board, Config{Engine: EngineUnicorn}), newContestant(t, s.board, Config{hotAfter: 1})
+			for seed := *firstSeed + uint64(i); seed < *firstSeed+*sequences && !t.Failed(); seed += uint64(len(settings)) {
+				compare(t, oracle, subject, seed, s.code, s.protected)
+			}
+		})
+	}
+}
+
+func compare(t *testing.T, oracle, subject *contestant, seed uint64, code uint32, protected bool) {
+	r := rand.New(rand.NewPCG(seed, ^uint64(0)))
+	program := append(randomProgram(r), bytes.Repeat([]byte{0xDE}, 16)...) // UDF
+	data := make([]byte, 0, 256)
+	for range cap(data) / 4 {
+		data = binary.LittleEndian.AppendUint32(data, []uint32{r.Uint32(), code | 1, testRAM + 0x1800}[r.IntN(3)])
+	}
+	for _, c := range []*contestant{oracle, subject} {
+		if err := errors.Join(c.WriteMemory(code, program), c.WriteMemory(testRAM+0x1780, data)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	for round := range uint64(4) {
+		want, got := oracle.play(t, seed, round, code, protected), subject.play(t, seed, round, code, protected)
+		if want != got || !bytes.Equal(oracle.mem.Guest, subject.mem.Guest) || t.Failed() {
+			t.Fatalf("seed %d, round %d (-unicorn +translator; memory alone if blank):\n%s\n%s", seed, round, cmp.Diff(want, got), oracle.listing(code, len(program)-16))
+		}
+	}
+}
+
+func (m *Machine) listing(addr uint32, size int) string {
+	var text strings.Builder
+	for pc := addr; pc < addr+uint32(size); {
+		in, _ := m.Decode(pc)
+		fmt.Fprintf(&text, "%08x  %s\n", pc, in)
+		pc = in.Next()
+	}
+	return text.String()
+}

@@ -1,0 +1,62 @@
+package hot
+
+import (
+	"fmt"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+// bufferSize bounds the translations. When it is nearly used, all are dropped.
+const (
+	bufferSize   = 64 << 20
+	maxBatchSize = 8 << 20
+)
+
+// A buffer holds host code. No page of it is ever writable and executable at once.
+type buffer struct {
+	memory      []byte
+	used        Code
+	truncations int
+}
+
+func (b *buffer) open() (err error) {
+	if b.memory, err = unix.Mmap(-1, 0, bufferSize, unix.PROT_READ|unix.PROT_EXEC, unix.MAP_PRIVATE|unix.MAP_ANON); err != nil {
+		return fmt.Errorf("map memory for translated code: %w", err)
+	}
+	return nil
+}
+
+func (b *buffer) close() error {
+	memory := b.memory
+	if *b = (buffer{}); memory == nil {
+		return nil
+	}
+	return unix.Munmap(memory)
+}
+
+func (b *buffer) nearlyFull() bool { return b.used > bufferSize-maxBatchSize }
+
+func (b *buffer) truncate(end Code) {
+	b.used = end
+	b.truncations++
+}
+
+func (b *buffer) append(code []byte) error {
+	pages := b.memory[int(b.used)&^(unix.Getpagesize()-1) : int(b.used)+len(code)]
+	err := unix.Mprotect(pages, unix.PROT_READ|unix.PROT_WRITE)
+	if err == nil {
+		b.used += Code(copy(b.memory[b.used:], code))
+		err = unix.Mprotect(pages, unix.PROT_READ|unix.PROT_EXEC)
+	}
+	if err != nil {
+		return fmt.Errorf("install translated code: %w", err)
+	}
+	return nil
+}
+
+func (b *buffer) address(c Code) uintptr {
+	return uintptr(unsafe.Pointer(unsafe.SliceData(b.memory))) + uintptr(c)
+}
+
+func (b *buffer) codeAt(address uintptr) Code { return Code(address - b.address(0)) }

@@ -1,0 +1,148 @@
+package hot
+
+import (
+	"github.com/embsim/embsim/emulator/internal/graph"
+	"github.com/embsim/embsim/emulator/internal/hot/x86"
+	"github.com/embsim/embsim/emulator/internal/thumb"
+)
+
+// multiply lowers multiplications and divisions of whole words.
+func (l *lowering) multiply(in *graph.Instr) {
+	n, m := guest(in.Rn), guest(in.Rm)
+	switch in.Op {
+	case thumb.MUL, thumb.MLA, thumb.MLS:
+		l.Mov(x86.Dword, ax(), n)
+		if l.Multiply(x86.Dword, x86.AX, m); in.Op == thumb.MLS {
+			l.Unary(x86.Neg, x86.Dword, ax())
+		}
+		if in.Op != thumb.MUL {
+			l.Op(x86.Add, x86.Dword, ax(), guest(in.Ra))
+		}
+		l.finish(in)
+	case thumb.UDIV:
+		l.Mov(x86.Dword, ax(), n)
+		l.Op(x86.Xor, x86.Dword, dx(), dx())
+		l.Unary(x86.Div, x86.Dword, m)
+		l.finish(in)
+	case thumb.SDIV:
+		l.divideSigned(n, m)
+		l.finish(in)
+	default:
+		l.product(n, m, in.Op == thumb.SMULL || in.Op == thumb.SMLAL)
+		if in.Op == thumb.UMAAL {
+			l.accumulate(x86.Add, guest(in.Rd), false)
+			l.accumulate(x86.Add, guest(in.Ra), false)
+		}
+		l.finishLong(in, in.Op == thumb.SMLAL || in.Op == thumb.UMLAL)
+	}
+}
+
+// divideSigned keeps -1 from the host, which traps where the quotient overflows.
+func (l *lowering) divideSigned(n, m x86.Operand) {
+	negate, done := l.Label(), l.Label()
+	l.Mov(x86.Dword, ax(), n)
+	l.Op(x86.Cmp, x86.Dword, m, imm(-1))
+	l.JumpIf(x86.E, negate)
+	l.Cdq()
+	l.Unary(x86.Idiv, x86.Dword, m)
+	l.Bind(done)
+	l.stubs = append(l.stubs, func() {
+		l.Bind(negate)
+		l.Unary(x86.Neg, x86.Dword, ax())
+		l.Jump(done)
+	})
+}
+
+// product leaves the 64-bit product of two words in AX.
+func (l *lowering) product(n, m x86.Operand, signed bool) {
+	l.bits(x86.AX, n, 0, 32, signed)
+	l.bits(x86.CX, m, 0, 32, signed)
+	l.Multiply(x86.Qword, x86.AX, cx())
+}
+
+// accumulate combines the 64 bits of AX with a word.
+func (l *lowering) accumulate(op x86.ALU, word x86.Operand, signed bool) {
+	l.bits(x86.CX, word, 0, 32, signed)
+	l.Op(op, x86.Qword, ax(), cx())
+}
+
+// finishLong writes or adds AX to the pair of Rd and Ra.
+func (l *lowering) finishLong(in *graph.Instr, add bool) {
+	l.Mov(x86.Qword, dx(), ax())
+	if l.Shift(x86.Shr, x86.Qword, x86.DX, 32); add {
+		l.Op(x86.Add, x86.Dword, guest(in.Rd), ax())
+		l.Op(x86.Adc, x86.Dword, guest(in.Ra), dx())
+	} else {
+		l.Mov(x86.Dword, guest(in.Rd), ax())
+		l.Mov(x86.Dword, guest(in.Ra), dx())
+	}
+}
+
+// halves multiplies a half of Rn by a half of Rm into dst, where 1 is the top half.
+func (l *lowering) halves(dst x86.Reg, in *graph.Instr, n, m thumb.Op) {
+	l.bits(dst, guest(in.Rn), 16*uint8(n), 16, true)
+	l.bits(x86.CX, guest(in.Rm), 16*uint8(m), 16, true)
+	l.Multiply(x86.Qword, dst, cx())
+}
+
+// dual leaves in AX the sum or difference of two products of halves. The bits of
+// variant are the order of Op: exchange Rm's halves, and subtract.
+func (l *lowering) dual(in *graph.Instr, variant thumb.Op) {
+	exchange, op := variant&1, x86.Add
+	if variant&2 != 0 {
+		op = x86.Sub
+	}
+	l.halves(x86.AX, in, 0, exchange)
+	l.halves(x86.DX, in, 1, exchange^1)
+	l.Op(op, x86.Qword, ax(), dx())
+}
+
+// multiplySigned lowers the multiplications of the DSP extension. Each family
+// lists its variants in the same order, so an Op's distance from the first
+// tells which it is.
+func (l *lowering) multiplySigned(in *graph.Instr) {
+	switch op := in.Op; {
+	case op <= thumb.SMLATT:
+		l.halves(x86.AX, in, (op-thumb.SMULBB)/2%2, (op-thumb.SMULBB)%2)
+	case op <= thumb.SMLAWT:
+		l.bits(x86.AX, guest(in.Rn), 0, 32, true)
+		l.bits(x86.CX, guest(in.Rm), 16*uint8((op-thumb.SMULWB)%2), 16, true)
+		l.Multiply(x86.Qword, x86.AX, cx())
+		l.Shift(x86.Sar, x86.Qword, x86.AX, 16)
+	case op <= thumb.SMLSDX:
+		l.dual(in, op-thumb.SMUAD)
+	case op <= thumb.SMMLSR:
+		l.multiplyHigh(in)
+		return
+	case op <= thumb.SMLALTT:
+		l.halves(x86.AX, in, (op-thumb.SMLALBB)/2, (op-thumb.SMLALBB)%2)
+		l.finishLong(in, true)
+		return
+	default:
+		l.dual(in, op-thumb.SMLALD)
+		l.finishLong(in, true)
+		return
+	}
+	if in.Ra != thumb.NoReg {
+		l.accumulate(x86.Add, guest(in.Ra), true)
+	}
+	if in.Ra != thumb.NoReg || in.Op == thumb.SMUAD || in.Op == thumb.SMUADX {
+		l.Extend(x86.Qword, x86.CX, x86.Dword, ax(), true)
+		l.Op(x86.Cmp, x86.Qword, ax(), cx())
+		l.setQIf(x86.NE)
+	}
+	l.finish(in)
+}
+
+func (l *lowering) multiplyHigh(in *graph.Instr) {
+	if l.product(guest(in.Rn), guest(in.Rm), true); in.Op >= thumb.SMMLS {
+		l.Unary(x86.Neg, x86.Qword, ax())
+	}
+	if rounds := (in.Op-thumb.SMMUL)%2 == 1; rounds {
+		l.Op(x86.Sub, x86.Qword, ax(), imm(-1<<31))
+	}
+	if l.Shift(x86.Shr, x86.Qword, x86.AX, 32); in.Ra != thumb.NoReg {
+		l.Op(x86.Add, x86.Dword, ax(), guest(in.Ra))
+	}
+	l.finish(in)
+}

@@ -1,0 +1,191 @@
+package hot
+
+import (
+	"math/bits"
+	"unsafe"
+
+	"github.com/embsim/embsim/emulator/internal/hot/x86"
+	"github.com/embsim/embsim/emulator/internal/memory"
+	"github.com/embsim/embsim/emulator/internal/shared"
+	"github.com/embsim/embsim/emulator/internal/thumb"
+)
+
+// check lowers a guard, or a probe as a guess that it finds what it wants.
+func (l *lowering) check(s *step) {
+	switch s.Kind {
+	case shared.GuardStack:
+		l.Op(x86.Cmp, x86.Dword, guest(thumb.SP), field(unsafe.Offsetof(layout.StackFloor)))
+		l.JumpIf(x86.B, l.exit(pause, s.id))
+	case shared.GuardFetch:
+		for _, addr := range [...]uint32{s.Addr, s.Addr + uint32(s.LastByte)} {
+			if page := addr >> shared.PageBits; l.fetched != page+1 {
+				l.fetched = page + 1
+				l.require(unsafe.Offsetof(layout.Fetch)+uintptr(page), true)
+			}
+		}
+	case shared.GuardFP:
+		l.startFP()
+	case shared.ProbeAccess:
+		l.guessAccess(s)
+	case shared.ProbeDivide:
+		l.guessQuotient(s)
+	case shared.ProbeLine:
+		l.guessHit(field(unsafe.Offsetof(layout.Lines)).Plus(8 * int32(s.Arg)))
+	case shared.ProbeDataLine:
+		l.operand(x86.CX, s.Base, s.Index, s.Shift, s.Arg)
+		l.Shift(x86.Shr, x86.Dword, x86.CX, s.LastByte)
+		l.Op(x86.And, x86.Dword, cx(), imm(shared.MaxLines-1))
+		l.guessHit(field(unsafe.Offsetof(layout.Lines)).Plus(8*shared.MaxLines).Indexed(x86.CX, 3))
+	default:
+	}
+}
+
+// operand computes base + index<<shift + offset into dst. It may use DX.
+func (l *lowering) operand(dst x86.Reg, base, index thumb.Reg, shift uint8, offset uint32) {
+	var addr x86.Operand
+	if base == thumb.NoReg {
+		if l.Mov(x86.Dword, x86.R(dst), imm(offset)); index == thumb.NoReg {
+			return
+		}
+		addr = x86.Mem(dst, 0)
+	} else {
+		addr = x86.Mem(l.inRegister(guest(base), dst), int32(offset))
+	}
+	if index != thumb.NoReg {
+		addr = addr.Indexed(l.inRegister(guest(index), x86.DX), shift)
+	}
+	l.Lea(x86.Dword, dst, addr)
+}
+
+// inRegister returns the register that holds a value, loading it into scratch if need be.
+func (l *lowering) inRegister(value x86.Operand, scratch x86.Reg) x86.Reg {
+	if r, ok := value.Reg(); ok {
+		return r
+	}
+	l.Mov(x86.Dword, x86.R(scratch), value)
+	return scratch
+}
+
+// locate computes into AX how far into its window the present instruction's
+// access lies, and notes the operand that reaches it.
+func (l *lowering) locate(w *memory.Window) {
+	in := l.step.in
+	l.operand(x86.AX, in.Rn, in.Rm, in.Amount, in.Access.Offset-w.Base)
+	bytes := field(shared.GuestOffset + uintptr(w.Offset))
+	l.address, l.addressed = bytes.Indexed(x86.AX, 0), true
+
+	// Going by the base register saves a cycle in a chain of loads. The 64-bit sum
+	// is the 32-bit one unless that wrapped, which only reaches the lowest page.
+	const maxOffset = 1 << 12
+	if in.Rn != thumb.NoReg && in.Rm == thumb.NoReg && in.Access.Count == 1 && w.Base >= maxOffset {
+		if base, ok := guest(in.Rn).Reg(); ok {
+			l.address = bytes.Plus(int32(in.Access.Offset-w.Base)).Indexed(base, 0)
+		}
+	}
+}
+
+// guessAccess checks that the access lies within the window that is wanted,
+// which is what keeps every guest address inside the guest's own memory.
+func (l *lowering) guessAccess(s *step) {
+	id, misalign := shared.SplitAccessOutcome(s.Want)
+	w, store := l.t.mem.Window(id), s.Flags&shared.FlagStore != 0
+	size, open := uint32(len(w.Bytes)), l.t.open.Has(id, store)
+	if addr := s.Arg - w.Base; s.Base == thumb.NoReg && s.Index == thumb.NoReg && open && addr < size-uint32(s.LastByte) {
+		l.address, l.addressed = field(shared.GuestOffset+uintptr(w.Offset+addr)), true
+		return
+	}
+
+	wrong := l.exit(toOtherGuess, s.id)
+	l.locate(w)
+	if bits.OnesCount32(size) == 1 && misalign == 0 && s.LastByte == s.AlignMask {
+		l.Test(x86.Dword, ax(), imm(-size|uint32(s.AlignMask)))
+		l.JumpIf(x86.NE, wrong)
+	} else {
+		l.Op(x86.Cmp, x86.Dword, ax(), imm(size-uint32(s.LastByte)))
+		l.JumpIf(x86.AE, wrong)
+		l.guessMisalignment(s.AlignMask, misalign, wrong)
+	}
+	if open {
+		return
+	}
+
+	pages := unsafe.Offsetof(layout.Load)
+	if store {
+		pages = unsafe.Offsetof(layout.Store)
+	}
+	ends := []uint8{0, s.LastByte}
+	if misalign == 0 && s.LastByte == s.AlignMask {
+		ends = ends[:1]
+	}
+	refused := l.exit(handBack, s.id)
+	for _, end := range ends {
+		l.Lea(x86.Dword, x86.CX, x86.Mem(x86.AX, int32(end)))
+		l.Shift(x86.Shr, x86.Dword, x86.CX, shared.PageBits)
+		l.Op(x86.Cmp, x86.Byte, field(pages+uintptr(w.Base>>shared.PageBits)).Indexed(x86.CX, 0), imm(0))
+		l.JumpIf(x86.E, refused)
+	}
+}
+
+func (l *lowering) guessMisalignment(mask, misalign uint8, wrong x86.Label) {
+	if mask == 0 {
+		return
+	}
+	offset := ax()
+	if misalign != 0 {
+		offset = cx()
+		l.Lea(x86.Dword, x86.CX, x86.Mem(x86.AX, -int32(misalign)))
+	}
+	l.Test(x86.Byte, offset, imm(mask))
+	l.JumpIf(x86.NE, wrong)
+}
+
+// guessHit marks a cache line as used, or hands back a miss.
+func (l *lowering) guessHit(line x86.Operand) {
+	clock := field(unsafe.Offsetof(layout.CacheClock))
+	l.Op(x86.Cmp, x86.Qword, line, imm(0))
+	l.handBackIf(x86.E)
+	l.Mov(x86.Qword, dx(), clock)
+	l.Op(x86.Add, x86.Qword, dx(), imm(1))
+	l.Mov(x86.Qword, clock, dx())
+	l.Mov(x86.Qword, line, dx())
+}
+
+// guessQuotient measures a division as package graph does.
+func (l *lowering) guessQuotient(s *step) {
+	l.Mov(x86.Dword, ax(), guest(s.Base))
+	l.Mov(x86.Dword, cx(), guest(s.Index))
+	l.Test(x86.Dword, cx(), cx())
+	l.handBackIf(x86.E)
+	if s.Flags&shared.FlagSigned != 0 {
+		l.Unary(x86.Neg, x86.Dword, ax())
+		l.Cmov(x86.S, x86.Dword, x86.AX, guest(s.Base))
+		l.Mov(x86.Dword, dx(), cx())
+		l.Shift(x86.Sar, x86.Dword, x86.DX, 31)
+		l.Op(x86.Xor, x86.Dword, cx(), dx())
+		l.Op(x86.And, x86.Dword, dx(), ax())
+		l.Shift(x86.Shr, x86.Dword, x86.DX, 31)
+		l.Op(x86.Sub, x86.Dword, ax(), dx())
+	}
+	l.Lzcnt(x86.CX, cx())
+	l.Lzcnt(x86.DX, ax())
+	l.Op(x86.Sub, x86.Dword, cx(), dx())
+	l.Mov(x86.Dword, dx(), imm(-4))
+	l.Cmov(x86.S, x86.Dword, x86.CX, dx())
+	l.Op(x86.Add, x86.Dword, cx(), imm(8))
+	l.Shift(x86.Shr, x86.Dword, x86.CX, 2)
+	l.Test(x86.Dword, ax(), ax())
+	l.Cmov(x86.E, x86.Dword, x86.CX, ax())
+
+	if s.byQuotient == 0 {
+		l.Op(x86.Cmp, x86.Dword, cx(), imm(s.Want))
+		l.JumpIf(x86.NE, l.exit(toOtherGuess, s.id))
+		return
+	}
+	l.Multiply(x86.Dword, x86.CX, imm(quotientBits))
+	l.Mov64(x86.DX, s.byQuotient)
+	l.ShiftByCL(x86.Shr, x86.Qword, x86.DX)
+	l.Op(x86.And, x86.Dword, dx(), imm(1<<quotientBits-1))
+	l.JumpIf(x86.E, l.exit(toOtherGuess, s.id))
+	l.Shift(x86.Shl, x86.Qword, x86.DX, countBits)
+	l.Op(x86.Sub, x86.Qword, x86.R(budgetReg), dx())
+}

@@ -1,0 +1,217 @@
+// Package hot translates code that runs often into host code, with its cycle
+// costs built in. It compiles the timing graph, so it has no rules of its own.
+//
+// Translated code changes only registers, RAM and counters. Before anything that
+// it is not sure of, it hands back to the machine with exact state: a
+// peripheral, a fault, an instruction that it lacks, a guess that fails, a
+// deadline. It never calls Go, and returns when its budget of cycles is spent.
+//
+// plan.go chooses blocks for any host, and the files named _amd64 lower them.
+package hot
+
+import (
+	"github.com/embsim/embsim/emulator/cpu"
+	"github.com/embsim/embsim/emulator/internal/graph"
+	"github.com/embsim/embsim/emulator/internal/memory"
+	"github.com/embsim/embsim/emulator/internal/shared"
+)
+
+// MaxBudget is the most cycles that one run may be given.
+const MaxBudget = 1 << 20
+
+// linkPatience is how often an exit is taken before its target is translated.
+const linkPatience = 4
+
+// Code is translated code: an offset into the buffer. The zero value is none.
+type Code int32
+
+// A variant is one of the ways to translate from a node.
+type variant uint8
+
+const (
+	// whole runs a block only if the budget covers all of it.
+	whole variant = iota
+	// careful looks at the budget before each instruction.
+	careful
+	// resolved runs one instruction whose guards and probes Go has been through.
+	resolved
+
+	variants
+)
+
+// A key names a block.
+type key struct {
+	node    shared.NodeID
+	variant variant
+}
+
+// An exitKind says why translated code returns.
+type exitKind uint8
+
+const (
+	handBack     exitKind = iota // Go must deal with the instruction
+	pause                        // the budget is spent, or the stack is at a new low
+	indirect                     // an indirect branch has missed in the table of targets
+	toNode                       // to a node that had no translation
+	toCareful                    // the budget does not cover the block
+	toOtherGuess                 // a probe found another outcome than the node wants
+)
+
+// An exit is one way out of translated code. Those from toNode on jump through
+// their slot of State.Links, which is pointed at their target once it exists.
+type exit struct {
+	node  shared.NodeID
+	kind  exitKind
+	taken uint8
+}
+
+// A Translator holds the translations of one machine.
+type Translator struct {
+	s         *shared.State
+	mem       *memory.Map
+	graph     *graph.Graph
+	threshold uint32
+
+	// priorityMask has the bits of BASEPRI that the chip implements.
+	priorityMask uint8
+
+	buffer  buffer
+	backend backend
+	entries [][variants]Code // by node
+	exits   []exit
+	open    memory.Open // what the translations take for granted
+
+	// err is the host's refusal of executable memory. Unicorn then runs alone.
+	err error
+}
+
+// New returns a translator of code that has run more than threshold times.
+// [Available] must be true.
+func New(mem *memory.Map, g *graph.Graph, threshold uint32, priorityBits int) *Translator {
+	return &Translator{s: mem.State, mem: mem, graph: g, threshold: threshold, priorityMask: ^(0xFF >> priorityBits)}
+}
+
+// Close frees the translations.
+func (t *Translator) Close() error { return t.buffer.close() }
+
+// Flush forgets every translation.
+func (t *Translator) Flush() {
+	if len(t.exits) != 0 {
+		t.entries, t.exits = t.entries[:0], t.exits[:0]
+		clear(t.s.Targets[:])
+		t.buffer.truncate(t.backend.end)
+	}
+}
+
+// Lookup returns the code for a position. It translates one that is hot, and
+// warms one that is not.
+func (t *Translator) Lookup(pos shared.Position) Code {
+	if t.open != t.mem.Open {
+		t.Flush()
+		t.open = t.mem.Open
+	}
+	target, want := &t.s.Targets[pos.Slot()], shared.Target{Addr: pos.Addr | 1, Tag: ^pos.Context}
+	if target.Addr == want.Addr && target.Tag == want.Tag {
+		return t.buffer.codeAt(target.Code)
+	}
+	head := t.graph.Head(pos)
+	if n := &t.s.Nodes[head]; n.Heat <= t.threshold {
+		n.Heat++
+		return 0
+	}
+	code := t.code(key{head, whole})
+	if code != 0 {
+		want.Code = t.buffer.address(code)
+		*target = want
+	}
+	return code
+}
+
+// Resolved returns code that begins with the instruction of a Retire node, which
+// Go has found the way to from head, if that is hot.
+func (t *Translator) Resolved(head, leaf shared.NodeID) Code {
+	if t.s.Nodes[head].Heat <= t.threshold || t.open != t.mem.Open {
+		return 0
+	}
+	return t.code(key{leaf, resolved})
+}
+
+func (t *Translator) entry(k key) *Code {
+	for int(k.node) >= len(t.entries) {
+		t.entries = append(t.entries, [variants]Code{})
+	}
+	return &t.entries[k.node][k.variant]
+}
+
+func (t *Translator) code(k key) Code {
+	if code := *t.entry(k); code != 0 || t.err != nil || !t.translatable(k.node) {
+		return code
+	}
+	if t.buffer.nearlyFull() || len(t.exits) > shared.MaxLinks-maxBatchExits {
+		t.Flush()
+	}
+	if t.err = t.backend.translate(t, k); t.err != nil {
+		t.Flush()
+		return 0
+	}
+	return *t.entry(k)
+}
+
+// Run executes from code until the budget in State.Left is spent or Go is
+// needed. It leaves the registers exact, and returns the context of the position
+// that it stopped at and whether Go must deal with the instruction there.
+func (t *Translator) Run(code Code) (context uint32, handedBack bool) {
+	for {
+		id := t.backend.run(t, code)
+		e := t.exits[id]
+		pos := t.s.Nodes[e.node].Position
+		if e.kind == indirect {
+			t.s.Jump(t.s.R[cpu.PC])
+			pos.Addr = t.s.R[cpu.PC]
+		} else {
+			t.s.R[cpu.PC], t.s.IT = pos.Addr, uint8(pos.IT())
+		}
+
+		switch {
+		case t.s.Left <= 0, e.kind == pause, e.kind == indirect:
+			return pos.Context, false
+		case e.kind == handBack:
+			return pos.Context, true
+		}
+		if code = t.follow(id); code == 0 {
+			return pos.Context, true
+		}
+	}
+}
+
+// follow returns the code that an exit leads to, and links the two.
+func (t *Translator) follow(id uint32) Code {
+	e := &t.exits[id]
+	target := key{e.node, whole}
+	switch e.kind {
+	case toCareful:
+		target.variant = careful
+	case toOtherGuess:
+		if target.node = t.otherGuess(e.node); target.node == 0 {
+			return 0
+		}
+	default:
+	}
+	if e.kind != toCareful && e.taken < linkPatience && *t.entry(target) == 0 {
+		e.taken++
+		return 0
+	}
+	flushes := t.buffer.truncations
+	code := t.code(target)
+	if code != 0 && flushes == t.buffer.truncations {
+		t.s.Links[id] = t.buffer.address(code)
+	}
+	return code
+}
+
+// addExit returns the number of a new exit, which is not yet linked.
+func (t *Translator) addExit(kind exitKind, node shared.NodeID, unlinked Code) int32 {
+	t.s.Links[len(t.exits)] = t.buffer.address(unlinked)
+	t.exits = append(t.exits, exit{node: node, kind: kind})
+	return int32(len(t.exits) - 1)
+}

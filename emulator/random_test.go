@@ -1,0 +1,138 @@
+package emulator
+
+import (
+	"encoding/binary"
+	"math/rand/v2"
+	"sync"
+
+	"github.com/embsim/embsim/emulator/cpu"
+	"github.com/embsim/embsim/emulator/internal/thumb"
+)
+
+// encodings holds, for each operation, encodings found by decoding random bits.
+var encodings = sync.OnceValue(func() (byOp [thumb.NumOps][]uint32) {
+	add := func(bits uint32) {
+		first, second := uint16(bits), uint16(0)
+		if bits > 0xFFFF {
+			first, second = uint16(bits>>16), uint16(bits)
+		}
+		if in := thumb.Decode(0, first, second, 0); !in.Unpredictable() && len(byOp[in.Op]) < 4000 {
+			byOp[in.Op] = append(byOp[in.Op], in.Bits)
+		}
+	}
+	r := rand.New(rand.NewPCG(1, 2))
+	for range 1_500_000 {
+		bits := r.Uint32() | 0xE8000000
+		switch r.IntN(12) { // these fields are all ones, or fixed, in many forms
+		case 0:
+			bits = r.Uint32N(0xE800)
+		case 1, 2:
+			bits = bits&0x03FFFFFF | 0xF800F000
+		case 3:
+			bits = bits&0x00FFF1FF | 0xEE000A00
+		case 4:
+			bits = bits&0x004FF1EF | 0xEEB00A40
+		case 5:
+			bits = bits&0x01FFF1FF | 0xEC000A00
+		case 6:
+			bits = bits&0x00FFFFFF | 0xE8000F00
+		case 7:
+			bits = bits&0x03FF7FFF | 0xF0000000
+		case 8:
+			bits = bits&0x00FF0F0F | 0xF3000000
+		}
+		add(bits)
+	}
+	for reg := range uint32(13) {
+		for _, sysm := range []uint32{0, 3, 5, 8, 9, 16, 16, 17, 18, 19, 20} {
+			add(0xF3EF8000 | reg<<8 | sysm)
+			add(0xF3808800 | reg<<16 | sysm)
+		}
+		add(0xEEF10A10 | reg<<12) // VMRS
+		add(0xEEF1FA10)
+		add(0xF000F800 | reg%4)                                                                                 // BL
+		for _, form := range []uint32{0xE8D00F4F, 0xE8D00F5F, 0xE8C00F4E, 0xE8C00F5E, 0xE8D0F001, 0xE8D0F011} { // LDREXB to TBH
+			add(form | reg<<16)
+		}
+		add(0xEEE10A10 | reg<<12) // VMSR
+	}
+	for _, bits := range []uint32{0xF3BF8F2F, 0xF3BF8F4F, 0xF3BF8F5F, 0xF3BF8F6F, 0xF3AF80F0, 0xB662, 0xB672, 0xB661, 0xB671, 0xBF10, 0xBF20, 0xBF30, 0xBF40} {
+		add(bits)
+	}
+	return byOp
+})
+
+// randomProgram returns a loop of random instructions, most of which do not trap.
+func randomProgram(r *rand.Rand) []byte {
+	var code []byte
+	emit := func(bits uint32) {
+		if bits > 0xFFFF {
+			code = binary.LittleEndian.AppendUint16(code, uint16(bits>>16))
+		}
+		code = binary.LittleEndian.AppendUint16(code, uint16(bits))
+	}
+	// Half of the programs stay within one family, so that results feed each other.
+	families := [][2]thumb.Op{{thumb.AND, thumb.ROR}, {thumb.AND, thumb.UDIV}, {thumb.LDR, thumb.POP}, {thumb.VADD, thumb.VPOP}, {thumb.LDREX, thumb.ISB}}
+	family := [2]thumb.Op{thumb.Undefined, thumb.NumOps - 1}
+	if r.IntN(2) == 0 {
+		family = families[r.IntN(len(families))]
+	}
+	for range 2 + r.IntN(12) {
+		op := family[0] + thumb.Op(r.IntN(int(family[1]-family[0])+1))
+		switch r.IntN(16) {
+		case 0, 1:
+			op = thumb.IT
+		case 2, 3:
+			emit(r.Uint32N(0x4400)) // narrow arithmetic, which sets flags
+			continue
+		case 4:
+			emit(0xD000 | r.Uint32N(14)<<8 | uint32(uint8(r.IntN(6)-1))) // a short conditional branch
+			continue
+		case 5:
+			op = thumb.LDR + thumb.Op(r.IntN(int(thumb.STRD-thumb.LDR)))
+		}
+		pool := encodings()[op]
+		emit(pool[r.IntN(len(pool))])
+	}
+	for range 4 { // the end of any IT block
+		emit(0xBF00)
+	}
+	emit(0xE000 | uint32(-len(code)/2-2)&0x7FF)
+	return code
+}
+
+func randomRegisters(r *rand.Rand, regs *cpu.Registers, code uint32) {
+	edges := []uint32{0, 1, 2, 31, 32, 33, 0xFF, 0x100, 0x7FFF, 0x8000, 0x80008000, 0x7FFFFFFF, 0x80000000, 0x80000001, 0xFFFFFFFE, 0xFFFFFFFF}
+	pointers := r.IntN(12)
+	for i := range cpu.PC {
+		switch n := r.IntN(12); {
+		case n < pointers, i == cpu.SP:
+			regs.R[i] = []uint32{testRAM + 0x1800, testRAM + 0x1800, testRAM + 0x1800, testRAM + 0x2FE0, testRAM2 + 0x800, code + 0x300}[r.IntN(6)] + 4*r.Uint32N(16)
+			if i != cpu.SP && r.IntN(8) == 0 {
+				regs.R[i] += r.Uint32N(4)
+			}
+		case n == 11:
+			regs.R[i] = code + 2*r.Uint32N(8) + 1
+		case n%3 == 0:
+			regs.R[i] = edges[r.IntN(len(edges))]
+		default:
+			regs.R[i] = uint32(int32(r.Uint32()) >> r.IntN(32))
+		}
+	}
+	// Zeros, the ends of the subnormals and the normals, infinities, NaNs, and 2³¹ and 2³².
+	floats := []uint32{0, 1, 0x007FFFFF, 0x00800000, 0x00800001, 0x3F7FFFFF, 0x3F800000, 0x3F000000, 0x7F7FFFFF, 0x7F800000, 0x7F800001, 0x7FC00000, 0x4F000000, 0x4F800000}
+	for i := range regs.S {
+		switch regs.S[i] = r.Uint32(); r.IntN(4) {
+		case 0:
+			regs.S[i] = regs.S[i]&(1<<31) | floats[r.IntN(len(floats))]
+		case 1, 2:
+			regs.S[i] = regs.S[i]&0x807FFFFF&(^uint32(0)<<r.IntN(24)) | (115+r.Uint32N(40))<<23
+		}
+	}
+	regs.SetAPSR(r.Uint32())
+	if regs.FPSCR = r.Uint32() & 0xF0000000; r.IntN(3) == 0 {
+		regs.FPSCR = r.Uint32() & 0xF7C0009F
+	}
+	regs.Exclusive, regs.Event, regs.Primask = r.IntN(2) == 0, r.IntN(2) == 0, r.IntN(8) == 0
+	regs.Control = cpu.FPCA | uint8(r.IntN(16)/15)
+}
