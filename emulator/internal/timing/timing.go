@@ -2,6 +2,21 @@
 // function from a pipeline state, an instruction and a few run-time facts to a
 // cost and the next state, so its callers memoise it. It reads no registers and
 // no memory, and knows nothing of the engine that executes the instruction.
+//
+// Inside, it clocks the three stages and their buses one cycle at a time:
+//
+//	memory ──▶ fetch ──▶ queue ──▶ decode ──▶ execute ◀──▶ memory
+//	             ▲      3 words      │           │
+//	             └───── branches ────┴───────────┘
+//
+// An instruction's time is not settled when it starts, because its successor
+// may overlap it or branch under it. So a [State] is the pipeline at the moment
+// that an instruction enters the execute stage. [Model.Step] runs on from there
+// until the next one does, and then looks ahead to see when that one would end
+// if nothing followed. What was charged in advance is deducted from the next
+// step, so the total is that of an unbroken simulation.
+//
+// docs/accuracy.md gives the evidence for each rule.
 package timing
 
 import "github.com/embsim/embsim/emulator/internal/thumb"
@@ -13,18 +28,12 @@ type Model struct {
 	Flash Flash
 }
 
-// Flash describes the memory system in front of a chip's flash. The zero value
-// has no wait states and no caches.
-type Flash struct {
-	Waits        uint8
-	LineBytes    uint8 // a power of two, at least 8 where there is a cache
-	Prefetch     bool
-	Instructions Cache
-	Data         Cache
-}
-
-// A Cache holds Sets × Ways lines and evicts the least recently used of a set.
-type Cache struct{ Sets, Ways uint16 }
+// The bits of ACTLR that change costs (Cortex-M4 TRM, 4.2).
+const (
+	disableWriteBuffer  = 1 << 1 // DISDEFWBUF
+	disableFolding      = 1 << 2 // DISFOLD
+	disableOutOfOrderFP = 1 << 9 // DISOOFP
+)
 
 // A Bus is one of the core's bus interfaces.
 type Bus uint8
@@ -42,11 +51,21 @@ type Port struct {
 	Block uint8 // tells memories apart; 0 for a peripheral
 	Flash bool  // it lies behind the model's Flash
 	Waits uint8 // of a peripheral
+
+	// Arbitrated says that the chip's bus matrix does not stay connected to it,
+	// so a transfer that does not directly follow another waits a cycle.
+	Arbitrated bool
 }
 
-// State is what the pipeline carries from one instruction to the next. The
-// zero value is the state after a reset or a jump made from outside.
-type State struct{}
+// State is what the pipeline carries from one instruction to the next. It holds
+// no address. The zero value is the state after a reset, an exception or a jump
+// made from outside: the pipeline has just been refilled, at no charge.
+type State struct {
+	running bool
+	stages
+	charged tally // what lies ahead and has been paid for
+	refill  uint8 // the cycles of it that fetch a branch's target
+}
 
 // Facts are what only the run can tell about an instruction.
 type Facts struct {
@@ -67,16 +86,6 @@ type Facts struct {
 	Caches Caches
 }
 
-// Caches look up flash lines. A lookup marks the line as used, and brings it
-// in if it was absent. They are asked only about a cache that the model has.
-type Caches interface {
-	// Instruction reports whether the line at addr was in the instruction cache.
-	Instruction(addr uint32) bool
-	// Data reports whether the line that lies offset bytes into this
-	// instruction's data access was in the data cache.
-	Data(offset uint8) bool
-}
-
 // A Cost is the time that an instruction or an exception takes.
 type Cost struct {
 	Cycles uint32
@@ -85,46 +94,60 @@ type Cost struct {
 	// instruction's first data access.
 	AccessAt uint32
 
-	// What the DWT's event counters gain.
+	// What the DWT's event counters gain, modulo 256. An instruction that
+	// overlaps its predecessor takes back a count that it was charged.
 	CPI, LSU, Exc, Fold uint8
+
+	// CPIAt and LSUAt are the parts of CPI and LSU that are gained by AccessAt.
+	CPIAt, LSUAt uint8
+
+	// Stalls says why the cycles are more than the instruction's own.
+	Stalls Stalls
+
+	// Overlapped says that the instruction began before its predecessor ended.
+	Overlapped bool
 }
 
-// A Transition is a part of exception handling that takes time.
-type Transition uint8
+// A tally counts cycles, and those of them that the DWT books to each counter.
+type tally struct{ cycles, cpi, lsu int16 }
 
-// The transitions.
-const (
-	Entry        Transition = iota
-	EntryFP                 // with the floating-point registers
-	Return                  // after the instruction that asked for it
-	ReturnFP                // with the floating-point registers
-	TailChain               // instead of a return and an entry
-	LazyStacking            // the deferred push of the floating-point registers
-	Wake                    // from WFI or WFE
-)
-
-// Exception returns the cost of a transition, and the state after it. The stack
-// and the vector table lie behind the given ports.
-func (Model) Exception(s State, t Transition, stack, vectors Port) (Cost, State) {
-	cycles := [...]uint8{Entry: 12, EntryFP: 29, Return: 10, ReturnFP: 27, TailChain: 6, LazyStacking: 17, Wake: 0}[t]
-	return Cost{Cycles: uint32(cycles), Exc: cycles}, s
-}
+func (t tally) minus(u tally) tally { return tally{t.cycles - u.cycles, t.cpi - u.cpi, t.lsu - u.lsu} }
 
 // Step returns the cost of one instruction, and the state after it.
-func (Model) Step(s State, in *thumb.Inst, f *Facts) (Cost, State) {
-	cycles := uint32(1)
-	if !f.Passed {
-		return Cost{Cycles: cycles}, s
+func (m Model) Step(s State, in *thumb.Inst, f *Facts) (Cost, State) {
+	if in.Op == thumb.IT && s.queue.foldable && m.ACTLR&disableFolding == 0 {
+		s.fold()
+		return Cost{Fold: 1}, s
 	}
-	cycles += uint32(in.Access.Count)
-	switch in.Op {
-	case thumb.SDIV, thumb.UDIV:
-		cycles = 2 + uint32(f.Quotient+f.Quotient/2)
-	case thumb.VDIV, thumb.VSQRT:
-		cycles = 14
+	if !s.running {
+		s = refilled()
 	}
-	if in.Writes().Has(thumb.PC) {
-		cycles += 2
+	p := pipeline{Model: m, stages: s.stages, addr: in.Addr, code: f.Code, caches: f.Caches, paid: s.charged.cycles}
+	op := m.describe(in, f)
+	p.admit(&op)
+	next, then := State{running: true, stages: p.stages}, p.tally
+
+	p.lookAhead()
+	p.tally.cycles = max(p.tally.cycles, s.charged.cycles)
+	next.charged, next.refill = p.tally.minus(then), uint8(p.stalls[StallRefill])
+
+	total := p.tally.minus(s.charged)
+	cost := Cost{
+		Cycles: uint32(total.cycles), CPI: uint8(total.cpi), LSU: uint8(total.lsu),
+		Stalls: p.stalls, Overlapped: p.overlapped,
 	}
-	return Cost{Cycles: cycles}, s
+	if p.access == made {
+		early := p.accessAt.minus(s.charged)
+		cost.AccessAt, cost.CPIAt, cost.LSUAt = uint32(max(early.cycles, 0)), uint8(early.cpi), uint8(early.lsu)
+	}
+	return cost, next
+}
+
+// refillCycles is the time from the request for a word of zero-wait code to its
+// execution: the address phase, the data phase and the decode stage.
+const refillCycles = 3
+
+// refilled returns the state of a jump whose refill has been paid for.
+func refilled() State {
+	return State{running: true, charged: tally{cycles: refillCycles, cpi: refillCycles}}
 }

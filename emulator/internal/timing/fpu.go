@@ -1,0 +1,73 @@
+package timing
+
+import "github.com/embsim/embsim/emulator/internal/thumb"
+
+// Cycles of the operations that take more than one (Cortex-M4 TRM, 7.2.3).
+const (
+	accumulateCycles = 3
+	divideCycles     = 14
+)
+
+// A floatSet is a set of singles, s0 in bit 0.
+type floatSet uint32
+
+// singles returns count singles from first on, and none from NoSReg.
+func singles(first thumb.SReg, count uint8) floatSet {
+	return floatSet((uint64(1)<<count - 1) << first)
+}
+
+// A floatUse is what an operation asks of the FPU.
+type floatUse struct {
+	cycles   uint8    // for which no other can start; 0 if it does not use the FPU
+	operands floatSet // needed in the first of them
+	result   floatSet // ready a cycle after the last
+}
+
+// An fpu is the arithmetic in progress.
+type fpu struct {
+	left   uint8 // cycles until its result can be used, this one included
+	result floatSet
+}
+
+func (f *fpu) blocks(use floatUse) bool {
+	return use.cycles > 0 && (f.left > 1 || use.operands&f.result != 0)
+}
+
+func (f *fpu) start(use floatUse) {
+	if use.result != 0 {
+		*f = fpu{left: use.cycles + 1, result: use.result}
+	}
+}
+
+func (f *fpu) tick() {
+	if f.left = countDown(f.left); f.left == 0 {
+		f.result = 0
+	}
+}
+
+func (m Model) describeFloat(op *operation, in *thumb.Inst) {
+	use := &op.float
+	*use = floatUse{cycles: 1, operands: singles(in.Sn, 1) | singles(in.Sm, 1)}
+	switch in.Op {
+	case thumb.VMOV, thumb.VABS, thumb.VNEG, thumb.VMRS, thumb.VMSR, thumb.VLDR, thumb.VLDM, thumb.VLDMDB, thumb.VPOP:
+		// Only arithmetic delivers its result late.
+	case thumb.VCMP, thumb.VCMPE, thumb.VSTR, thumb.VSTM, thumb.VSTMDB, thumb.VPUSH:
+		use.operands |= singles(in.Sd, 1)
+	case thumb.VMOVToCore:
+		op.cycles += oneIf(in.Rt2 != thumb.NoReg)
+	case thumb.VMOVFromCore:
+		op.cycles += oneIf(in.Rt2 != thumb.NoReg)
+		use.operands = 0
+	case thumb.VDIV, thumb.VSQRT:
+		// The divider works on while integer instructions go by.
+		use.cycles, use.result = divideCycles, singles(in.Sd, 1)
+		if m.ACTLR&disableOutOfOrderFP != 0 {
+			op.cycles = divideCycles
+		}
+	case thumb.VMLA, thumb.VMLS, thumb.VNMLA, thumb.VNMLS, thumb.VFMA, thumb.VFMS, thumb.VFNMA, thumb.VFNMS:
+		// The addend is not needed until the product is ready.
+		op.cycles, use.cycles, use.result = accumulateCycles, accumulateCycles, singles(in.Sd, 1)
+	default:
+		use.result = singles(in.Sd, 1)
+	}
+}
