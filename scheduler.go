@@ -3,6 +3,7 @@ package embsim
 import (
 	"fmt"
 
+	"github.com/embsim/embsim/emulator"
 	"github.com/embsim/embsim/internal/host"
 	"github.com/embsim/embsim/internal/terminal"
 )
@@ -52,6 +53,15 @@ func (s *Simulation) endIfIdle() bool {
 		return false
 	}
 	return true
+}
+
+// endIfSpinningForEver ends a loop that only the time driver's interrupts keep
+// the machine from calling endless: an executor that idles without sleeping, or
+// a task that never yields. One that polls a peripheral is the watcher's to judge.
+func (s *Simulation) endIfSpinningForEver(spin emulator.Spin) {
+	if s.config.For.IsZero() && !spin.Polls && !s.endIfIdle() && !s.watcher.Failing() && s.host.OnlyTicks() {
+		s.machine.Stop(s.watcher.Spinning(spin))
+	}
 }
 
 // liveTasks returns a line for each task that has not ended.

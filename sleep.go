@@ -18,6 +18,7 @@ func (s *Simulation) attachSleep() error {
 			s.pause(p.owed(s.sleepAhead(), time.Now()))
 		}
 	})
+	s.machine.OnSpin(s.endIfSpinningForEver)
 	return nil
 }
 

@@ -76,7 +76,8 @@ func sourceName(function string) string {
 // line to look at. Without one, it returns the innermost outside the language's
 // own library, or else the innermost of all.
 func (t Trace) Blame() Frame {
-	for _, skip := range []func(Frame) bool{Frame.inDependency, Frame.inStandardLibrary} {
+	notOwn := func(f Frame) bool { return f.File == "" || f.inDependency() }
+	for _, skip := range []func(Frame) bool{notOwn, Frame.inStandardLibrary} {
 		for i, f := range t.Frames {
 			if i > 0 && f.Preempted != 0 {
 				break // what a handler interrupted is not its caller
@@ -94,13 +95,13 @@ func (t Trace) Blame() Frame {
 
 // inStandardLibrary reports whether the frame's code came with the Rust compiler.
 func (f Frame) inStandardLibrary() bool {
-	if f.File != "" {
-		return strings.HasPrefix(f.File, "/rustc/") || strings.Contains(f.File, "/library/core/") ||
-			strings.Contains(f.File, "compiler-builtins/")
+	name := f.Function
+	if f.File == "" { // otherwise it tells whose impl of a trait this is
+		name = strings.TrimLeft(name, "<&")
 	}
-	name := strings.TrimLeft(f.Function, "<&")
-	return slices.ContainsFunc([]string{"core::", "alloc::", "compiler_builtins::", "__rustc::"},
-		func(crate string) bool { return strings.HasPrefix(name, crate) })
+	return strings.HasPrefix(f.File, "/rustc/") || strings.Contains(f.File, "/library/core/") ||
+		slices.ContainsFunc([]string{"core::", "alloc::", "compiler_builtins::", "__rustc::"},
+			func(crate string) bool { return strings.HasPrefix(name, crate) })
 }
 
 // inDependency also covers the folders where Cargo keeps other people's crates.
