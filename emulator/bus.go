@@ -18,6 +18,7 @@ const (
 type bus struct {
 	peripherals []*Peripheral // in the order they were mapped
 	last        *Peripheral   // firmware tends to stay with one
+	poll        poll
 	flashWrite  func(addr uint32, size uint8, value uint32) bool
 }
 

@@ -33,6 +33,9 @@ func (m *Machine) interpret(leaf *graph.Leaf, addr uint32) bool {
 	if completed || in.Op != thumb.BKPT { // which will be met again
 		m.spend(uint64(leaf.Cost.Cycles - leaf.Cost.AccessAt))
 	}
+	if completed && leaf.Facts.Passed && in.Access.Count != 0 && !in.Access.Store && m.mem.Find(addr) == nil {
+		m.polled(addr)
+	}
 	return completed
 }
 

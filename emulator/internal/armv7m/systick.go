@@ -42,7 +42,9 @@ func (t *sysTick) init(core, reference *clock.Clock, interrupt func()) {
 	fire := func() {
 		t.settle()
 		t.schedule()
-		interrupt()
+		if t.csr&systTICKINT != 0 {
+			interrupt()
+		}
 	}
 	t.core = source{core, core.NewEvent(clock.Effect(cpu.SysTick), fire)}
 	if reference != nil {
@@ -96,10 +98,16 @@ func (t *sysTick) schedule() {
 	if t.reference.zero != nil {
 		t.reference.zero.Cancel()
 	}
-	s := t.source()
-	t.settledAt = s.clock.Now()
-	if toZero := t.ticksToZero(); t.counting() && t.csr&systTICKINT != 0 && toZero != 0 {
-		s.zero.At(t.settledAt + toZero)
+	t.settledAt = t.source().clock.Now()
+	if t.csr&systTICKINT != 0 {
+		t.awaitZero()
+	}
+}
+
+// awaitZero makes an event of the next time that the counter reaches zero.
+func (t *sysTick) awaitZero() {
+	if toZero, zero := t.ticksToZero(), t.source().zero; t.counting() && toZero != 0 && !zero.Scheduled() {
+		zero.At(t.settledAt + toZero)
 	}
 }
 
@@ -109,6 +117,7 @@ func (t *sysTick) read(addr, calib uint32) uint32 {
 	case regSYSTCSR:
 		csr := t.csr
 		t.csr &^= systCOUNTFLAG
+		t.awaitZero() // so that a delay loop, which polls COUNTFLAG, can be skipped
 		return csr
 	case regSYSTRVR:
 		return t.reload
@@ -145,7 +154,10 @@ func (c *Core) Gate(halted bool) {
 // its value until something writes it or an event fires.
 func (c *Core) Steady(addr uint32) bool {
 	switch addr &^ 3 {
-	case regSYSTCSR, regSYSTCVR:
+	case regSYSTCSR:
+		c.sysTick.settle()
+		return c.sysTick.csr&systCOUNTFLAG == 0 && (!c.sysTick.counting() || c.sysTick.source().zero.Scheduled())
+	case regSYSTCVR:
 		return !c.sysTick.counting()
 	case regCYCCNT:
 		return !c.dwt.enabled(dwtCYCCNTENA)
