@@ -32,6 +32,8 @@ func TestWhatIsNotModelledIsReported(t *testing.T) {
 		{"mps2-an386", 0x40000000, 1 << 2, "this part of TIMER0"},      // the external clock
 		{"mps2-an386", 0x40008F00, 1, "this part of the watchdog"},     // the integration test
 		{"mps2-an386", 0x4002F0A8, 0x80900000, "this part of the SCC"}, // a reboot
+		{"mps2-an386", 0xE000ED0C, 0x05FA0001, "a reset of the core alone"},
+		{"mps2-an386", 0xE000EDFC, 1 << 16, "DebugMonitor"},
 		{"lm3s6965evb", 0x40008008, 1, "the far end of SSI0"},
 		{"lm3s6965evb", 0x40025410, 1, "this part of GPIOF"},     // a pin interrupt
 		{"lm3s6965evb", 0x40030000, 1, "this part of Timer0"},    // the real-time clock

@@ -49,6 +49,7 @@ func image(note uint32, core emulator.Core) emulator.Board {
 			{Name: reserved, Base: 0x00800000, Size: 0x1F800000},
 			{Name: reserved, Base: 0x20800000, Size: 0x800000},
 			{Name: reserved, Base: 0x40000000, Size: 0x200000},
+			{Name: reserved, Base: 0xE0042000, Size: 0xBD000},
 		},
 		Build: func(m *emulator.Machine) { build(m, note) },
 	}

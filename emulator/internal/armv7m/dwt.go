@@ -29,8 +29,9 @@ const (
 	dwtComparatorSize = 16
 	dwtFUNCTION       = 8
 
-	demcrTRCENA = 1 << 24
-	demcrMask   = 0x010F07F1
+	demcrMonitor = 7 << 16 // MON_EN, MON_PEND and MON_STEP
+	demcrTRCENA  = 1 << 24
+	demcrMask    = 0x010F07F1
 )
 
 const eventCounters = (regFOLDCNT-regCPICNT)/4 + 1
@@ -99,6 +100,9 @@ func (c *Core) writeDWT(addr, value, mask uint32) {
 	switch {
 	case addr == regDEMCR:
 		d.demcr, c.Reconfigured = merge(d.demcr, value, mask&demcrMask), true
+		if value&demcrMonitor != 0 {
+			c.host.Unmodelled("DebugMonitor", addr, true)
+		}
 	case addr == regDWTCTRL:
 		for i := range d.events { // enabling an event counter clears it
 			if value&^d.ctrl&(dwtCPIEVTENA<<i) != 0 {

@@ -124,7 +124,8 @@ func (c *Core) Restrictions(spans []memory.Span) []memory.Span {
 		return spans
 	}
 	// Rights change only where a region or a subregion begins or ends.
-	bounds := append(c.mpu.bounds[:0], 0, 1<<32)
+	bounds := c.mpu.bounds[:0]
+	bounds = append(bounds, 0, 1<<32)
 	for _, r := range c.mpu.regions[:c.config.MPURegions] {
 		if r.attributes&rasrENABLE == 0 {
 			continue

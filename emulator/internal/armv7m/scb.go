@@ -43,10 +43,12 @@ const (
 
 	vtorMask = 0xFFFFFF80
 
-	aircrSYSRESETREQ = 1 << 2
-	aircrPRIGROUP    = 8
-	aircrVECTKEY     = 0x05FA
-	aircrVECTKEYSTAT = 0xFA05 << 16
+	aircrVECTRESET     = 1 << 0
+	aircrVECTCLRACTIVE = 1 << 1
+	aircrSYSRESETREQ   = 1 << 2
+	aircrPRIGROUP      = 8
+	aircrVECTKEY       = 0x05FA
+	aircrVECTKEYSTAT   = 0xFA05 << 16
 
 	scrSLEEPONEXIT = 1 << 1
 	scrSLEEPDEEP   = 1 << 2
@@ -209,6 +211,8 @@ func (c *Core) writeAIRCR(value uint32) {
 	c.prioritise()
 	if value&aircrSYSRESETREQ != 0 {
 		c.host.ResetRequested()
+	} else if value&(aircrVECTRESET|aircrVECTCLRACTIVE) != 0 { // which are for a debugger, with the core halted
+		c.host.Unmodelled("a reset of the core alone", regAIRCR, true)
 	}
 }
 
