@@ -105,6 +105,20 @@ static void bad_returns(void) {
     ASM(".balign 4; nop; svc #0");
 }
 
+// Returns to Thread mode in the middle of the handler that it preempted, having cleared the stacked IPSR.
+__attribute__((naked)) void IRQ2_Handler(void) {
+    __asm__("ldr r0, [sp, #28]; bfc r0, #0, #9; str r0, [sp, #28]; mvn r0, #6; bx r0");
+}
+
+void IRQ1_Handler(void) {
+    CCR |= CCR_NONBASETHRDENA;
+    pend_irqs(BIT(2));
+    pend_irqs(BIT(1));
+    say("NONBASETHRDENA allows Thread mode at a handler's priority: IPSR=%x active=%x pending=%x", MRS(ipsr),
+        NVIC_IABR, NVIC_ISPR);
+    exit(0);
+}
+
 int main(void) {
     SHCSR = SHCSR_FAULTS_ENABLED;
     say("thread: CONTROL=%x SP is MSP: %d", MRS(control), SP() == MRS(msp));
@@ -114,5 +128,10 @@ int main(void) {
     call_on_process_stack(on_process_stack, END(process_stack));
     call_on_process_stack(unprivileged, END(process_stack));
     bad_returns();
-    return 0;
+
+    VTOR = 0;
+    enable_irq(1, 0x80);
+    enable_irq(2, 0x40);
+    pend_irqs(BIT(1));
+    return 1;
 }
