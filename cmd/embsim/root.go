@@ -25,6 +25,7 @@ func newRootCommand() *cobra.Command {
 	root.SetFlagErrorFunc(flagError)
 
 	root.AddCommand(newRunCommand(), newBoardsCommand())
+	root.AddCommand(newExploreCommand())
 	root.AddCommand(newVersionCommand())
 	root.AddCommand(newLayoutCommand(), newDiffCommand(), newCheckCommand(), newExplainCommand())
 	return root

@@ -3,6 +3,7 @@ package host_test
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -87,8 +88,8 @@ func TestOrdersKeepPriorities(t *testing.T) {
 		r.finish(t)
 		stories[strings.Join(*story, "\n")] = true
 	}
-	if len(stories) < 2 {
-		t.Error("every seed gave the same run")
+	if all := slices.Collect(maps.Keys(stories)); len(all) < 2 || !strings.Contains(strings.Join(all, ""), "spuriously") {
+		t.Errorf("the seeds gave %d different runs, or none had a spurious wake", len(all))
 	}
 }
 

@@ -75,10 +75,10 @@ const wholeWord = ^uint32(0)
 
 type tracer struct {
 	*Run
-	cells    []*cell // in the order of their first write
-	written  map[*uint32]*cell
-	pinned   map[*uint32]uint32 // to the mask of the bits that matter
-	pins     []*uint32
+	cells   []*cell // in the order of their first write
+	written map[*uint32]*cell
+	pinned  map[*uint32]uint32 // to the mask of the bits that matter
+	pins    []*uint32
 
 	// flags holds the copies that have set flags which nothing has tested yet.
 	flags    []value

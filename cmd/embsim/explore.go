@@ -1,0 +1,150 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/embsim/embsim"
+	"github.com/embsim/embsim/executor"
+	"github.com/embsim/embsim/internal/terminal"
+)
+
+type exploreOptions struct {
+	config embsim.Config
+	runs   int
+}
+
+func newExploreCommand() *cobra.Command {
+	var o exploreOptions
+	cmd := &cobra.Command{
+		Use:   "explore FW.elf [flags] [-- ARG...]",
+		Short: "Look for a poll order in which firmware fails",
+		Long: `Run Embassy firmware many times, with the tasks of each batch polled in other orders and
+with wakes that nobody asked for. Embassy promises no order and allows such wakes, so correct
+firmware passes. Priorities and deadlines still hold.
+
+The exit status is 0 if every run ends with 0. Otherwise it is 1, and the last line of the
+output is a command that repeats the first run to fail.`,
+		Example: `  embsim explore app.elf
+  embsim explore app.elf --runs 5000 --for 10s --fail-on ERROR`,
+		Args: func(cmd *cobra.Command, args []string) error { return argCount(1, 1)(cmd, beforeDash(cmd, args)) },
+		RunE: o.run,
+	}
+	cmd.Flags().IntVar(&o.runs, "runs", 200, "make at most `N` runs")
+	cmd.Flags().Uint64Var(&o.config.Seed, "seed", 0, "count the seeds of the runs up from `N`")
+	addRunFlags(cmd, &o.config)
+	return cmd
+}
+
+func (o *exploreOptions) run(cmd *cobra.Command, args []string) error {
+	image, err := embsim.Load(args[0])
+	if err != nil {
+		return err
+	}
+	o.config.Args = args[1:]
+	progress, erase := o.progress(cmd.ErrOrStderr())
+	found, err := embsim.Explore(cmd.Context(), image, o.config, o.runs, progress)
+	erase()
+	if err != nil {
+		return err
+	}
+
+	var report strings.Builder
+	if o.config.For.IsZero() && !found.Config.For.IsZero() {
+		fmt.Fprintf(&report, "The firmware does not end by itself, so each run lasts %v; --for sets another length.\n", &found.Config.For)
+	}
+	if found.Failure == nil {
+		fmt.Fprintf(&report, "No failure in %d runs.\n", found.Passed)
+	} else {
+		describeFailure(&report, found)
+		fmt.Fprintf(&report, "Replay it with:\n  %s\n", replay(cmd, args, &found.Config))
+	}
+	if _, err := io.WriteString(cmd.OutOrStdout(), report.String()); err != nil || found.Failure == nil {
+		return err
+	}
+	return exitFailed
+}
+
+// progress returns functions that show a count on a terminal, and take it away.
+func (o *exploreOptions) progress(w io.Writer) (show func(finished int), erase func()) {
+	if !terminal.Is(w) {
+		return nil, func() {}
+	}
+	const clearLine = "\r\x1b[K"
+	show = func(finished int) { _, _ = fmt.Fprintf(w, "%sexploring: %d of %d runs", clearLine, finished, o.runs) }
+	show(0)
+	return show, func() { _, _ = io.WriteString(w, clearLine) }
+}
+
+func describeFailure(w *strings.Builder, found *embsim.Exploration) {
+	how := "in " + found.Config.Order.String() + " order"
+	switch {
+	case found.Config.Order == executor.OrderEmbassy:
+		how = "in Embassy's own order"
+	case found.Config.SpuriousWakes:
+		how += " with spurious wakes"
+	}
+	fmt.Fprintf(w, "Run %d fails with status %d, %s.\n", found.Passed+1, found.Failure.ExitCode, how)
+	if d := found.Failure.Diagnosis; d != nil {
+		fmt.Fprintf(w, "  %s\n", terminal.Safe(d.Summary))
+		if d.Place.File != "" {
+			fmt.Fprintf(w, "  at %s:%d\n", terminal.Safe(d.Place.File), d.Place.Line)
+		}
+	}
+}
+
+// replay returns the command line of one run: the user's own flags, and those
+// that exploring has chosen.
+func replay(cmd *cobra.Command, args []string, config *embsim.Config) string {
+	words := []string{cmd.Root().Name(), "run", args[0]}
+	add := func(flag, value string) { words = append(words, "--"+flag, value) }
+	cmd.Flags().Visit(func(f *pflag.Flag) {
+		switch list, isList := f.Value.(pflag.SliceValue); {
+		case f.Name == "runs", f.Name == "seed", f.Name == "for", f.Name == "timeout":
+		case isList:
+			for _, value := range list.GetSlice() {
+				add(f.Name, value)
+			}
+		case f.NoOptDefVal != "":
+			words = append(words, "--"+f.Name+"="+f.Value.String())
+		default:
+			add(f.Name, f.Value.String())
+		}
+	})
+	if config.Order != executor.OrderEmbassy {
+		add("order", config.Order.String())
+	}
+	if config.SpuriousWakes {
+		words = append(words, "--spurious-wakes")
+	}
+	if config.Seed != 0 {
+		add("seed", strconv.FormatUint(config.Seed, 10))
+	}
+	if !config.For.IsZero() {
+		add("for", config.For.String())
+	}
+	if !config.Timeout.IsZero() {
+		add("timeout", config.Timeout.String())
+	}
+	if len(args) > 1 {
+		words = append(append(words, "--"), args[1:]...)
+	}
+	return shellLine(words)
+}
+
+// shellLine quotes words for a POSIX shell.
+func shellLine(words []string) string {
+	plain := regexp.MustCompile(`^[\w@%+=:,./-]+$`)
+	for i, word := range words {
+		if !plain.MatchString(word) {
+			words[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+		}
+	}
+	return strings.Join(words, " ")
+}

@@ -1,0 +1,149 @@
+package embsim
+
+import (
+	"context"
+	"errors"
+	"runtime"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/embsim/embsim/executor"
+	"github.com/embsim/embsim/firmware"
+)
+
+// An Exploration is the outcome of [Explore].
+type Exploration struct {
+	// Config is that of the run that failed, or else of the run in Embassy's own
+	// order. It has the bound that Explore chose, if there was none.
+	Config Config
+
+	// Failure is nil if every run passed.
+	Failure *Result
+
+	// Passed counts the runs before the one that failed.
+	Passed int
+}
+
+// Explore runs image so many times, on all cores, and stops at the first run that
+// does not end with status 0. The first is in Embassy's own order and the second
+// in FIFO order. The rest are in random orders, with seeds that count up from
+// config's, and every other one has spurious wakes. Which run is the first to
+// fail does not depend on the host.
+//
+// The runs have no input and no output. progress, if not nil, is told how many
+// have finished, by one goroutine at a time.
+func Explore(ctx context.Context, image *firmware.Image, config Config, runs int, progress func(finished int)) (*Exploration, error) {
+	if runs < 1 {
+		return nil, errors.New("the number of runs must be 1 or greater")
+	}
+	config.Stdin, config.Stdout, config.Stderr, config.Log, config.RealTime = nil, nil, nil, nil, false
+	config.Scheduler, config.Order, config.SpuriousWakes = SchedulerGo, executor.OrderEmbassy, false
+	config, first, err := baseline(ctx, image, config)
+	switch {
+	case err != nil:
+		return nil, err
+	case first.ExitCode != 0:
+		return &Exploration{Config: config, Failure: first}, nil
+	}
+
+	e := explorer{found: Exploration{Config: config, Passed: runs}, next: 1, finished: 1, progress: progress}
+	workers := runtime.GOMAXPROCS(0)
+	if config.HostDir != "" {
+		workers = 1 // the runs would share their files
+	}
+	group, groupCtx := errgroup.WithContext(ctx)
+	for range workers {
+		group.Go(func() error { return e.work(groupCtx, image, config) })
+	}
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	return &e.found, nil
+}
+
+// baseline makes the first run, and returns a config under which every run ends.
+// Firmware that goes on for ever is run for as long as a moderate amount of work
+// lasts. Firmware that ends gets a timeout, in case it does not in another order.
+func baseline(ctx context.Context, image *firmware.Image, config Config) (Config, *Result, error) {
+	const (
+		enoughInstructions = 1_000_000
+		enoughTime         = 100 * time.Second
+	)
+	trial := config
+	if !config.Bounded() {
+		trial.Timeout.Time = time.Second
+	}
+	for {
+		result, err := runToEnd(ctx, image, trial)
+		switch {
+		case err != nil:
+			return config, nil, err
+		case config.Bounded() || result.Stop != StopTimeout:
+			if config.For.IsZero() && config.Timeout.IsZero() {
+				config.Timeout.Time = (min(result.Time, time.Hour*24*365)*10 + 2*time.Second).Truncate(time.Second)
+			}
+			return config, result, nil
+		case result.Instructions < enoughInstructions && trial.Timeout.Time < enoughTime:
+			trial.Timeout.Time *= 10
+		default:
+			config.For = trial.Timeout
+			trial = config
+		}
+	}
+}
+
+// runToEnd is Run, but an interrupted run is an error and no failure.
+func runToEnd(ctx context.Context, image *firmware.Image, config Config) (*Result, error) {
+	result, err := Run(ctx, image, config)
+	if err == nil && result.Stop == StopInterrupted {
+		return nil, ctx.Err()
+	}
+	return result, err
+}
+
+// An explorer hands out run numbers in order, and keeps the lowest that failed.
+type explorer struct {
+	mu             sync.Mutex
+	found          Exploration
+	next, finished int
+	progress       func(int)
+}
+
+func (e *explorer) work(ctx context.Context, image *firmware.Image, base Config) error {
+	for {
+		n, ok := e.take()
+		if !ok {
+			return nil
+		}
+		config := base
+		if config.Order = executor.OrderFIFO; n > 1 {
+			config.Order, config.Seed, config.SpuriousWakes = executor.OrderRandom, base.Seed+uint64(n), n%2 == 1
+		}
+		result, err := runToEnd(ctx, image, config)
+		if err != nil {
+			return err
+		}
+		e.record(n, config, result)
+	}
+}
+
+func (e *explorer) take() (n int, ok bool) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	n = e.next
+	e.next++
+	return n, n < e.found.Passed
+}
+
+func (e *explorer) record(n int, config Config, result *Result) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if result.ExitCode != 0 && n < e.found.Passed {
+		e.found = Exploration{Config: config, Failure: result, Passed: n}
+	}
+	if e.finished++; e.progress != nil {
+		e.progress(e.finished)
+	}
+}
