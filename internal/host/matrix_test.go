@@ -3,6 +3,7 @@ package host_test
 import (
 	"errors"
 	"math"
+	"reflect"
 	"strings"
 	"testing"
 
@@ -85,8 +86,8 @@ func compare(t *testing.T, img *firmware.Image, observe bool, period uint64) (*r
 		}
 		records = append(records, r.record(t, observe))
 	}
-	if diff := cmp.Diff(records[0], records[1]); diff != "" {
-		t.Fatalf("with an interrupt every %d cycles (-firmware +go):\n%.4000s", period, diff)
+	if !reflect.DeepEqual(records[0], records[1]) { // much quicker than cmp
+		t.Fatalf("with an interrupt every %d cycles (-firmware +go):\n%.4000s", period, cmp.Diff(records[0], records[1]))
 	}
 	return r, records[1]
 }

@@ -57,13 +57,9 @@ func (h *Host) servesOnlyTimers(e cpu.Exception, handler uint32, s *survey) bool
 	if len(s.devices) > 1 || len(s.devices) == 1 && e < cpu.FirstIRQ {
 		return false
 	}
-	for now, err := range h.img.Funcs("_embassy_time_now") {
-		crate, _, _ := strings.Cut(now.Scope, "::")
-		if frames := h.img.Frames(uint64(handler)); err == nil && len(frames) > 0 && h.crateOf(frames[len(frames)-1]) == crate {
-			return true
-		}
-	}
-	return false
+	crate, _, _ := strings.Cut(driverModule(h.img), "::")
+	frames := h.img.Frames(uint64(handler))
+	return crate != "" && len(frames) > 0 && h.crateOf(frames[len(frames)-1]) == crate
 }
 
 // crateOf returns the crate of a function, which an exported name does not show.

@@ -20,18 +20,24 @@ func readTimers(img *firmware.Image, b *build) (t timers) {
 	if b.layout == nil {
 		return t
 	}
-	for range img.Types("queue_generic::Timer") {
-		t.lengths = genericQueues(img)
-		break
-	}
-	if len(t.lengths) != 0 {
-		return t
-	}
 	// Unreadable is the same as unknown.
 	if t.item, _ = b.program.TimerItem(); t.item != nil && t.item.Waker.Present() {
 		t.item.Waker = embassy.Field{Offset: t.item.Waker.Offset + wakerTag(img), Size: wordSize}
+		return t
+	}
+	// Before 0.9 a header has its item even if the queue is generic.
+	if t.lengths = genericQueues(img); len(t.lengths) != 0 {
+		t.item = nil
 	}
 	return t
+}
+
+// driverModule returns the module that defines the time driver, or "".
+func driverModule(img *firmware.Image) string {
+	for now := range img.Funcs("_embassy_time_now") {
+		return now.Scope
+	}
+	return ""
 }
 
 // wakerTag returns the offset of the word that is 0 in an Option<Waker> of None.
@@ -47,12 +53,14 @@ func wakerTag(img *firmware.Image) uint64 {
 	return 0
 }
 
-// genericQueues returns where each generic queue keeps its length. The driver's
-// static may have any name.
+// genericQueues returns where each generic queue keeps its length. It lies in a
+// static of the driver's module, or before 0.7 in one of embassy-time's.
 func genericQueues(img *firmware.Image) (lengths []uint32) {
 	symbols, _ := img.Symbols() // embassy.Read has reported any error
+	driver := driverModule(img) + "::"
 	for _, s := range symbols {
-		if s.Kind != firmware.Object || s.Section == nil || !s.Section.Writable() {
+		name, ofDriver := strings.CutPrefix(s.Name, driver)
+		if s.Kind != firmware.Object || (!ofDriver || strings.Contains(name, "::")) && !strings.Contains(s.Name, "::queue_generic::") {
 			continue
 		}
 		for v, err := range img.Variables(s.Name) {
