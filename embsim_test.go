@@ -149,3 +149,24 @@ func BenchmarkOutput(b *testing.B) {
 		runScenario(b, image, "chatters", embsim.Config{Stdout: sink, FailOn: []string{"ERROR"}})
 	}
 }
+
+// FuzzFirmware runs any bytes as code, in place of an example's main.
+func FuzzFirmware(f *testing.F) {
+	f.Add([]byte("\x00\xB5\xFF\xF7\xFD\xFF"))                         // a function that calls itself
+	f.Add([]byte("\x80\xF3\x08\x88\xFF\xB4"))                         // a push onto a stack at r0
+	f.Add([]byte("\x05\x20\xAB\xBE\x16\x20\xAB\xBE\x18\x20\xAB\xBE")) // semihosting with a stray argument
+	image := example(f, "panic-halt")
+	entry, _ := image.Symbol("main")
+	f.Fuzz(func(t *testing.T, code []byte) {
+		s := must(embsim.New(image, embsim.Config{Timeout: embsim.Duration{Cycles: 20_000}, Log: io.Discard, Measure: true}))(t)
+		defer s.Close()
+		if err := s.Machine().WriteMemory(uint32(entry.Addr), code[:min(len(code), 256)]); err != nil {
+			t.Fatal(err)
+		}
+		ctx, cancel := context.WithTimeout(t.Context(), time.Second) // a fault handler is given seconds of virtual time
+		defer cancel()
+		if r := must(s.Run(ctx))(t); r.ExitCode != 0 && r.Stop != embsim.StopExit && r.Diagnosis == nil {
+			t.Errorf("no diagnosis in %+v", r)
+		}
+	})
+}

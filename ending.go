@@ -32,22 +32,23 @@ func (s *Simulation) attachWatcher() error {
 	return nil
 }
 
-// runMachine returns what stopped the machine. A success that comes in a fault
-// handler must wait: whether that handler returns decides between 0 and 134.
+// runMachine returns what stopped the machine. A bound or an expectation that is
+// met in a fault handler must wait: only that handler's return shows that the
+// fault was no failure.
 func (s *Simulation) runMachine() error {
+	mayWait := func(cause error) bool {
+		end, ok := errors.AsType[*ending](cause)
+		return ok && (end.stop == StopFor || end.stop == StopTimeout || end.stop == StopExpect)
+	}
 	first := s.machine.Run(s.ctx)
-	end, ok := errors.AsType[*ending](first)
-	if !ok || end.stop.status() != 0 {
-		return first
-	}
-	const lookEvery = 64 // cycles
-	look := s.machine.CoreClock().NewEvent(clock.Anything, func() { s.machine.Stop(end) })
-	cause := first
-	for wait := uint64(lookEvery); errors.Is(cause, first) && s.watcher.Undecided(); wait += wait / 8 {
+	look := s.machine.CoreClock().NewEvent(clock.Anything, func() { s.machine.Stop(first) })
+	for wait := uint64(64); mayWait(first) && s.watcher.Undecided(); wait += wait / 8 {
 		look.After(wait)
-		cause = s.machine.Run(s.ctx)
+		if cause := s.machine.Run(s.ctx); !mayWait(cause) {
+			return cause
+		}
 	}
-	return cause
+	return first
 }
 
 // judge decides what the cause of the stop means, given all that went before.

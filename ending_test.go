@@ -88,7 +88,8 @@ func TestEndings(t *testing.T) {
 		{"recovers", embsim.Config{}, embsim.StopExit, 0, "", ""},
 		{"recovers_slowly", embsim.Config{For: soon}, embsim.StopFor, 0, "", ""},
 		{"recovers_slowly", embsim.Config{Expect: []string{"handler"}}, embsim.StopExpect, 0, "", ""},
-		{"never_recovers", embsim.Config{Expect: []string{"handler"}, Timeout: embsim.Duration{Time: time.Second / 10}}, embsim.StopFault, 134, "trap", ""},
+		{"recovers_slowly", embsim.Config{Timeout: soon}, embsim.StopTimeout, 124, "trap_waits", ""},
+		{"never_recovers", embsim.Config{Expect: []string{"handler"}}, embsim.StopFault, 134, "trap", ""},
 		{"faults_again", embsim.Config{}, embsim.StopFault, 134, "trap", "faults again"},
 		{"faults_again", embsim.Config{For: embsim.Duration{Cycles: 500}}, embsim.StopFault, 134, "trap", "faults again"},
 		{"exits_in_handler", embsim.Config{}, embsim.StopExit, 9, "trap", "trapped on purpose"},
@@ -109,6 +110,7 @@ func TestEndings(t *testing.T) {
 		{"gives_up_on_ethernet", embsim.Config{}, embsim.StopExit, 0, "", ""},
 
 		{"large_frame", embsim.Config{}, embsim.StopStackOverflow, 134, "large_frame", "are one frame, in hog"},
+		{"returns_from_bss", embsim.Config{}, embsim.StopStackOverflow, 134, "large_frame", "to 0x20008000"},
 		{"moves_into_bss", embsim.Config{}, embsim.StopExit, 0, "", ""},
 	} {
 		t.Run(c.function, func(t *testing.T) {

@@ -88,7 +88,7 @@ static void dawdle(uint32_t *frame) {
 
 static void report_and_halt(uint32_t *frame) {
     dawdle(frame);
-    for (;;) sink++;
+    for (;;) {}
 }
 
 static void give_up(uint32_t *frame) {
@@ -99,7 +99,7 @@ static void give_up(uint32_t *frame) {
 static void trap(void (*handler)(uint32_t *)) {
     on_fault = handler;
     ASM("udf #0"); // @trap
-    for (;;) ASM("wfi");
+    for (;;) ASM("wfi"); // @trap_waits
 }
 
 void recovers(void) {
@@ -204,6 +204,12 @@ __attribute__((naked)) void reserves_500_bytes(void) { __asm__("sub sp, #500; ad
 void moves_into_bss(void) {
     __asm__ volatile("msr msp, %0; push {r0-r7}" ::"r"(&thread_stack[128]));
     leave(0);
+}
+
+// Some start-up code borrows a stack for a moment.
+void returns_from_bss(void) {
+    __asm__ volatile("mov r4, sp; mov sp, %0; push {r0}; mov sp, r4; sub sp, #256; add sp, #256" ::"r"(&thread_stack[128]) : "r4");
+    large_frame();
 }
 
 // Output

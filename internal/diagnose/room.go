@@ -17,6 +17,8 @@ type Room struct {
 // Size returns the room in bytes.
 func (r Room) Size() uint32 { return r.Top - r.Bottom }
 
+func (r Room) holds(sp uint32) bool { return r.Bottom <= sp && sp <= r.Top }
+
 // RoomBelow returns the room of a stack that starts at top, or the zero Room if
 // the board has no RAM there.
 func RoomBelow(top uint32, image *firmware.Image, board *emulator.Board) Room {

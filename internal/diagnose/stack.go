@@ -10,13 +10,23 @@ import (
 // stack follows the main stack. Process stacks are left alone: an RTOS keeps
 // them among the statics, and nothing in the ELF says where each one ends.
 type stack struct {
-	room Room
-	low  uint32
+	extent
+
+	// After a switch to another stack, home is the one that was left, for as
+	// many more instructions as away counts.
+	home extent
+	away int
 
 	peak     uint32
 	peakRoom Room
 	peakAt   moment
 	runaway  bool // a chain has been too long to keep
+}
+
+// An extent is the room of a stack and how far down it has been used.
+type extent struct {
+	room Room
+	low  uint32
 }
 
 // A Peak is the deepest that the main stack has been.
@@ -46,27 +56,48 @@ func (w *Watcher) watchStack() {
 	w.stack.peakRoom = w.stack.room
 }
 
-func (w *Watcher) restartStack() { w.moveStack(w.initialSP()) }
+func (w *Watcher) restartStack() {
+	w.stack.extent, w.stack.away = w.extentBelow(w.initialSP()), 0
+	w.m.SetStackFloor(false, w.stack.low)
+}
 
-func (w *Watcher) moveStack(top uint32) {
-	w.stack.room, w.stack.low = RoomBelow(top, w.image, w.m.Board()), top
-	if w.stack.room == (Room{}) {
-		top = 0 // it is not in memory, so its first use faults
-	}
-	w.m.SetStackFloor(false, top)
+// extentBelow returns the zero extent for a stack outside memory, whose first use faults.
+func (w *Watcher) extentBelow(top uint32) extent {
+	room := RoomBelow(top, w.image, w.m.Board())
+	return extent{room, room.Top}
 }
 
 func (w *Watcher) stackLow() {
-	s, regs := &w.stack, w.m.Registers()
-	sp := regs.R[cpu.SP]
-	if w.switchedStacks(sp) {
-		w.moveStack(sp)
-		return
+	// The machine tells only of lows, so a way back up shows only while the floor
+	// is kept at the old stack, which slows each instruction.
+	const excursion = 1000 // instructions
+	s, sp := &w.stack, w.m.Registers().R[cpu.SP]
+	if s.away > 0 && s.home.room.holds(sp) && !s.room.holds(sp) {
+		s.extent, s.away = s.home, 0
 	}
+	switch {
+	case sp >= s.low:
+	case w.switchedStacks(sp):
+		if s.away == 0 {
+			s.home, s.away = s.extent, excursion
+		}
+		s.extent = w.extentBelow(sp)
+	default:
+		w.deepened(sp)
+	}
+	floor := s.low
+	if s.away = max(s.away-1, 0); s.away > 0 {
+		floor = s.home.low
+	}
+	w.m.SetStackFloor(false, floor)
+}
+
+func (w *Watcher) deepened(sp uint32) {
+	s := &w.stack
 	if s.low = sp; s.room.Top-sp > s.peak {
 		s.peak, s.peakRoom, s.peakAt.task = s.room.Top-sp, s.room, w.options.Task()
 		if w.options.PeakChain {
-			s.peakAt.sites = w.unwinder.Walk(s.peakAt.sites[:0], regs, s.chainLimit())
+			s.peakAt.sites = w.unwinder.Walk(s.peakAt.sites[:0], w.m.Registers(), s.chainLimit())
 		}
 	}
 	if sp < s.room.Bottom {
