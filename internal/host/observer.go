@@ -127,7 +127,9 @@ func (o *observer) emit(kind executor.EventKind, t *task, by Source) {
 
 func (o *observer) claimed(t *task) {
 	o.noticeExit(t)
-	t.claimed, t.pushes = true, 0
+	if t.claimed = true; o.rt.Layout().SkipsExited {
+		t.pushes = 0 // one that came after the exit got no poll
+	}
 	if t.announced = o.inPool(t.ref); t.announced {
 		o.emit(executor.EventClaim, t, o.source())
 	}
