@@ -1,0 +1,4 @@
+// Nothing but start-up.
+#include "benchmark.h"
+
+static uint32_t work(void) { return 0; }

@@ -1,0 +1,3 @@
+// The same by WFE, which QEMU does not sleep in.
+#define SLEEP "wfe"
+#include "sleep-wfi.c"
