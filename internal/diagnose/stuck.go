@@ -91,6 +91,9 @@ func (w *Watcher) asleepReport() *Report {
 
 // interruptNote says why no interrupt comes.
 func (w *Watcher) interruptNote() string {
+	for range w.m.Expected() {
+		return "the interrupts that still come change nothing that it waits for; in async code, a loop without .await keeps the other tasks from running"
+	}
 	const nvicISER = 0xE000_E100 // B3.4.4
 	var enabled []string
 	for n := range w.m.Board().IRQs {
