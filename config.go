@@ -48,10 +48,13 @@ type Config struct {
 	// the run waits for it, unless it is a terminal.
 	Stdin io.Reader
 
-	// Stdout takes the UART, the ITM and semihosting, and Stderr what the firmware
+	// Stdout takes the UART, RTT, the ITM and semihosting, and Stderr what the firmware
 	// sends to its own standard error. Log takes all that embsim says. They are
 	// written in order and never at the same time, so they may be one writer.
 	Stdout, Stderr, Log io.Writer
+
+	// Probe says how logs that come by RTT or in defmt are read and shown.
+	Probe ProbeConfig
 
 	// Measure adds to the Result the polls and cycles of each task, and the
 	// calls that led to the stack's peak. It costs the host time, and no cycles.

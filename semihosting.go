@@ -20,7 +20,7 @@ func (s *Simulation) attachSemihosting() error {
 	}
 	m := s.machine
 	host := semihost.New(semihost.Config{
-		Memory: m, Stdin: s.streams, Stdout: s.streams.stdout, Stderr: s.streams.stderr, Dir: dir,
+		Memory: m, Stdin: s.streams, Stdout: s.logs.semihosting, Stderr: s.streams.stderr, Dir: dir,
 		CommandLine: commandLine(s.image.Name, s.config.Args),
 		Now:         m.Now, FreeRAM: s.freeRAM, Warn: s.streams.warnOnce(),
 	})

@@ -18,6 +18,7 @@ type Simulation struct {
 	image   *firmware.Image
 	machine *emulator.Machine
 	streams *streams
+	logs    logs
 	host    *host.Host
 	watcher *diagnose.Watcher
 
@@ -40,7 +41,10 @@ func (s *Simulation) features() []func() error {
 	return []func() error{
 		s.attachScheduler,
 		s.attachWatcher,
+		s.attachScreen,
 		s.attachExpectations,
+		s.attachDefmt,
+		s.attachRTT,
 		s.attachSemihosting,
 		s.attachITM,
 		s.attachBounds,

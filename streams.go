@@ -96,7 +96,7 @@ func (c *streams) warnOnce() func(string) {
 // Transmit implements [emulator.Console].
 func (c *streams) Transmit(b byte) {
 	c.one[0] = b
-	_, _ = c.stdout.Write(c.one[:]) // a failure cancels the run
+	_, _ = c.s.logs.serial.Write(c.one[:]) // a failure cancels the run
 }
 
 // Receive implements [emulator.Console].
@@ -155,15 +155,4 @@ func (c *streams) ReadByte() (byte, error) {
 		c.s.machine.Stop(fmt.Errorf("cannot read the input: %w", err))
 	}
 	return b, err
-}
-
-// attachITM prints stimulus port 0, which is the console by convention. The
-// other ports carry binary traces.
-func (s *Simulation) attachITM() error {
-	s.machine.OnITM(func(write emulator.Stimulus) {
-		for i := uint8(0); write.Port == 0 && i < write.Size; i++ {
-			s.streams.Transmit(byte(write.Value >> (8 * i)))
-		}
-	})
-	return nil
 }

@@ -23,6 +23,13 @@ func endings() []ending {
 	return []ending{
 		{example: "c-exit-256", status: 1, stop: embsim.StopExit},
 
+		// These need a debug probe, which QEMU is not.
+		{example: "defmt-types", stop: embsim.StopExit, says: "0.004500 [ERROR] as assert_eq! says it"},
+		{example: "defmt-itm", stop: embsim.StopExit, says: "0.004500 [ERROR] as assert_eq! says it"},
+		{example: "defmt-raw", stop: embsim.StopExit, says: "0.004500 [ERROR] as assert_eq! says it"},
+		{example: "defmt-flood", flags: "--expect 0x10000", stop: embsim.StopExpect, says: "sample 256 reads"},
+		{example: "rtt-shell", status: 125, stop: embsim.StopStuck, says: "ready for lines of any length", blames: "keys.read"},
+
 		{example: "c-ticking", flags: "--for 35ms", stop: embsim.StopFor, says: "tick 3\n"},
 		{example: "c-ticking", flags: "--expect 7", stop: embsim.StopExpect, says: "tick 7"},
 		{example: "c-ticking", flags: "--for 35ms --expect 7", status: 1, stop: embsim.StopFor},
@@ -51,6 +58,7 @@ func endings() []ending {
 		{example: "c-lockup", status: 134, stop: embsim.StopLockup, says: "HardFault_Handler"},
 		{example: "stack-overflow", status: 134, stop: embsim.StopStackOverflow, says: "checksum"},
 		{example: "c-stack-overflow", status: 134, stop: embsim.StopStackOverflow, says: "descend"},
+		{example: "panic-probe", status: 134, stop: embsim.StopPanic, says: "overheated at 85 °C"},
 		{example: "c-watchdog-reset", status: 134, stop: embsim.StopWatchdog, says: "the watchdog barks"},
 	}
 }

@@ -1,0 +1,180 @@
+package defmt
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"slices"
+)
+
+// A Frame is one log statement as it ran. It is valid only until the function
+// that receives it returns.
+type Frame struct {
+	Level     Level
+	Timestamp []byte // empty if the firmware has none
+	Message   []byte
+
+	table     *Table
+	statement *interned
+}
+
+// Location returns where the statement stands. The first call reads the ELF's
+// debug information.
+func (f *Frame) Location() Location {
+	if f.statement.location == nil {
+		f.statement.location = new(f.table.locate(f.statement.symbol))
+	}
+	return *f.statement.location
+}
+
+// A Decoder is a writer that cuts one stream into frames.
+type Decoder struct {
+	emit func(*Frame)
+	warn func(error)
+
+	pending  []byte // the start of a frame
+	need     int    // a raw frame is at least this long
+	lost     bool   // bytes are dropped: up to the next separator, or for good if the stream is raw
+	unpacked []byte
+
+	timestamp *interned
+	reader    reader
+	renderer  renderer
+	frame     Frame
+}
+
+// NewDecoder returns a Decoder that passes each frame to emit as soon as it is
+// complete, and tells warn of bytes that it must drop.
+func (t *Table) NewDecoder(emit func(*Frame), warn func(error)) *Decoder {
+	return &Decoder{
+		emit: emit, warn: warn,
+		reader:   reader{table: t, strings: map[uint16]*interned{}},
+		renderer: renderer{table: t},
+		frame:    Frame{table: t},
+	}
+}
+
+// Reset forgets the frame under way, as when the firmware restarts.
+func (d *Decoder) Reset() { d.pending, d.need, d.lost = d.pending[:0], 0, false }
+
+// Write never fails.
+func (d *Decoder) Write(p []byte) (int, error) {
+	if d.frame.table.framed {
+		d.writeFramed(p)
+	} else {
+		d.writeRaw(p)
+	}
+	return len(p), nil
+}
+
+func (d *Decoder) writeFramed(p []byte) {
+	for len(p) > 0 {
+		part, rest, ended := bytes.Cut(p, []byte{0})
+		if p = rest; !d.lost {
+			d.pending = append(d.pending, part...)
+		}
+		var err error
+		switch {
+		case len(d.pending) > maxFrame:
+			err, d.pending, d.lost = errTooLarge, nil, true
+		case ended && len(d.pending) > 0:
+			if d.unpacked, err = unpack(d.unpacked[:0], d.pending); err == nil {
+				err = d.decode(d.unpacked)
+			}
+		}
+		if err != nil {
+			d.warn(fmt.Errorf("a defmt frame is dropped: %w", err))
+		}
+		if ended {
+			d.Reset()
+		}
+	}
+}
+
+func (d *Decoder) writeRaw(p []byte) {
+	if d.lost {
+		return
+	}
+	d.pending = append(d.pending, p...)
+	rest := d.pending
+	for len(rest) > 0 && len(rest) >= d.need {
+		switch err := d.decode(rest); {
+		case err == nil:
+			rest, d.need = d.reader.data, 0
+		case errors.Is(err, errShort) && len(rest) <= maxFrame:
+			d.need = len(rest) + d.reader.missing
+		default:
+			d.warn(fmt.Errorf("the rest of the defmt log is dropped, as the raw encoding cannot recover: %w", err))
+			rest, d.lost = nil, true
+		}
+	}
+	if len(rest) < len(d.pending) {
+		d.pending = append(d.pending[:0], rest...)
+	}
+}
+
+// decode emits the frame that data begins with: the statement's index, the
+// arguments of the timestamp, and the statement's own.
+func (d *Decoder) decode(data []byte) error {
+	r, w := &d.reader, &d.renderer
+	r.begin(data)
+	if d.timestamp == nil {
+		d.timestamp = new(interned)
+		if r.table.HasTimestamp() {
+			d.timestamp = r.intern(r.table.timestamp)
+		}
+	}
+	statement := r.lookup(r.uint(2))
+	timestamp := r.nested(r.whole(d.timestamp))
+	message := r.nested(r.whole(statement))
+	if r.err != nil {
+		return r.err
+	}
+	w.values, w.out, w.steps = r.values, w.out[:0], 0
+	w.nested(&timestamp, nil)
+	split := len(w.out)
+	if w.nested(&message, nil); w.full() {
+		return errTooLarge
+	}
+	f := &d.frame
+	f.Level, f.Timestamp, f.Message, f.statement = statement.level, w.out[:split], w.out[split:], statement
+	d.emit(f)
+	return nil
+}
+
+// unpack undoes rzCOBS, which is read backwards. A code up to 0x7f says by its
+// bits which of seven bytes are zero. A higher one follows a run of bytes, and
+// stands for a zero unless it is 0xff. The result may end in padding.
+func unpack(out, packed []byte) ([]byte, error) {
+	at := len(packed)
+	next := func() byte {
+		if at--; at < 0 {
+			return 0
+		}
+		return packed[at]
+	}
+	for at > 0 {
+		code := next()
+		if code < 0x80 {
+			for bit := byte(1 << 6); bit != 0; bit >>= 1 {
+				if code&bit != 0 {
+					out = append(out, 0)
+				} else {
+					out = append(out, next())
+				}
+			}
+			continue
+		}
+		if code != 0xff {
+			out = append(out, 0)
+		}
+		for range code&0x7f + 7 {
+			out = append(out, next())
+		}
+	}
+	if at < 0 {
+		return out, errors.New("it is not valid rzCOBS")
+	}
+	slices.Reverse(out)
+	return out, nil
+}
