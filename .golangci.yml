@@ -76,6 +76,9 @@ linters:
           disabled: true # a name documents a parameter of an interface's method
   exclusions:
     rules:
+      # Tests of "did you mean" misspell on purpose.
+      - linters: [misspell]
+        path: _test\.go$
       # A read-only file has nothing to lose on Close.
       - linters: [errcheck]
         source: '^\s*defer .*\.Close\(\)'
