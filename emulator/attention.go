@@ -16,14 +16,14 @@ import (
 func (m *Machine) Break(addr uint32, f func()) Hook {
 	addr &^= 1
 	if m.hooks.breaks == nil {
-		m.hooks.breaks = map[uint32]*listeners[struct{}]{}
+		m.hooks.breaks = map[uint32]*signals{}
 	}
 	at := m.hooks.breaks[addr]
 	if at == nil {
-		at = new(listeners[struct{}])
+		at = new(signals)
 		m.hooks.breaks[addr] = at
 	}
-	return m.redecoding(at.add(ignoring(f)))
+	return m.redecoding(at.add(f))
 }
 
 // redecoding flushes the graph now and when the hook is removed.
@@ -56,8 +56,10 @@ func (m *Machine) OnExclusiveStore(f func(ExclusiveStore) (keep bool)) Hook {
 // attention returns what must happen before an instruction, or nil.
 func (m *Machine) attention(in *thumb.Inst) func() {
 	var steps []func()
-	if at := m.hooks.breaks[in.Addr]; at != nil && len(*at) != 0 {
-		steps = append(steps, func() { at.call(struct{}{}) })
+	if at := m.hooks.breaks[in.Addr]; at != nil {
+		for _, f := range at.list {
+			steps = append(steps, *f)
+		}
 	}
 	for _, h := range m.hooks.exclusive {
 		if in.Access.Exclusive && in.Access.Store && !h.dismissed[in.Addr] {
@@ -106,7 +108,7 @@ func (m *Machine) attend(in *graph.Instr) bool {
 	if in != nil {
 		in.Attention()
 	} else if at := m.hooks.breaks[pc]; at != nil {
-		at.call(struct{}{})
+		at.call()
 	}
 	if m.cause != nil && m.s.R[cpu.PC] == pc {
 		m.hooks.resumeAt = new(pc)

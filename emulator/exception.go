@@ -58,11 +58,10 @@ func (m *Machine) returnFromException() {
 
 // pay lets the time of a transition pass.
 func (m *Machine) pay(t timing.Transition) {
-	stack, vectors := m.graph.Port(m.s.R[cpu.SP]), m.graph.Port(m.core.VTOR())
-	cost, state := m.graph.Mode().Model.Exception(m.graph.State(m.pipeline), t, stack, vectors)
-	m.pipeline = m.graph.Context(state)
+	var cost *timing.Cost
+	cost, m.pipeline = m.graph.Transition(m.pipeline, t, m.s.R[cpu.SP], m.core.VTOR())
 	if m.mode.CountsEvents {
-		m.core.Count(&cost)
+		m.core.Count(cost)
 	}
 	m.time.Advance(uint64(cost.Cycles))
 }
@@ -76,6 +75,16 @@ func (h *coreHost) Read(addr uint32, size uint8) (uint32, bool) {
 
 func (h *coreHost) Write(addr uint32, size uint8, value uint32) bool {
 	return (*Machine)(h).BusWrite(addr, size, value)
+}
+
+func (h *coreHost) Plain(addr, size uint32, store bool) []byte {
+	switch {
+	case h.journal != nil:
+		return nil
+	case store:
+		return h.mem.Plain(&h.s.Store, addr, size)
+	}
+	return h.mem.Plain(&h.s.Load, addr, size)
 }
 
 func (h *coreHost) Faulted(f cpu.Fault) {

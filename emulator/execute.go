@@ -13,39 +13,77 @@ func (m *Machine) execute() {
 	if m.core.Reconfigured {
 		m.reconfigure()
 	}
+	if m.graph.Full() {
+		m.graph.Flush()
+	}
 	if m.Cycles() >= m.spin.nextSample {
 		m.sample()
 	}
 	if m.checkStack(); m.cause != nil {
 		return
 	}
-	if !m.runHot() && !m.step() {
+	var completed bool
+	if code := m.translation(); code != 0 {
+		completed = m.runHot(code)
+	} else {
+		completed = m.step(m.head())
+	}
+	if !completed {
 		return
 	}
-	if m.checkStack(); m.core.Returning() {
+	if m.checkStack(); m.core.Returning() && m.s.Nodes[m.s.At].Flags&shared.FlagMayReturn != 0 {
 		m.returnFromException()
 	} else if m.spin.trial != nil {
 		m.continueTrial()
 	}
 }
 
-// runHot runs translated code, if there is any for the PC. It reports false if
-// there is none, or if that ends at an instruction that step must deal with.
-func (m *Machine) runHot() bool {
+// translation returns the translated code for the PC, if there is any to use.
+func (m *Machine) translation() hot.Code {
 	if m.hot == nil || m.stepping() || !m.s.Thumb {
-		return false
+		return 0
 	}
-	code := m.hot.Lookup(m.position())
-	return code != 0 && !m.runTranslated(code)
+	return m.hot.Lookup(m.position())
+}
+
+// runHot runs translated code, and the instruction that it hands back. It
+// reports whether the last instruction that it came to completed.
+func (m *Machine) runHot(code hot.Code) bool {
+	for handedBack := m.runTranslated(code); handedBack; {
+		head := m.graph.HeadOf(m.s.At)
+		if m.s.Nodes[head].Kind != shared.GuardAttention {
+			return m.step(head)
+		}
+		generation := m.graph.Generation()
+		if !m.attend(m.graph.InstrOf(head)) {
+			return false
+		}
+		if generation != m.graph.Generation() || m.stepping() {
+			return m.perform(m.head())
+		}
+		before := m.s.Instructions
+		if code = m.hot.Past(head); code != 0 {
+			handedBack = m.runTranslated(code)
+		}
+		if m.s.Instructions == before {
+			return m.perform(head)
+		}
+	}
+	return true
 }
 
 func (m *Machine) runTranslated(code hot.Code) (handedBack bool) {
 	budget := m.budget()
 	m.s.Left = budget
-	context, handedBack := m.hot.Run(code)
-	m.pipeline = context &^ 0xFF
-	m.time.Advance(uint64(budget - m.s.Left))
+	handedBack = m.hot.Run(code)
+	m.settle(budget)
 	return handedBack
+}
+
+// settle takes over from an engine that was given a budget.
+func (m *Machine) settle(budget int64) {
+	m.pipeline = m.s.Nodes[m.s.At].Context &^ 0xFF
+	m.spend(uint64(budget - m.s.Left))
 }
 
 // stepping reports whether instructions must run one at a time.
@@ -53,16 +91,20 @@ func (m *Machine) stepping() bool {
 	return m.journal != nil || m.mode.CountsEvents || len(m.hooks.instruction) != 0
 }
 
-// step deals with the instruction at the PC, and lets an engine go on from there
-// if it is an ordinary one. It reports whether that instruction completed.
-func (m *Machine) step() bool {
-	head, in := m.fetch()
-	if in == nil || in.Attention != nil {
-		if !m.attend(in) {
-			return false
-		}
-		head, in = m.fetch() // the hooks may have changed anything
+// step deals with the instruction at the PC, whose head is given, and lets an
+// engine go on from there if it is an ordinary one. It reports whether that
+// instruction completed.
+func (m *Machine) step(head shared.NodeID) bool {
+	if in := m.graph.Instr(head); in != nil && in.Attention == nil {
+		return m.perform(head)
 	}
+	// The hooks may change anything, the graph included.
+	return m.attend(m.graph.Instr(head)) && m.perform(m.head())
+}
+
+// perform is step after the hooks.
+func (m *Machine) perform(head shared.NodeID) bool {
+	in := m.graph.Instr(head)
 	if !m.executable(in) {
 		return false
 	}
@@ -77,6 +119,7 @@ func (m *Machine) step() bool {
 	var completed bool
 	switch {
 	case !facts.Passed, in.Manual, !facts.Plain, single && in.Access.Count != 0:
+		m.s.At = m.s.Nodes[id].Next
 		completed = m.interpret(leaf, facts.Addr)
 	case single:
 		completed = m.runUnicorn(id, 0)
@@ -93,13 +136,13 @@ func (m *Machine) position() shared.Position {
 	return shared.Position{Addr: m.s.R[cpu.PC], Context: m.pipeline | uint32(m.s.IT)}
 }
 
-func (m *Machine) fetch() (shared.NodeID, *graph.Instr) {
+// head returns the first node of the present position.
+func (m *Machine) head() shared.NodeID {
 	if m.graph.Full() {
 		m.graph.Flush()
 	}
 	m.s.R[cpu.PC] &^= 1
-	head := m.graph.Head(m.position())
-	return head, m.graph.Instr(head)
+	return m.graph.Head(m.position())
 }
 
 // executable raises a fault if the instruction at the PC cannot be fetched.
@@ -163,8 +206,7 @@ func (m *Machine) runUnicorn(leaf shared.NodeID, budget int64) bool {
 		m.Stop(err)
 		return false
 	}
-	m.pipeline = m.s.Nodes[m.s.At].Context &^ 0xFF
-	m.spend(uint64(budget - m.s.Left))
+	m.settle(budget)
 	return true
 }
 
@@ -207,11 +249,18 @@ func (m *Machine) retired(leaf *graph.Leaf, facts graph.Facts) {
 
 // checkStack tells the hooks if the stack in use has reached a new low.
 func (m *Machine) checkStack() {
+	m.s.StackFloor = m.stackFloor[m.s.Control/cpu.SPSEL&1]
+	if sp := m.s.R[cpu.SP]; sp < m.s.StackFloor || sp%4 != 0 {
+		m.lowerFloor()
+	}
+}
+
+func (m *Machine) lowerFloor() {
 	floor := &m.stackFloor[m.s.Control/cpu.SPSEL&1]
 	// The low bits of the SP are always 0, which Unicorn does not know.
 	if m.s.R[cpu.SP] &^= 3; m.s.R[cpu.SP] < *floor {
 		*floor = m.s.R[cpu.SP]
-		m.hooks.stackLow.call(struct{}{})
+		m.hooks.stackLow.call()
 	}
 	m.s.StackFloor = *floor
 }

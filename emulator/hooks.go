@@ -35,22 +35,29 @@ func (l listeners[T]) call(event T) {
 	}
 }
 
-func ignoring(f func()) func(struct{}) { return func(struct{}) { f() } }
+// signals is a list of hooks that take no argument.
+type signals struct{ list[func()] }
+
+func (s *signals) call() {
+	for _, f := range s.list {
+		(*f)()
+	}
+}
 
 type hooks struct {
 	reset       listeners[ResetCause]
 	enter       listeners[Entry]
 	exit        listeners[cpu.Exception]
 	fault       listeners[cpu.Fault]
-	sleep, wake listeners[struct{}]
+	sleep, wake signals
 	spin        listeners[Spin]
-	stackLow    listeners[struct{}]
+	stackLow    signals
 	instruction listeners[Executed]
 	itm         listeners[Stimulus]
 	unmodelled  listeners[Unmodelled]
 	bkpt        list[func(uint8) bool]
 
-	breaks    map[uint32]*listeners[struct{}]
+	breaks    map[uint32]*signals
 	exclusive list[exclusiveHook]
 	watches   list[watch]
 
@@ -83,10 +90,10 @@ func (m *Machine) OnFault(f func(cpu.Fault)) Hook { return m.hooks.fault.add(f) 
 
 // OnSleep calls f each time that a sleeping core is about to jump to the next
 // event, or to stop with [ErrAsleep] because [Machine.Expected] is empty.
-func (m *Machine) OnSleep(f func()) Hook { return m.hooks.sleep.add(ignoring(f)) }
+func (m *Machine) OnSleep(f func()) Hook { return m.hooks.sleep.add(f) }
 
 // OnWake calls f when a sleep ends, even one that took no time.
-func (m *Machine) OnWake(f func()) Hook { return m.hooks.wake.add(ignoring(f)) }
+func (m *Machine) OnWake(f func()) Hook { return m.hooks.wake.add(f) }
 
 // OnSpin calls f now and then while the core is in a loop that only an
 // interrupt or an event can end.
@@ -95,7 +102,7 @@ func (m *Machine) OnSpin(f func(Spin)) Hook { return m.hooks.spin.add(f) }
 // OnStackLow calls f when the stack pointer in use has gone below its stack's
 // floor: after the instruction that lowered it, or in the middle of an exception
 // entry, with the frame pushed. The floor is then that new low.
-func (m *Machine) OnStackLow(f func()) Hook { return m.hooks.stackLow.add(ignoring(f)) }
+func (m *Machine) OnStackLow(f func()) Hook { return m.hooks.stackLow.add(f) }
 
 // SetStackFloor sets the floor of the process or the main stack. Both start at 0.
 func (m *Machine) SetStackFloor(process bool, floor uint32) {

@@ -49,7 +49,7 @@ func (m *Machine) Rehearse(script func(*Rehearsal)) {
 // cannot be undone: a fault, a peripheral access, a sleep, an SVC or a BKPT.
 func (r *Rehearsal) Step() (Executed, error) {
 	r.m.cause = nil
-	if r.m.step(); r.m.cause != nil {
+	if r.m.step(r.m.head()); r.m.cause != nil {
 		return Executed{}, r.m.cause
 	}
 	return r.last, nil

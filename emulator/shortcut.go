@@ -127,7 +127,7 @@ func (s *Shortcut) inspect(m *Machine) {
 		now, ok := m.Decode(was.PC())
 		breaks := 0
 		if at := m.hooks.breaks[was.PC()]; at != nil {
-			breaks = len(*at)
+			breaks = len(at.list)
 		}
 		if s.ownBreak(was.PC()) {
 			breaks--

@@ -36,7 +36,7 @@ func (m *Machine) sleep() {
 		return
 	}
 	m.abandonTrial()
-	if m.hooks.sleep.call(struct{}{}); m.cause != nil || m.woken() {
+	if m.hooks.sleep.call(); m.cause != nil || m.woken() {
 		return
 	}
 	if !m.expectsAnything() {
@@ -69,7 +69,7 @@ func (m *Machine) wake() {
 	if m.asleep = awake; m.board.GatesCoreClock {
 		m.core.Gate(false)
 	}
-	m.hooks.wake.call(struct{}{})
+	m.hooks.wake.call()
 }
 
 // Expected yields what is scheduled and could wake the core or interrupt it, in

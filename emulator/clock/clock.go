@@ -18,6 +18,7 @@ const Never = math.MaxUint64
 // events that wait on them.
 type Timeline struct {
 	cycles uint64
+	next   uint64 // the cycle of the last in queue, or Never
 	hz     uint64
 	core   *Clock
 	clocks []*Clock // all but core
@@ -26,7 +27,7 @@ type Timeline struct {
 
 // NewTimeline returns a timeline at cycle 0 whose core runs at hz.
 func NewTimeline(hz uint64) *Timeline {
-	t := &Timeline{hz: hz}
+	t := &Timeline{hz: hz, next: Never}
 	t.core = &Clock{timeline: t}
 	return t
 }
@@ -46,27 +47,29 @@ func (t *Timeline) NewClock(hz uint64) *Clock {
 }
 
 // Next returns the cycle of the next event, or [Never].
-func (t *Timeline) Next() uint64 {
-	if n := len(t.queue); n > 0 {
-		return t.queue[n-1].cycle
+func (t *Timeline) Next() uint64 { return t.next }
+
+func (t *Timeline) setQueue(queue []*Event) {
+	if t.queue, t.next = queue, Never; len(queue) > 0 {
+		t.next = queue[len(queue)-1].cycle
 	}
-	return Never
 }
 
 // Advance moves time forward and fires the events on the way, each at its own
 // cycle. Those of one cycle fire in the order they were scheduled.
 func (t *Timeline) Advance(cycles uint64) {
 	end := t.cycles + cycles
-	if t.Next() <= end {
+	if t.next <= end {
 		t.fireUntil(end)
 	}
 	t.cycles = end
 }
 
 func (t *Timeline) fireUntil(end uint64) {
-	for t.Next() <= end {
+	for t.next <= end && len(t.queue) > 0 {
 		e := t.queue[len(t.queue)-1]
-		t.queue, e.queued = t.queue[:len(t.queue)-1], false
+		t.setQueue(t.queue[:len(t.queue)-1])
+		e.queued = false
 		t.cycles = max(t.cycles, e.cycle)
 		e.fire()
 	}
@@ -78,6 +81,7 @@ func (t *Timeline) reschedule() {
 		e.cycle = e.clock.CycleOf(e.tick)
 	}
 	slices.SortStableFunc(t.queue, latestFirst)
+	t.setQueue(t.queue)
 }
 
 // A Clock counts ticks at its own frequency.

@@ -48,7 +48,7 @@ func (e *Event) At(tick uint64) {
 	for i > 0 && t.queue[i-1].cycle <= e.cycle {
 		i--
 	}
-	t.queue = slices.Insert(t.queue, i, e)
+	t.setQueue(slices.Insert(t.queue, i, e))
 }
 
 // After schedules the event for a number of ticks from now.
@@ -61,7 +61,8 @@ func (e *Event) Cancel() {
 	}
 	t := e.clock.timeline
 	i := slices.Index(t.queue, e)
-	t.queue, e.queued = slices.Delete(t.queue, i, i+1), false
+	t.setQueue(slices.Delete(t.queue, i, i+1))
+	e.queued = false
 }
 
 // Scheduled reports whether the event has yet to fire.

@@ -1,6 +1,10 @@
 package armv7m
 
-import "github.com/embsim/embsim/emulator/cpu"
+import (
+	"encoding/binary"
+
+	"github.com/embsim/embsim/emulator/cpu"
+)
 
 // Load reads data as an instruction would: through the MPU, and from the core's
 // own registers too. If it fails it returns the fault, which it does not raise.
@@ -33,7 +37,21 @@ func (c *Core) ignoresBusFaults() bool {
 	return c.scb.ccr&ccrBFHFNMIGN != 0 && c.executionPriority(false) < 0
 }
 
+// plain returns the memory of a frame, unless its words must go one by one.
+func (c *Core) plain(addr uint32, words int, store bool) []byte {
+	if c.mpu.ctrl&mpuENABLE != 0 {
+		return nil
+	}
+	return c.host.Plain(addr, 4*uint32(words), store)
+}
+
 func (c *Core) loadWords(addr uint32, words []uint32, privileged bool) (fault cpu.Fault, ok bool) {
+	if bytes := c.plain(addr, len(words), false); bytes != nil {
+		for i := range words {
+			words[i] = binary.LittleEndian.Uint32(bytes[4*i:])
+		}
+		return fault, true
+	}
 	for i := range words {
 		if words[i], fault, ok = c.Load(addr+4*uint32(i), 4, privileged); !ok {
 			break
@@ -43,6 +61,12 @@ func (c *Core) loadWords(addr uint32, words []uint32, privileged bool) (fault cp
 }
 
 func (c *Core) storeWords(addr uint32, words []uint32, privileged bool) (fault cpu.Fault, ok bool) {
+	if bytes := c.plain(addr, len(words), true); bytes != nil {
+		for i, word := range words {
+			binary.LittleEndian.PutUint32(bytes[4*i:], word)
+		}
+		return fault, true
+	}
 	for i, word := range words {
 		if fault, ok = c.Store(addr+4*uint32(i), 4, word, privileged); !ok {
 			break

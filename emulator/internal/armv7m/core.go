@@ -30,6 +30,10 @@ type Host interface {
 	Read(addr uint32, size uint8) (uint32, bool)
 	Write(addr uint32, size uint8, value uint32) bool
 
+	// Plain returns the bytes of a range if they can be loaded or stored with
+	// nobody to hear of it, and otherwise nil.
+	Plain(addr, size uint32, store bool) []byte
+
 	// Faulted hears of a fault before its exception is entered.
 	Faulted(cpu.Fault)
 	// ResetRequested hears of AIRCR.SYSRESETREQ.

@@ -221,7 +221,7 @@ func (c *Core) writeNVIC(addr, value, mask uint32) {
 		}
 		return
 	}
-	for i, e := range c.irqs(addr%nvicArraySize*8, 32) {
+	for i, e := range c.irqs(addr%nvicArraySize*8, uint32(bits.Len32(value))) {
 		if value>>i&1 == 0 {
 			continue
 		}

@@ -89,9 +89,6 @@ func (g *Graph) locate(addr uint32) shared.WindowID {
 	return peripheralWindow + shared.WindowID(min(g.machine.Waits(addr), maxWaits))
 }
 
-// Port returns the far end of an access to addr.
-func (g *Graph) Port(addr uint32) timing.Port { return g.port(g.locate(addr)) }
-
 func (g *Graph) port(id shared.WindowID) timing.Port {
 	switch {
 	case id == privateWindow:

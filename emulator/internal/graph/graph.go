@@ -53,6 +53,7 @@ type Leaf struct {
 // A note is what Go keeps beside a node.
 type note struct {
 	instr *Instr
+	head  shared.NodeID
 	leaf  *Leaf
 }
 
@@ -68,12 +69,14 @@ type Graph struct {
 	generation uint32
 	notes      []note // one for each node in use
 	heads      map[shared.Position]shared.NodeID
-	dispatches map[uint32]shared.NodeID // by context
+	dispatches map[shared.Node]shared.NodeID
 	instrs     map[site]*Instr
 
 	// Pipeline states keep their numbers across flushes.
 	states   []timing.State
 	stateIDs map[timing.State]uint32
+
+	transitions [][]transition // by state
 
 	caches  [2]cache
 	builder builder
@@ -83,7 +86,7 @@ type Graph struct {
 func New(mem *memory.Map, machine Machine) *Graph {
 	g := &Graph{
 		mem: mem, machine: machine, notes: make([]note, 1, 1024),
-		heads: map[shared.Position]shared.NodeID{}, dispatches: map[uint32]shared.NodeID{}, instrs: map[site]*Instr{},
+		heads: map[shared.Position]shared.NodeID{}, dispatches: map[shared.Node]shared.NodeID{}, instrs: map[site]*Instr{},
 		stateIDs: map[timing.State]uint32{},
 	}
 	g.builder.g = g
@@ -100,7 +103,7 @@ func (g *Graph) SetMode(mode Mode) {
 		return
 	}
 	g.configureCaches(mode.Model.Flash)
-	g.mode = mode
+	g.mode, g.transitions = mode, nil
 	g.Flush()
 }
 
@@ -136,13 +139,12 @@ func (g *Graph) Context(s timing.State) uint32 {
 	return id << 8
 }
 
-// State returns the pipeline state in a context.
-func (g *Graph) State(context uint32) timing.State { return g.states[context>>8] }
+func (g *Graph) state(context uint32) timing.State { return g.states[context>>8] }
 
 // Head returns the first node of a position.
 func (g *Graph) Head(pos shared.Position) shared.NodeID {
 	jump := &g.mem.Jumps[pos.Slot()]
-	if jump.Position != pos || jump.Node == 0 {
+	if jump.Addr != pos.Addr || jump.Context != pos.Context || jump.Node == 0 {
 		*jump = shared.Jump{Position: pos, Node: g.head(pos)}
 	}
 	return jump.Node

@@ -30,7 +30,12 @@ func (b *builder) grow(head shared.NodeID, f *Facts, known []uint8) shared.NodeI
 	b.in, b.facts, b.known, b.cached, b.path = in, *f, known, false, b.path[:0]
 	b.model = timing.Facts{Code: g.port(in.Window), Passed: f.Passed, Quotient: f.Quotient, Caches: b}
 	b.guardAndProbe()
-	cost, state := g.mode.Model.Step(g.State(pos.Context), &in.Inst, &b.model)
+	cost, state := g.mode.Model.Step(g.state(pos.Context), &in.Inst, &b.model)
+	if !in.Branch || !f.Passed {
+		if next := g.instrAt(site{in.Addr + uint32(in.Size), in.nextIT()}); next != nil {
+			state = state.Before(&next.Inst)
+		}
+	}
 
 	leaf := &Leaf{Instr: in, Facts: *f, Cost: cost, Cached: b.cached}
 	leaf.Facts.Addr = 0
@@ -46,7 +51,7 @@ func (b *builder) grow(head shared.NodeID, f *Facts, known []uint8) shared.NodeI
 		leaf.Next.Addr = in.Imm
 		retire.Next = g.head(leaf.Next)
 	case in.Branch:
-		retire.Next = g.dispatch(leaf.Next.Context)
+		retire.Next = g.dispatch(leaf.Next.Context, in.Op == thumb.BX || in.Access.Size == 4)
 	case in.mayLowerSP():
 		retire.Next = g.add(shared.Node{Position: leaf.Next, Kind: shared.GuardStack, Next: g.head(leaf.Next)})
 	default:
@@ -54,7 +59,7 @@ func (b *builder) grow(head shared.NodeID, f *Facts, known []uint8) shared.NodeI
 	}
 	id := g.insert(head, b.path)
 	retire.Heat = g.mem.Nodes[id].Heat
-	g.mem.Nodes[id], g.notes[id] = retire, note{in, leaf}
+	g.mem.Nodes[id], g.notes[id] = retire, note{instr: in, head: head, leaf: leaf}
 	return id
 }
 
@@ -137,18 +142,19 @@ func (g *Graph) insert(head shared.NodeID, path []shared.Node) shared.NodeID {
 		}
 		if nodes[id].Kind == shared.Unknown {
 			step.Position, step.Heat, step.Next = empty.Position, nodes[id].Heat, g.add(empty)
-			nodes[id], g.notes[id].instr = step, g.notes[head].instr
+			nodes[id], g.notes[id] = step, note{instr: g.notes[head].instr, head: head}
 		}
 		id = nodes[id].Next
 	}
 	return id
 }
 
-func (g *Graph) dispatch(context uint32) shared.NodeID {
-	id, ok := g.dispatches[context]
+func (g *Graph) dispatch(context uint32, mayReturn bool) shared.NodeID {
+	n := shared.Node{Position: shared.Position{Context: context}, Kind: shared.Dispatch, Flags: flagIf(mayReturn, shared.FlagMayReturn)}
+	id, ok := g.dispatches[n]
 	if !ok {
-		id = g.add(shared.Node{Position: shared.Position{Context: context}, Kind: shared.Dispatch})
-		g.dispatches[context] = id
+		id = g.add(n)
+		g.dispatches[n] = id
 	}
 	return id
 }

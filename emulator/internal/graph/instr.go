@@ -1,6 +1,7 @@
 package graph
 
 import (
+	"cmp"
 	"encoding/binary"
 	"math/bits"
 
@@ -30,14 +31,20 @@ func (g *Graph) Instr(head shared.NodeID) *Instr {
 	note := &g.notes[head]
 	if note.instr == nil {
 		pos := g.mem.Nodes[head].Position
-		at := site{pos.Addr, pos.IT()}
-		if note.instr = g.instrs[at]; note.instr == nil {
-			g.decodeRun(at)
-			note.instr = g.instrs[at]
-		}
+		note.instr = g.instrAt(site{pos.Addr, pos.IT()})
 	}
 	return note.instr
 }
+
+func (g *Graph) instrAt(at site) *Instr {
+	if g.instrs[at] == nil {
+		g.decodeRun(at)
+	}
+	return g.instrs[at]
+}
+
+// HeadOf returns the first node of the tree that a node belongs to.
+func (g *Graph) HeadOf(id shared.NodeID) shared.NodeID { return cmp.Or(g.notes[id].head, id) }
 
 // InstrOf returns the instruction of any node of a tree.
 func (g *Graph) InstrOf(id shared.NodeID) *Instr { return g.notes[id].instr }

@@ -69,6 +69,8 @@ func (l *lowering) successor(id shared.NodeID) (label x86.Label, next bool) {
 	k := key{id, whole}
 	_, planned := l.labels[k]
 	switch code := *l.t.entry(k); {
+	case l.t.attends(id):
+		return l.exit(handBack, id), false
 	case code != 0:
 		return l.LabelAt(int32(code)), false
 	case planned, len(l.labels) < maxBatchBlocks && l.t.translatable(id):
@@ -81,7 +83,7 @@ func price(cycles, instructions uint32) int32 { return int32(cycles<<countBits +
 
 func (l *lowering) lower(b *block) {
 	l.block, l.step, l.refund, l.fetched, l.addressed, l.fpStarted = b, &step{}, 0, 0, false, false
-	if b.variant == whole {
+	if b.variant == whole && !l.t.attends(b.node) {
 		l.refund = price(b.cycles, b.instructions)
 		l.Op(x86.Sub, x86.Qword, x86.R(budgetReg), imm(l.refund))
 		l.JumpIf(x86.LE, l.exit(toCareful, b.node))

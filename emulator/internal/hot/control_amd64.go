@@ -21,7 +21,7 @@ func controlLowerer(in *graph.Instr) func(*lowering, *graph.Instr) {
 	case thumb.CLREX, thumb.SEV, thumb.WFE:
 		return (*lowering).signal
 	case thumb.CPS:
-		if in.Imm&^armv7m.CPSDisable == armv7m.CPSPrimask {
+		if in.Imm&(armv7m.CPSPrimask|armv7m.CPSFaultmask) == armv7m.CPSPrimask {
 			return (*lowering).changePrimask
 		}
 	case thumb.MRS:
@@ -77,7 +77,7 @@ func (l *lowering) readSpecial(in *graph.Instr) {
 }
 
 func (l *lowering) changePrimask(in *graph.Instr) {
-	disable := in.Imm / armv7m.CPSDisable
+	disable := in.Imm / armv7m.CPSDisable & 1
 	if l.require(unsafe.Offsetof(layout.MayMask), true); disable == 0 {
 		l.require(unsafe.Offsetof(layout.Pending), false)
 	}

@@ -82,7 +82,7 @@ func (s *step) exits() bool {
 func (s *step) reads() flags {
 	switch {
 	case s.predicated:
-		return allFlags
+		return tested(s.in.Cond) | readsFlags(s.in)
 	case s.executes():
 		return readsFlags(s.in)
 	}

@@ -73,6 +73,12 @@ func (t *Translator) translatable(id shared.NodeID) bool {
 	return false
 }
 
+// attends reports whether a hook must see the instruction of a head. Its block
+// only hands back, but indirect branches find that sooner than they would miss.
+func (t *Translator) attends(head shared.NodeID) bool {
+	return t.s.Nodes[head].Kind == shared.GuardAttention
+}
+
 // guess returns the first of a node and its alternatives that translated code
 // can pass, or 0.
 func (t *Translator) guess(id shared.NodeID) shared.NodeID {
@@ -114,8 +120,12 @@ func (t *Translator) plan(k key) *block {
 	b := &block{key: k, last: k.node}
 	for done := false; !done && t.translatable(b.last); {
 		s := t.step(t.guess(b.last))
-		if forks(s.Node) && !t.predicate(&s) {
-			break
+		if forks(s.Node) {
+			steps := t.predicate(&s)
+			if steps == nil {
+				break
+			}
+			b.steps, s = append(b.steps, steps[:len(steps)-1]...), steps[len(steps)-1]
 		}
 		if b.last = s.Next; skips(s.Node) {
 			continue
@@ -143,23 +153,33 @@ func (t *Translator) step(id shared.NodeID) step {
 	return s
 }
 
-// predicate turns a fork into the instruction that it guards, if the two ways
-// meet again at once.
-func (t *Translator) predicate(s *step) bool {
-	in := s.in
-	if s.Kind != shared.ProbeFlags || s.Alt == 0 || !computes(in.Op) || in.SetFlags || in.Rd == thumb.SP || in.Rd == thumb.PC {
-		return false
+// predicate returns steps that do without a fork, if its two ways cost the same
+// and meet again at once. The last of them is the instruction that it guards.
+func (t *Translator) predicate(fork *step) []step {
+	in := fork.in
+	if fork.Kind != shared.ProbeFlags || !computes(in.Op) || in.SetFlags || in.Rd == thumb.SP || in.Rd == thumb.PC || t.graph.Full() {
+		return nil
 	}
-	passed, skipped := t.step(s.Next), t.step(t.s.Nodes[s.Alt].Next)
-	if s.Want == 0 {
+	head := t.graph.HeadOf(fork.id)
+	t.graph.Suppose(head, &graph.Facts{Passed: fork.Want == 0})
+	passed, skipped := fork.Next, t.otherGuess(fork.id)
+	if fork.Want == 0 {
 		passed, skipped = skipped, passed
 	}
-	if passed.Kind != shared.Retire || skipped.Kind != shared.Retire || passed.Next != skipped.Next || passed.cycles != skipped.cycles {
-		return false
+	var steps []step
+	for {
+		if passed, skipped = t.guess(passed), t.guess(skipped); passed == 0 || skipped == 0 {
+			return nil
+		}
+		s, other := t.step(passed), t.step(skipped)
+		if s.Kind != other.Kind || s.Arg != other.Arg || s.Kind == shared.Retire && s.Next != other.Next {
+			return nil
+		}
+		s.predicated = s.Kind == shared.Retire
+		if steps, passed, skipped = append(steps, s), s.Next, other.Next; s.predicated {
+			return steps
+		}
 	}
-	*s = passed
-	s.predicated = true
-	return true
 }
 
 // computes reports whether an operation is one of the basic data-processing ones.

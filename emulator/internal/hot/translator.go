@@ -110,8 +110,8 @@ func (t *Translator) Lookup(pos shared.Position) Code {
 		t.Flush()
 		t.open = t.mem.Open
 	}
-	target, want := &t.s.Targets[pos.Slot()], shared.Target{Addr: pos.Addr | 1, Tag: ^pos.Context}
-	if target.Addr == want.Addr && target.Tag == want.Tag {
+	target := &t.s.Targets[pos.Slot()]
+	if target.Addr == pos.Addr|1 && target.Tag == ^pos.Context {
 		return t.buffer.codeAt(target.Code)
 	}
 	head := t.graph.Head(pos)
@@ -121,8 +121,7 @@ func (t *Translator) Lookup(pos shared.Position) Code {
 	}
 	code := t.code(key{head, whole})
 	if code != 0 {
-		want.Code = t.buffer.address(code)
-		*target = want
+		*target = shared.Target{Addr: pos.Addr | 1, Tag: ^pos.Context, Code: t.buffer.address(code)}
 	}
 	return code
 }
@@ -136,6 +135,14 @@ func (t *Translator) Resolved(head, leaf shared.NodeID) Code {
 	return t.code(key{leaf, resolved})
 }
 
+// Past returns code that goes on from a GuardAttention whose hooks have been called.
+func (t *Translator) Past(guard shared.NodeID) Code {
+	if t.open != t.mem.Open {
+		return 0
+	}
+	return t.code(key{t.s.Nodes[guard].Next, whole})
+}
+
 func (t *Translator) entry(k key) *Code {
 	for int(k.node) >= len(t.entries) {
 		t.entries = append(t.entries, [variants]Code{})
@@ -144,7 +151,7 @@ func (t *Translator) entry(k key) *Code {
 }
 
 func (t *Translator) code(k key) Code {
-	if code := *t.entry(k); code != 0 || t.err != nil || !t.translatable(k.node) {
+	if code := *t.entry(k); code != 0 || t.err != nil || !t.translatable(k.node) && !t.attends(k.node) {
 		return code
 	}
 	if t.buffer.nearlyFull() || len(t.exits) > shared.MaxLinks-maxBatchExits {
@@ -158,28 +165,27 @@ func (t *Translator) code(k key) Code {
 }
 
 // Run executes from code until the budget in State.Left is spent or Go is
-// needed. It leaves the registers exact, and returns the context of the position
-// that it stopped at and whether Go must deal with the instruction there.
-func (t *Translator) Run(code Code) (context uint32, handedBack bool) {
+// needed. It leaves the registers exact and State.At at a node of the position
+// that comes next, and reports whether Go must deal with the instruction there.
+func (t *Translator) Run(code Code) (handedBack bool) {
+	s := t.s
 	for {
 		id := t.backend.run(t, code)
-		e := t.exits[id]
-		pos := t.s.Nodes[e.node].Position
-		if e.kind == indirect {
-			t.s.Jump(t.s.R[cpu.PC])
-			pos.Addr = t.s.R[cpu.PC]
-		} else {
-			t.s.R[cpu.PC], t.s.IT = pos.Addr, uint8(pos.IT())
+		e := &t.exits[id]
+		if s.At = e.node; e.kind == indirect {
+			s.Jump(s.R[cpu.PC])
+			return false
 		}
-
+		at := &s.Nodes[e.node]
+		s.R[cpu.PC], s.IT = at.Addr, uint8(at.IT())
 		switch {
-		case t.s.Left <= 0, e.kind == pause, e.kind == indirect:
-			return pos.Context, false
+		case s.Left <= 0, e.kind == pause:
+			return false
 		case e.kind == handBack:
-			return pos.Context, true
+			return true
 		}
 		if code = t.follow(id); code == 0 {
-			return pos.Context, true
+			return at.Kind != shared.GuardStack
 		}
 	}
 }
@@ -187,6 +193,10 @@ func (t *Translator) Run(code Code) (context uint32, handedBack bool) {
 // follow returns the code that an exit leads to, and links the two.
 func (t *Translator) follow(id uint32) Code {
 	e := &t.exits[id]
+	if e.taken++; e.kind != toCareful && e.taken < linkPatience {
+		return 0
+	}
+	e.taken = 0
 	target := key{e.node, whole}
 	switch e.kind {
 	case toCareful:
@@ -196,10 +206,6 @@ func (t *Translator) follow(id uint32) Code {
 			return 0
 		}
 	default:
-	}
-	if e.kind != toCareful && e.taken < linkPatience && *t.entry(target) == 0 {
-		e.taken++
-		return 0
 	}
 	flushes := t.buffer.truncations
 	code := t.code(target)

@@ -99,10 +99,11 @@ type Flags uint8
 
 // The flags.
 const (
-	FlagStore   Flags = 1 << iota // the access writes
-	FlagAligned                   // the access must be aligned
-	FlagSigned                    // the division is signed
-	FlagSkipped                   // the retired instruction failed its IT condition
+	FlagStore     Flags = 1 << iota // the access writes
+	FlagAligned                     // the access must be aligned
+	FlagSigned                      // the division is signed
+	FlagSkipped                     // the retired instruction failed its IT condition
+	FlagMayReturn                   // the branch before a Dispatch is one that can return from an exception
 )
 
 // AccessOutcome packs what a [ProbeAccess] finds.
