@@ -85,8 +85,8 @@ func (img *Image) SymbolAt(addr uint64) (Symbol, bool) {
 	return *best, true
 }
 
-func (img *Image) readSymbols() *symbolTable {
-	t := new(symbolTable)
+func (img *Image) readSymbols() (t *symbolTable) {
+	t = new(symbolTable)
 	defer recoverMalformed(&t.err, "symbol table")
 	entries, err := img.file.Symbols()
 	if err != nil && !errors.Is(err, elf.ErrNoSymbols) {

@@ -83,7 +83,7 @@ func prose(message string) string {
 	return strings.TrimSpace(strings.Join(parts, ""))
 }
 
-// escape keeps text from being read as Markdown, HTML or a mention.
+// escape keeps text from being read as Markdown or HTML.
 func escape(text string) string {
 	var out strings.Builder
 	for _, r := range terminal.Safe(text) {

@@ -236,23 +236,19 @@ type counterpart struct {
 	awaits  map[*Await]map[string]uint64 // those that have been matched
 }
 
-// find returns the size that the other build has for a local, or nil. Of the
-// awaits across which the local lives, it picks one at which that build lacks it.
+// find returns the size that the other build has for a local, or nil, and the
+// await at which they were compared.
 func (c *counterpart) find(h Held) (Held, *uint64) {
 	if h.Role == Argument {
 		size, ok := c.summary.Arguments[h.Name]
 		return h, known(size, ok)
 	}
 	size, ok := c.match(h.Await)[h.label()]
-	if ok && h.Await.Largest {
-		return h, &size
-	}
-	same := func(l Local) bool { return l.Offset == h.Offset && l.Name == h.Name }
-	for i := range c.future.Awaits {
-		a := &c.future.Awaits[i]
-		if ok && slices.ContainsFunc(a.Locals, same) && c.lifetime(h.label()) == 1 {
-			// A second await is what takes a local out of the shared bytes.
-			if _, there := c.match(a)[h.label()]; !there {
+	if ok && !h.Await.Largest && c.lifetime(h.label()) == 1 {
+		// A second await takes a local out of the bytes that awaits share.
+		same := func(l Local) bool { return l.Offset == h.Offset && l.Name == h.Name }
+		for i := range c.future.Awaits {
+			if a := &c.future.Awaits[i]; a != h.Await && slices.ContainsFunc(a.Locals, same) {
 				return Held{h.Local, a}, nil
 			}
 		}
