@@ -43,7 +43,7 @@ func (d *debugInfo) function(offset dwarf.Offset, scope string) (Func, error) {
 type Instance struct {
 	Addr uint64 // of its first range
 	Size uint64 // of all its ranges
-	Host string // the function that it was inlined into; "" if it stands alone
+	Host string // the path of the function that it was inlined into; "" if it stands alone
 }
 
 // Instances returns the copies of each function's code, by the name that
@@ -72,10 +72,7 @@ func (f Func) Key() string { return functionKey(f.Linkage, f.Name) }
 func functionKey(linkage, name string) string { return linkage + " " + name }
 
 func (d *debugInfo) addInstances(instances map[string][]Instance, function *scope) error {
-	host, err := d.functionName(function.entry)
-	if err != nil {
-		return err
-	}
+	var host string
 	for queue := []*scope{function}; len(queue) > 0; queue = queue[1:] {
 		s := queue[0]
 		e, err := d.declaration(s.entry)
@@ -86,10 +83,13 @@ func (d *debugInfo) addInstances(instances map[string][]Instance, function *scop
 		for _, r := range s.ranges {
 			instance.Size += r[1] - r[0]
 		}
+		name := attr[string](e, dwarf.AttrName)
 		if s.inlined {
 			instance.Host = host
+		} else if host, err = d.pathOf(e.Offset, name); err != nil {
+			return err
 		}
-		key := functionKey(attr[string](e, dwarf.AttrLinkageName), attr[string](e, dwarf.AttrName))
+		key := functionKey(attr[string](e, dwarf.AttrLinkageName), name)
 		instances[key] = append(instances[key], instance)
 		queue = append(queue, s.calls...)
 	}

@@ -96,7 +96,8 @@ func TestNames(t *testing.T) {
 	for typ, want := range map[string]string{
 		"a::Join<app::{impl#0}::read::{async_fn_env#0}, app::Idle>": "Join<read(), Idle>",
 		"&mut [core::option::Option<fn(a::B) -> c::D>; 4]":          "&mut [Option<fn(B) -> D>; 4]",
-		"app::retry::{async_fn_env#0}<app::f::{closure_env#2}>":     "retry<{closure}>",
+		"a::Slot<b::C>::poll": "Slot<C>::poll",
+		"app::retry::{async_fn_env#0}<app::f::{closure_env#2}>": "retry<{closure}>",
 	} {
 		if got := embassy.Short(typ); got != want {
 			t.Errorf("Short(%q) = %q, want %q", typ, got, want)

@@ -114,7 +114,10 @@ func Short(typ string) string {
 			typ = typ[1:]
 			continue
 		}
-		path := typ[:end]
+		path, continued := strings.CutPrefix(typ[:end], "::") // after generic arguments
+		if continued {
+			out.WriteString("::")
+		}
 		_, name := splitPath(Tidy(path))
 		out.WriteString(name)
 		typ = typ[end:]

@@ -19,11 +19,15 @@ func Explain(palette terminal.Palette, e *embassy.Expansion, hasDWARF bool) stri
 		x.realMain(m)
 	}
 	x.function("Outer function", e.Outer, "has the task's name, claims a slot and returns a SpawnToken")
-	if e.Inner != nil {
+	const asWritten = "is the function as it was written; calling it only builds the future"
+	switch {
+	case e.Inner != nil:
 		x.function("Wrapper", e.Body, "names the future's type as `impl Future`")
-		x.function("Inner function", *e.Inner, "is the function as it was written; calling it only builds the future")
-	} else {
-		x.function("Inner function", e.Body, "is the function as it was written; calling it only builds the future")
+		x.function("Inner function", *e.Inner, asWritten)
+	case pool.Storage == embassy.Static && pool.FuturePath == "":
+		x.function("Inner function", e.Body, "returns the future; from release 0.8 it wraps the function as it was written")
+	default:
+		x.function("Inner function", e.Body, asWritten)
 	}
 	x.pool(pool)
 	if e.Getter != nil {
@@ -82,7 +86,10 @@ func (x explanation) fate(f embassy.Function) []string {
 		}
 	}
 	for _, host := range hosts {
-		fact := "inlined into " + cut(host, 2*nameWidth)
+		fact := "inlined into " + host
+		if name, generics, ok := strings.Cut(host, "<"); ok {
+			fact = "inlined into " + name + cut(embassy.Short("<"+generics), nameWidth)
+		}
 		if copies[host] > 1 {
 			fact += fmt.Sprintf(", %d times", copies[host])
 		}
