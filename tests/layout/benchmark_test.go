@@ -4,7 +4,9 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"syscall"
 	"testing"
+	"time"
 
 	"github.com/embsim/embsim/internal/ramview"
 	"github.com/embsim/embsim/internal/terminal"
@@ -18,24 +20,35 @@ func manyTasks(n int) string {
 use embassy_futures::{join::join, select::select};
 async fn read<const N: usize>() { let buffer = [0u8; N]; Timer::after_millis(1).await; black_box(&buffer); }
 async fn exchange<const N: usize>() { select(read::<N>(), Timer::after_millis(2)).await; join(read::<N>(), read::<N>()).await; }
-async fn retry<const N: usize>() { while embassy_time::with_timeout(Default::default(), read::<N>()).await.is_err() {} }
+async fn retry<const N: usize>() { while embassy_time::with_timeout(embassy_time::Duration::MIN, read::<N>()).await.is_err() {} }
 `)
 	for i := 1; i <= n; i++ {
-		fmt.Fprintf(&source, "#[embassy_executor::task] async fn task%d(id: u32) { loop { exchange::<%[1]d>().await; retry::<%[1]d>().await; black_box(id); } }\n", i)
+		fmt.Fprintf(&source, "#[embassy_executor::task] async fn task%d(id: u32) { loop { exchange::<%[1]d>().await; retry::<%[1]d>().await; retry::<{ 500 + %[1]d }>().await; black_box(id); } }\n", i)
 		fmt.Fprintf(&spawns, "spawner.spawn(task%d(0).unwrap());\n", i)
 	}
 	return source.String() + "#[embassy_executor::main] async fn main(spawner: embassy_executor::Spawner) {\n" + spawns.String() + "}"
 }
 
+// cpuTime is steadier than the wall clock on a busy machine.
+func cpuTime(b *testing.B) time.Duration {
+	var usage syscall.Rusage
+	if err := syscall.Getrusage(syscall.RUSAGE_SELF, &usage); err != nil {
+		b.Fatal(err)
+	}
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+}
+
 // BenchmarkLayout does what `embsim layout` does, from the file to the text.
 func BenchmarkLayout(b *testing.B) {
 	layout := func(b *testing.B, elf string, tasks int) {
+		start := cpuTime(b)
 		for b.Loop() {
 			r := report(b, elf)
 			if ramview.Layout(terminal.Palette{}, r, false); len(r.Pools) != tasks+1 || len(r.Notes) > 0 {
 				b.Fatalf("%d pools, and the notes %q", len(r.Pools), r.Notes)
 			}
 		}
+		b.ReportMetric(float64((cpuTime(b)-start).Microseconds())/1e3/float64(b.N), "CPU-ms/op")
 		info, err := os.Stat(elf)
 		if err != nil {
 			b.Fatal(err)
