@@ -109,7 +109,7 @@ func (s *Shortcut) walk(r *Rehearsal, stretch *Stretch) (steps []flow.Step, err 
 			return steps, nil
 		}
 	}
-	return nil, fmt.Errorf("goes on for more than %d instructions", stretch.Limit)
+	return nil, fmt.Errorf("it goes on for more than %d instructions", stretch.Limit)
 }
 
 // word returns the aligned word at addr in place. Hosts are little-endian, as the guest is.

@@ -11,6 +11,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/embsim/embsim/emulator"
+	"github.com/embsim/embsim/emulator/board/mps2"
 	"github.com/embsim/embsim/emulator/cpu"
 	"github.com/embsim/embsim/executor"
 	"github.com/embsim/embsim/internal/host"
@@ -100,10 +101,12 @@ func TestCyclesLeaveOutPreemption(t *testing.T) {
 	var polled executor.TaskRef
 	want := map[uint32]uint64{}
 	r.host.Observe(func(e host.Event) {
-		if e.Kind == executor.EventPollBegin {
+		switch e.Kind {
+		case executor.EventPollBegin:
 			polled = e.Task
-		} else if e.Kind == executor.EventPollEnd {
+		case executor.EventPollEnd:
 			polled = 0
+		default:
 		}
 	})
 	r.OnInstruction(func(e emulator.Executed) {
@@ -212,7 +215,7 @@ func TestFirmwareWithoutEmbassy(t *testing.T) {
 	if r.finish(t); hosted(r) || len(r.host.Tasks()) != 0 {
 		t.Errorf("hosted: %t, with the tasks %v", hosted(r), r.host.Tasks())
 	}
-	if _, err := tryRig(t, "mps2-an386", r.img, host.Options{Scheduler: host.Go}); err == nil {
+	if _, err := tryRig(t, mps2.AN386(), r.img, host.Options{Scheduler: host.Go}); err == nil {
 		t.Error("C firmware was given the Go scheduler")
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/embsim/embsim/emulator"
+	"github.com/embsim/embsim/emulator/board/mps2"
 	"github.com/embsim/embsim/emulator/clock"
 	"github.com/embsim/embsim/emulator/cpu"
 	"github.com/embsim/embsim/executor"
@@ -17,6 +18,7 @@ import (
 	"github.com/embsim/embsim/internal/backtrace"
 	"github.com/embsim/embsim/internal/host"
 	"github.com/embsim/embsim/internal/testenv/matrix"
+	"github.com/embsim/embsim/memmap"
 )
 
 // A record is all that a run shows of its scheduler.
@@ -74,14 +76,14 @@ func (r *rig) pester(period uint64) {
 }
 
 // compare runs a firmware under both schedulers, and returns the hosted rig.
-func compare(t *testing.T, img *firmware.Image, observe bool, period uint64) (*rig, record) {
+func compare(t *testing.T, b emulator.Board, img *firmware.Image, observe bool, period uint64) (*rig, record) {
 	t.Helper()
 	var (
 		r       *rig
 		records []record
 	)
 	for _, scheduler := range []host.Scheduler{host.Firmware, host.Auto} {
-		if r = newRig(t, img, host.Options{Scheduler: scheduler, Count: observe}); period != 0 {
+		if r = must(tryRig(t, b, img, host.Options{Scheduler: scheduler, Count: observe})); period != 0 {
 			r.pester(period)
 		}
 		records = append(records, r.record(t, observe))
@@ -121,7 +123,7 @@ func eachBuild(t *testing.T, f func(*testing.T, matrix.Build, *firmware.Image)) 
 
 func TestSchedulersAgreeOverTheMatrix(t *testing.T) {
 	eachBuild(t, func(t *testing.T, b matrix.Build, img *firmware.Image) {
-		r, observed := compare(t, img, true, 0)
+		r, observed := compare(t, mps2.AN386(), img, true, 0)
 		polls := checkLifeCycles(t, observed.Moments)
 		scheduler, reason := r.host.Scheduler()
 		if want := obstacle(b); (scheduler == host.Go) != (want == "") || !strings.Contains(reason, want) {
@@ -134,11 +136,11 @@ func TestSchedulersAgreeOverTheMatrix(t *testing.T) {
 		if got := r.host.Dispatched(); got < polls*3/4 {
 			t.Errorf("Go started only %d of %d polls", got, polls)
 		}
-		if _, plain := compare(t, img, false, 0); plain.Cycles != observed.Cycles {
+		if _, plain := compare(t, mps2.AN386(), img, false, 0); plain.Cycles != observed.Cycles {
 			t.Errorf("observing changed the cycles from %d to %d", plain.Cycles, observed.Cycles)
 		}
 		for _, period := range []uint64{97, 389} {
-			if r, _ := compare(t, img, true, period); !hosted(r) {
+			if r, _ := compare(t, mps2.AN386(), img, true, period); !hosted(r) {
 				t.Errorf("an interrupt every %d cycles ended hosting", period)
 			}
 		}
@@ -191,11 +193,25 @@ func checkLifeCycles(t *testing.T, moments []moment) (polls uint64) {
 	return polls
 }
 
+// slowBoard has its code in flash with wait states and caches too small for the
+// loop, and its tasks in two memories.
+func slowBoard() emulator.Board {
+	b := mps2.AN386()
+	b.Memories = []emulator.Memory{
+		{Region: memmap.Region{Name: "flash", Kind: memmap.Flash, Size: 4 << 20}},
+		{Region: memmap.Region{Name: "low", Base: 0x2000_0000, Size: 1 << 10}},
+		{Region: memmap.Region{Name: "high", Base: 0x2000_0400, Size: 4<<20 - 1<<10}},
+	}
+	b.Flash = emulator.FlashTiming{Waits: 5, LineBytes: 16, Prefetch: true}
+	b.Flash.Instructions.Sets, b.Flash.Instructions.Ways = 1, 16
+	return b
+}
+
 func TestSchedulersAgreeOnTheExamples(t *testing.T) {
 	for _, name := range []string{"bare", "blink", "order-bug", "pool-full", "priority", "size", "size-deadline"} {
 		t.Run(name, func(t *testing.T) {
-			for _, period := range []uint64{0, 131} {
-				if r, _ := compare(t, example(t, name), true, period); !hosted(r) {
+			for _, b := range []emulator.Board{mps2.AN386(), slowBoard()} {
+				if r, _ := compare(t, b, example(t, name), true, 997); !hosted(r) {
 					t.Error("it was not hosted")
 				}
 			}
@@ -226,7 +242,7 @@ func TestFeaturesGiveTheCompilersLayout(t *testing.T) {
 func TestOtherOrdersOverTheMatrix(t *testing.T) {
 	eachBuild(t, func(t *testing.T, b matrix.Build, img *firmware.Image) {
 		opts := host.Options{Order: executor.OrderRandom, SpuriousWakes: true, Seed: 7}
-		r, err := tryRig(t, "mps2-an386", img, opts)
+		r, err := tryRig(t, mps2.AN386(), img, opts)
 		if _, refused := errors.AsType[*host.NotHostedError](err); refused != (obstacle(b) != "") {
 			t.Fatalf("asking for an order gave the error %v", err)
 		}

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/embsim/embsim/emulator"
-	"github.com/embsim/embsim/emulator/board"
+	"github.com/embsim/embsim/emulator/board/mps2"
 	"github.com/embsim/embsim/emulator/clock"
 	"github.com/embsim/embsim/firmware"
 	"github.com/embsim/embsim/internal/host"
@@ -41,16 +41,16 @@ func example(tb testing.TB, name string) *firmware.Image {
 
 func newRig(tb testing.TB, img *firmware.Image, opts host.Options) *rig {
 	tb.Helper()
-	r, err := tryRig(tb, "mps2-an386", img, opts)
+	r, err := tryRig(tb, mps2.AN386(), img, opts)
 	if err != nil {
 		tb.Fatal(err)
 	}
 	return r
 }
 
-func tryRig(tb testing.TB, chip string, img *firmware.Image, opts host.Options) (r *rig, err error) {
+func tryRig(tb testing.TB, b emulator.Board, img *firmware.Image, opts host.Options) (r *rig, err error) {
 	tb.Helper()
-	r = &rig{Machine: must(emulator.New(must(board.Find(chip)).Board, emulator.Config{})), img: img}
+	r = &rig{Machine: must(emulator.New(b, emulator.Config{})), img: img}
 	tb.Cleanup(func() { _ = r.Close() })
 	for _, s := range img.Segments {
 		must(0, r.WriteMemory(uint32(s.LoadAddr), s.Data))

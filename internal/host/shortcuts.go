@@ -61,9 +61,14 @@ func (h *Host) shortcut(l *loop, s *executor.Step) *emulator.Shortcut {
 	if table.count == maxShortcuts || len(candidates) == maxVariants || len(s.Decisions) > maxDecisions {
 		return nil
 	}
-	shortcut, err := h.learn(l, s)
+	tasks, err := l.batch.Tasks()
 	if err != nil {
-		h.giveUp("its loop is not Embassy's as we know it: between two polls it " + err.Error())
+		h.astray(l, err)
+		return nil
+	}
+	shortcut, err := h.learn(l, s, tasks)
+	if err != nil {
+		h.giveUp("its loop differs from Embassy's between two polls: " + err.Error())
 		return nil
 	}
 	table.add(key, known{want, shortcut})
@@ -108,12 +113,7 @@ func (h *Host) bank(t executor.TaskRef) byte {
 
 // learn rehearses the firmware's own way through the planned step, and checks
 // that it polls the same task and leaves the queues as Go does.
-func (h *Host) learn(l *loop, s *executor.Step) (*emulator.Shortcut, error) {
-	tasks, err := l.batch.Tasks()
-	if err != nil {
-		h.astray(l, err)
-		return nil, err
-	}
+func (h *Host) learn(l *loop, s *executor.Step, tasks []executor.TaskRef) (*emulator.Shortcut, error) {
 	size := h.rt.Layout().HeaderSize
 	owned := [][]byte{h.ram.RAM(l.queue, wordSize)}
 	for _, t := range tasks {
@@ -145,7 +145,7 @@ func (h *Host) learn(l *loop, s *executor.Step) (*emulator.Shortcut, error) {
 		before = before[copy(part, before):]
 	}
 	if !same {
-		return nil, errors.New("leaves the task headers otherwise")
+		return nil, errors.New("it leaves other bytes in the task headers")
 	}
 	return shortcut, nil
 }

@@ -89,7 +89,7 @@ type tracer struct {
 // the caller's memory. The summary reads Params again whenever it is used.
 func Summarise(run *Run) (*Summary, error) {
 	if run.Registers.IT != 0 {
-		return nil, errors.New("starts inside an IT block")
+		return nil, errors.New("it starts inside an IT block")
 	}
 	t := &tracer{Run: run, written: map[*uint32]*cell{}, pinned: map[*uint32]uint32{}}
 	for _, s := range run.Steps {
@@ -104,7 +104,7 @@ func (t *tracer) step(s Step) error {
 	in := s.Inst
 	if in.Cond != thumb.AL || in.Op == thumb.IT || in.Op == thumb.ADC || in.Op == thumb.SBC || in.Shift == thumb.ShiftRRX {
 		if !t.flagsSet {
-			return errors.New("tests flags from before its start")
+			return errors.New("it tests flags from before its start")
 		}
 		for _, v := range t.flags {
 			t.pin(v, wholeWord)
@@ -115,7 +115,7 @@ func (t *tracer) step(s Step) error {
 	}
 	switch {
 	case !t.supported(in):
-		return fmt.Errorf("has the instruction %q", in)
+		return fmt.Errorf("it has the instruction %q", in)
 	case in.Access.Count > 0:
 		return t.transfer(in, s.Addr)
 	case in.Op == thumb.MOV && in.Rm != thumb.NoReg && in.Amount == 0:
@@ -171,7 +171,7 @@ func (t *tracer) transfer(in *thumb.Inst, addr uint32) error {
 		case t.Owned(addr):
 			t.setReg(r, value{varies: true})
 		case baseVaries || indexVaries || word == nil || addr%uint32(a.Size) != 0:
-			return fmt.Errorf("accesses %#x", addr)
+			return fmt.Errorf("it accesses %#x", addr)
 		case a.Store:
 			t.store(word, addr, a.Size, t.reg(r))
 		default:
