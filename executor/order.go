@@ -29,20 +29,6 @@ func (o Order) String() string {
 	return fmt.Sprintf("Order(%d)", uint8(o))
 }
 
-// Set parses the name of an order, so that an Order can be a flag.
-func (o *Order) Set(name string) error {
-	for order := range OrderRandom + 1 {
-		if name == order.String() {
-			*o = order
-			return nil
-		}
-	}
-	return fmt.Errorf("the order is embassy, fifo or random, not %q", name)
-}
-
-// Type names the values of the flag.
-func (*Order) Type() string { return "embassy|fifo|random" }
-
 // A Shuffler puts run queues in an [Order]. It moves only tasks that are about
 // to be taken together, so priorities and deadlines hold, and so does Embassy's
 // promise that every woken task runs before another runs twice. A nil Shuffler

@@ -45,8 +45,9 @@ is stuck, 133 for a breakpoint, and 134 for a panic, a fault, a stack overflow o
 	}
 	addRunFlags(cmd, &o.config)
 	f := cmd.Flags()
-	f.Var(&o.config.Scheduler, "scheduler", "who runs the executor's loop; auto is go where that is equivalent")
-	f.Var(&o.config.Order, "order", "the order of the polls in one batch, under the Go scheduler")
+	addChoice(cmd, &o.config.Scheduler, "scheduler", "who runs the executor's loop; auto is go where that is equivalent",
+		"auto", "go", "firmware")
+	addChoice(cmd, &o.config.Order, "order", "the order of the polls in one batch, under the Go scheduler", "embassy", "fifo", "random")
 	f.BoolVar(&o.config.SpuriousWakes, "spurious-wakes", false, "wake tasks for no reason now and then, under the Go scheduler")
 	f.Uint64Var(&o.config.Seed, "seed", 0, "the seed `N` of a random order, of spurious wakes and of the chip's random sources")
 	addChoice(cmd, &o.pace, "pace", "whether sleep follows the wall clock; auto is realtime when nothing bounds the run",

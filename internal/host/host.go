@@ -33,7 +33,7 @@ type Host struct {
 
 	hosting    bool
 	reason     string // why not
-	dispatched uint64
+	dispatched uint64 // polls that Go has started
 
 	loops  []*loop
 	tasks  tasks

@@ -124,6 +124,3 @@ func (h *Host) astray(l *loop, err error) {
 	}
 	h.m.Stop(err)
 }
-
-// Dispatched returns how many polls the Go scheduler has started.
-func (h *Host) Dispatched() uint64 { return h.dispatched }

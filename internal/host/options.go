@@ -50,20 +50,6 @@ func (s Scheduler) String() string {
 	return fmt.Sprintf("Scheduler(%d)", uint8(s))
 }
 
-// Set parses the name of a scheduler, so that a Scheduler can be a flag.
-func (s *Scheduler) Set(name string) error {
-	for scheduler := range Firmware + 1 {
-		if name == scheduler.String() {
-			*s = scheduler
-			return nil
-		}
-	}
-	return fmt.Errorf("the scheduler is auto, go or firmware, not %q", name)
-}
-
-// Type names the values of the flag.
-func (*Scheduler) Type() string { return "auto|go|firmware" }
-
 // A NotHostedError says that the options need the Go scheduler, and why this
 // firmware cannot have it.
 type NotHostedError struct{ Reason string }

@@ -1,0 +1,63 @@
+package embsim_test
+
+import (
+	"context"
+	"errors"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/embsim/embsim"
+	"github.com/embsim/embsim/executor"
+	"github.com/embsim/embsim/internal/testenv"
+)
+
+// The timeout leaves no room for more than a few extra cycles, so that some runs
+// fail and some do not.
+func TestExploreIsDeterministic(t *testing.T) {
+	image, err := embsim.Load(testenv.Example(t, "size"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	run := func(config embsim.Config) *embsim.Result {
+		result, err := embsim.Run(t.Context(), image, config)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return result
+	}
+	longest := max(run(embsim.Config{}).Cycles, run(embsim.Config{Order: executor.OrderFIFO}).Cycles)
+	base := embsim.Config{Timeout: embsim.Duration{Cycles: longest + 1}}
+
+	// One run after another finds the first to fail.
+	want := embsim.Exploration{Passed: 1}
+	for want.Failure == nil || want.Failure.ExitCode == 0 {
+		if want.Passed++; want.Passed == 100 {
+			t.Fatal("no run fails")
+		}
+		want.Config = base
+		want.Config.Scheduler, want.Config.Order = embsim.SchedulerGo, executor.OrderRandom
+		want.Config.Seed, want.Config.SpuriousWakes = uint64(want.Passed), want.Passed%2 == 1
+		want.Failure = run(want.Config)
+	}
+
+	for range 3 {
+		got, err := embsim.Explore(t.Context(), image, base, 100, nil)
+		if diff := cmp.Diff(&want, got); err != nil || diff != "" {
+			t.Fatalf("error %v, exploration (-want +got):\n%s", err, diff)
+		}
+	}
+}
+
+func TestAnInterruptedExplorationIsNoFailure(t *testing.T) {
+	image, err := embsim.Load(testenv.Example(t, "blink"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	found, err := embsim.Explore(ctx, image, embsim.Config{}, 1000, func(int) { cancel() })
+	if !errors.Is(err, context.Canceled) {
+		t.Errorf("got %+v and %v, want a cancellation", found, err)
+	}
+}
