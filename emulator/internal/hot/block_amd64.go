@@ -123,11 +123,7 @@ func (l *lowering) goOn(label x86.Label, next bool) {
 func (l *lowering) retire(s *step) {
 	switch {
 	case s.predicated:
-		dst := guest(s.in.Rd)
-		l.Mov(x86.Dword, dx(), dst)
-		l.compute(s.in, 0)
-		l.Cmov(l.condition(s.in.Cond), x86.Dword, x86.DX, dst)
-		l.Mov(x86.Dword, dst, dx())
+		l.computeIf(s)
 	case s.executes():
 		l.execute(s.in)
 	}
@@ -139,9 +135,41 @@ func (l *lowering) retire(s *step) {
 	}
 }
 
+// computeIf lowers a predicated instruction.
+func (l *lowering) computeIf(s *step) {
+	dst := guest(s.in.Rd)
+	l.Mov(x86.Dword, dx(), dst)
+	l.compute(s.in, 0)
+	holds := l.condition(s.in.Cond)
+	l.Cmov(holds, x86.Dword, x86.DX, dst)
+	l.Mov(x86.Dword, dst, dx())
+	if s.twin.saving != 0 {
+		l.Lea(x86.Qword, x86.CX, x86.Mem(budgetReg, s.twin.saving<<countBits))
+		l.Cmov(holds.Not(), x86.Qword, budgetReg, cx())
+	}
+	if s.parts {
+		l.Set(holds, field(unsafe.Offsetof(layout.Passed)))
+	}
+}
+
 // exit returns a label that leaves the block from the present step.
 func (l *lowering) exit(kind exitKind, node shared.NodeID) x86.Label {
-	label, refund, replays := l.Label(), l.refund, l.step.replays
+	twin, passed := l.step.twin, l.stub(kind, node, l.refund)
+	if twin.id == 0 {
+		return passed
+	}
+	label, skipped := l.Label(), l.stub(kind, twin.id, l.refund-twin.saving<<countBits)
+	l.stubs = append(l.stubs, func() {
+		l.Bind(label)
+		l.Op(x86.Cmp, x86.Byte, field(unsafe.Offsetof(layout.Passed)), imm(0))
+		l.JumpIf(x86.NE, passed)
+		l.Jump(skipped)
+	})
+	return label
+}
+
+func (l *lowering) stub(kind exitKind, node shared.NodeID, refund int32) x86.Label {
+	label, replays := l.Label(), l.step.replays
 	id := l.t.addExit(kind, node, l.t.backend.leave)
 	l.stubs = append(l.stubs, func() {
 		l.Bind(label)

@@ -10,9 +10,9 @@ import (
 // Bounds on a block, and on the blocks that are translated together.
 const (
 	maxBlockInstructions = 64
-	maxBlockCycles       = 250
+	maxBlockCycles       = 200
 	maxBatchBlocks       = 128
-	maxBatchExits        = maxBatchBlocks * maxBlockInstructions * 8
+	maxBatchExits        = maxBatchBlocks * maxBlockInstructions * 16
 )
 
 // A block is a path through the timing graph. It may start in the middle of one
@@ -39,9 +39,11 @@ type step struct {
 	// cycles is what a Retire takes from the budget.
 	cycles uint32
 
-	// predicated marks a conditional instruction that costs the same either way,
-	// and so needs no branch.
+	// predicated marks a conditional instruction that is translated without a
+	// branch. The steps after it have twins until its two ways meet.
 	predicated bool
+	parts      bool // they do not meet at once
+	twin       twin
 
 	// byQuotient holds the cycles of a division for each outcome of its probe,
 	// in quotientBits each, or 0 for an outcome that must be handed back.
@@ -52,14 +54,6 @@ type step struct {
 	store   flags
 	replays []replay
 }
-
-const (
-	quotients    = 10
-	quotientBits = 6
-)
-
-// skips reports whether a guard means nothing to translated code.
-func skips(n *shared.Node) bool { return n.Kind == shared.GuardManual }
 
 func forks(n *shared.Node) bool { return n.Kind == shared.ProbeFlags || n.Kind == shared.ProbeZero }
 
@@ -120,29 +114,32 @@ func (t *Translator) plan(k key) *block {
 	b := &block{key: k, last: k.node}
 	for done := false; !done && t.translatable(b.last); {
 		s := t.step(t.guess(b.last))
-		if forks(s.Node) {
-			steps := t.predicate(&s)
-			if steps == nil {
-				break
-			}
-			b.steps, s = append(b.steps, steps[:len(steps)-1]...), steps[len(steps)-1]
+		steps := []step{s}
+		switch {
+		case forks(s.Node) && k.variant == whole:
+			steps = t.predicate(&s, maxApart)
+		case forks(s.Node):
+			steps = t.predicate(&s, 1)
+		case s.Kind == shared.ProbeDivide && t.tabulate(&s):
+			steps, done = []step{s, t.step(s.Next)}, true // the budget is no longer known
+			steps[1].cycles = 0
 		}
-		if b.last = s.Next; skips(s.Node) {
-			continue
+		for _, s := range steps {
+			b.add(s)
 		}
-		if s.Kind == shared.ProbeDivide && t.tabulate(&s) {
-			b.steps, done = append(b.steps, s), true // the budget is no longer known
-			s = t.step(s.Next)
-			s.cycles, b.last = 0, s.Next
-		}
-		b.steps = append(b.steps, s)
-		if s.Kind == shared.Retire {
-			b.cycles, b.instructions = b.cycles+s.cycles, b.instructions+1
-			done = done || k.variant == resolved || b.instructions == maxBlockInstructions || b.cycles > maxBlockCycles
-		}
+		done = done || steps == nil || k.variant == resolved || b.instructions >= maxBlockInstructions || b.cycles > maxBlockCycles
 	}
 	b.placeFlags()
 	return b
+}
+
+func (b *block) add(s step) {
+	if b.last = s.Next; s.Kind != shared.GuardManual { // which is for Unicorn
+		b.steps = append(b.steps, s)
+	}
+	if s.Kind == shared.Retire {
+		b.cycles, b.instructions = b.cycles+s.cycles, b.instructions+1
+	}
 }
 
 func (t *Translator) step(id shared.NodeID) step {
@@ -153,61 +150,8 @@ func (t *Translator) step(id shared.NodeID) step {
 	return s
 }
 
-// predicate returns steps that do without a fork, if its two ways cost the same
-// and meet again at once. The last of them is the instruction that it guards.
-func (t *Translator) predicate(fork *step) []step {
-	in := fork.in
-	if fork.Kind != shared.ProbeFlags || !computes(in.Op) || in.SetFlags || in.Rd == thumb.SP || in.Rd == thumb.PC || t.graph.Full() {
-		return nil
-	}
-	head := t.graph.HeadOf(fork.id)
-	t.graph.Suppose(head, &graph.Facts{Passed: fork.Want == 0})
-	passed, skipped := fork.Next, t.otherGuess(fork.id)
-	if fork.Want == 0 {
-		passed, skipped = skipped, passed
-	}
-	var steps []step
-	for {
-		if passed, skipped = t.guess(passed), t.guess(skipped); passed == 0 || skipped == 0 {
-			return nil
-		}
-		s, other := t.step(passed), t.step(skipped)
-		if s.Kind != other.Kind || s.Arg != other.Arg || s.Kind == shared.Retire && s.Next != other.Next {
-			return nil
-		}
-		s.predicated = s.Kind == shared.Retire
-		if steps, passed, skipped = append(steps, s), s.Next, other.Next; s.predicated {
-			return steps
-		}
-	}
-}
-
 // computes reports whether an operation is one of the basic data-processing ones.
 func computes(op thumb.Op) bool { return thumb.AND <= op && op <= thumb.CMN }
-
-// tabulate replaces a guess at a division's length with a table, since its
-// operands are seldom alike twice. The table holds the outcomes that leave the
-// pipeline as the longest division does.
-func (t *Translator) tabulate(s *step) bool {
-	if first := t.step(s.Next); first.Kind != shared.Retire || t.graph.Full() {
-		return false
-	}
-	head := t.graph.Head(s.Position)
-	var leaves [quotients]shared.NodeID
-	for q := range leaves {
-		leaves[q] = t.graph.Suppose(head, &graph.Facts{Passed: true, Quotient: uint8(q)})
-	}
-	longest := t.step(leaves[quotients-1])
-	if seen := t.step(s.Next); longest.leaf.Cached || seen.Next != longest.Next {
-		return false
-	}
-	for q, id := range leaves {
-		if other := t.step(id); other.Next == longest.Next && !other.leaf.Cached && other.cycles < 1<<quotientBits {
-			s.byQuotient |= uint64(other.cycles) << (quotientBits * q)
-		}
-	}
-	return true
-}
 
 // heat estimates how often the program has gone through a node.
 func (t *Translator) heat(id shared.NodeID) uint32 {

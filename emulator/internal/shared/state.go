@@ -55,6 +55,9 @@ type State struct {
 	// MayMask says that translated code may use PRIMASK and BASEPRI.
 	MayMask bool
 
+	// Passed is where translated code notes the outcome of a condition.
+	Passed bool
+
 	// FPLive says that translated code has the host's floating-point unit in the
 	// guest's mode. HostFP is room for that unit's control register.
 	FPLive bool

@@ -61,7 +61,7 @@ typedef struct {
     int64_t left;
     uint64_t instructions, cache_clock;
     uint32_t at, stack_floor;
-    bool fp_ready, pending, may_mask, fp_live;
+    bool fp_ready, pending, may_mask, passed, fp_live;
     uint32_t host_fp[2];
     jump jumps[JUMP_SLOTS];
     node nodes[MAX_NODES];

@@ -1,0 +1,103 @@
+package hot
+
+import (
+	"github.com/embsim/embsim/emulator/internal/graph"
+	"github.com/embsim/embsim/emulator/internal/shared"
+	"github.com/embsim/embsim/emulator/internal/thumb"
+)
+
+// Where data decides, a branch in the host is mispredicted as often as not. So
+// a conditional instruction and the length of a division are translated without one.
+
+// maxApart is how many instructions the two ways through a condition may take to
+// bring the pipeline to the same state again.
+const maxApart = 6
+
+// A twin is what a step would be had a conditional instruction been skipped.
+type twin struct {
+	id shared.NodeID
+
+	// saving is how many cycles fewer that way takes from here until the two meet.
+	saving int32
+}
+
+// predicate returns steps that do without a fork, from the instruction that it
+// guards to where its two ways meet. If they do not meet soon, it returns nil.
+func (t *Translator) predicate(fork *step, within int) []step {
+	in := fork.in
+	if fork.Kind != shared.ProbeFlags || !computes(in.Op) || in.SetFlags || in.Rd == thumb.SP || in.Rd == thumb.PC || t.graph.Full() {
+		return nil
+	}
+	t.graph.Suppose(t.graph.HeadOf(fork.id), &graph.Facts{Passed: fork.Want == 0})
+	passed, skipped := fork.Next, t.otherGuess(fork.id)
+	if fork.Want == 0 {
+		passed, skipped = skipped, passed
+	}
+
+	var steps []step
+	for retired := 0; passed != skipped; {
+		if passed = t.guess(passed); passed == 0 || retired == within {
+			return nil
+		}
+		s := t.step(passed)
+		other := t.step(t.alike(skipped, s.Node))
+		if other.id == 0 || forks(s.Node) || s.Kind == shared.ProbeDivide {
+			return nil
+		}
+		if s.twin = (twin{saving: int32(s.cycles - other.cycles)}); retired > 0 {
+			s.twin.id = other.id
+		}
+		if s.Kind == shared.Retire {
+			s.predicated, s.parts = retired == 0, s.Next != other.Next
+			retired++
+		}
+		steps, passed, skipped = append(steps, s), s.Next, other.Next
+	}
+	for i := len(steps) - 2; i >= 0; i-- {
+		steps[i].twin.saving += steps[i+1].twin.saving
+	}
+	// The budget is checked for the way that passes, and a careful block pays as it goes.
+	if saving := steps[0].twin.saving; saving < 0 || saving > 0 && within == 1 {
+		return nil
+	}
+	return steps
+}
+
+// alike returns the one among a node and its alternatives that does as n does, or 0.
+func (t *Translator) alike(id shared.NodeID, n *shared.Node) shared.NodeID {
+	for ; id != 0; id = t.s.Nodes[id].Alt {
+		if other := &t.s.Nodes[id]; other.Kind == n.Kind && other.Want == n.Want && (other.Arg == n.Arg || n.Kind == shared.Retire) {
+			break
+		}
+	}
+	return id
+}
+
+const (
+	quotients    = 10
+	quotientBits = 6
+)
+
+// tabulate replaces a guess at a division's length with a table, since its
+// operands are seldom alike twice. The table holds the outcomes that leave the
+// pipeline as the longest division does.
+func (t *Translator) tabulate(s *step) bool {
+	if first := t.step(s.Next); first.Kind != shared.Retire || t.graph.Full() {
+		return false
+	}
+	head := t.graph.HeadOf(s.id)
+	var leaves [quotients]shared.NodeID
+	for q := range leaves {
+		leaves[q] = t.graph.Suppose(head, &graph.Facts{Passed: true, Quotient: uint8(q)})
+	}
+	longest := t.step(leaves[quotients-1])
+	if seen := t.step(s.Next); longest.leaf.Cached || seen.Next != longest.Next {
+		return false
+	}
+	for q, id := range leaves {
+		if other := t.step(id); other.Next == longest.Next && !other.leaf.Cached && other.cycles < 1<<quotientBits {
+			s.byQuotient |= uint64(other.cycles) << (quotientBits * q)
+		}
+	}
+	return true
+}
