@@ -91,7 +91,9 @@ func (s *Simulation) Run(ctx context.Context) (*Result, error) {
 	defer context.AfterFunc(ctx, func() { s.cancel(errInterrupted) })()
 
 	s.streams.start()
-	end := s.judge(s.runMachine())
+	cause := s.runMachine()
+	s.machine.Drain()
+	end := s.judge(cause)
 	result := s.result(end)
 	errs := []error{end.err}
 	for _, complete := range s.onResult {

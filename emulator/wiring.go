@@ -6,6 +6,7 @@ import "github.com/embsim/embsim/emulator/wiring"
 type outside struct {
 	wiring wiring.Wiring
 	typing *serialPort // the port that has the console's input
+	drain  signals
 }
 
 // Wiring returns the chip's pins, buses and serial ports.
@@ -42,3 +43,12 @@ func (p *serialPort) Receive() (byte, Input) {
 	}
 	return p.m.Console().Receive()
 }
+
+// OnDrain is for a port that holds output back until its time has come. f must
+// transmit what the firmware has already handed over.
+func (m *Machine) OnDrain(f func()) Hook { return m.outside.drain.add(f) }
+
+// Drain passes on the output that serial ports still hold, as a chip's DMA does
+// after its core has halted. Call it when a run is over. It takes no virtual
+// time, and if the run goes on, nothing is sent twice.
+func (m *Machine) Drain() { m.outside.drain.call() }

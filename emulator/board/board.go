@@ -13,6 +13,7 @@ import (
 	"github.com/embsim/embsim/emulator"
 	"github.com/embsim/embsim/emulator/board/lm3s"
 	"github.com/embsim/embsim/emulator/board/mps2"
+	"github.com/embsim/embsim/emulator/board/nrf52"
 	"github.com/embsim/embsim/internal/suggest"
 )
 
@@ -34,6 +35,8 @@ func All() []Entry {
 		{Board: mps2.AN386(), Models: mps2Models},
 		{Board: mps2.AN385(), Models: mps2Models},
 		{Board: lm3s.EVB6965(), Chips: []string{"LM3S6965"}, Models: []string{"system control", "UART0-2", "Timer0-3", "GPIOA-G", "SSI0"}},
+		{Board: nrf52.NRF52840(), Chips: []string{"nRF52840_xxAA"}, Models: nrf52.Models()},
+		{Board: nrf52.NRF52832(), Chips: []string{"nRF52832_xxAA"}, Models: nrf52.Models()},
 	}
 }
 

@@ -1,0 +1,118 @@
+package nrf52
+
+import (
+	"github.com/embsim/embsim/emulator"
+	"github.com/embsim/embsim/emulator/board/internal/apb"
+	"github.com/embsim/embsim/emulator/clock"
+)
+
+const (
+	wdtSTART   task  = 0x000
+	wdtTIMEOUT event = 0x100
+
+	wdtRUNSTATUS = 0x400
+	wdtREQSTATUS = 0x404
+	wdtCRV       = 0x504
+	wdtRREN      = 0x508
+	wdtCONFIG    = 0x50C
+	wdtRR        = 0x600
+
+	wdtRunInSleep = 1 << 0 // CONFIG.SLEEP
+	wdtReloadKey  = 0x6E524635
+
+	// wdtGrace is how many ticks the reset waits if TIMEOUT interrupts.
+	wdtGrace = 2
+)
+
+// wdt is the watchdog. Once started, it cannot be stopped or reconfigured, and
+// it runs on through a system reset.
+type wdt struct {
+	block
+	ticks         *clock.Clock
+	timeout, bite *clock.Event
+
+	running           bool
+	crv, rren, config uint32
+	awaited           uint32 // the reload requests still to come
+}
+
+func (c *chip) addWDT(id int) {
+	w := &wdt{ticks: c.m.NewClock(lfHz)}
+	c.wdt = w
+	c.add("WDT", id, w, &w.block)
+	w.bite = c.lfclk.NewEvent(clock.Anything, func() { c.m.RequestReset(emulator.WatchdogReset) })
+	w.timeout = w.ticks.NewEvent(clock.Anything, func() {
+		w.raise(wdtTIMEOUT)
+		w.bite.After(uint64(apb.Bits(w.enabled&wdtTIMEOUT.set() != 0, wdtGrace)))
+	})
+}
+
+func (w *wdt) reset(cause emulator.ResetCause) {
+	if cause == emulator.SystemReset && w.running {
+		return
+	}
+	w.running, w.crv, w.rren, w.config, w.awaited = false, fullWord, 1, wdtRunInSleep, 1
+	w.timeout.Cancel()
+	w.bite.Cancel()
+	w.ticks.SetHz(lfHz)
+	w.gateLFCLK()
+}
+
+func (w *wdt) sleep(asleep bool) {
+	if w.config&wdtRunInSleep == 0 {
+		w.ticks.SetHz(uint64(apb.Bits(!asleep, lfHz)))
+	}
+}
+
+func (w *wdt) run(t task) bool {
+	if t == wdtSTART && !w.running {
+		w.running = true
+		w.gateLFCLK()
+		w.reload()
+	}
+	return t == wdtSTART
+}
+
+func (w *wdt) reload() {
+	w.awaited = w.rren
+	w.timeout.After(uint64(w.crv) + 1)
+}
+
+// setting returns a register that is locked while the watchdog runs, or nil.
+func (w *wdt) setting(offset uint32) (value *uint32, writable uint32) {
+	switch offset {
+	case wdtCRV:
+		return &w.crv, fullWord
+	case wdtRREN:
+		return &w.rren, 0xFF
+	case wdtCONFIG:
+		return &w.config, 0x9
+	}
+	return nil, 0
+}
+
+func (w *wdt) read(offset uint32) (uint32, bool) {
+	switch value, _ := w.setting(offset); {
+	case value != nil:
+		return *value, true
+	case offset == wdtRUNSTATUS:
+		return apb.Bits(w.running, 1), true
+	}
+	return apb.Bits(offset == wdtREQSTATUS, w.awaited), offset == wdtREQSTATUS
+}
+
+func (w *wdt) write(offset, value uint32) bool {
+	if n, ok := index(offset, wdtRR, 8, 4); ok {
+		if w.running && value == wdtReloadKey && w.awaited>>n&1 != 0 {
+			if w.awaited &^= 1 << n; w.awaited == 0 {
+				w.reload()
+			}
+		}
+		return true
+	}
+	setting, writable := w.setting(offset)
+	if setting != nil && !w.running {
+		*setting = value & writable
+	}
+	return setting != nil
+}
