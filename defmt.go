@@ -1,7 +1,9 @@
 package embsim
 
 import (
+	"cmp"
 	"errors"
+	"fmt"
 	"io"
 	"slices"
 	"strings"
@@ -23,8 +25,27 @@ type ProbeConfig struct {
 	NoLocation, NoTimestamps bool
 
 	// RTTMode is what each up channel is set to do when its buffer is full.
-	RTTMode rtt.Mode
+	RTTMode RTTMode
+
+	// UpChannels are the RTT channels to show, or all if there are none.
+	// DownChannel is the one that takes Config.Stdin.
+	UpChannels  []uint
+	DownChannel uint
+
+	// Copies also get the text of a channel, by its name: "rtt:defmt" or just
+	// "defmt", "semihosting:stdout" or "stdout". That of "" gets all the others.
+	Copies map[string]io.Writer
 }
+
+// An RTTMode says what firmware does with a message that is longer than its buffer.
+type RTTMode = rtt.Mode
+
+// The modes. Only the first loses nothing.
+const (
+	RTTBlockIfFull = rtt.BlockIfFull
+	RTTNoBlockSkip = rtt.NoBlockSkip
+	RTTNoBlockTrim = rtt.NoBlockTrim
+)
 
 // logs turns the firmware's defmt frames into lines of its standard output.
 type logs struct {
@@ -55,8 +76,12 @@ func (c *screen) Write(p []byte) (int, error) {
 }
 
 func (s *Simulation) attachScreen() error {
-	if terminal.Is(s.config.Stdout) {
-		s.logs.screen = &screen{to: s.streams.stdout, palette: terminal.PaletteFor(s.config.Stdout)}
+	shown := s.config.Stdout
+	if h := s.config.harness; h != nil {
+		shown = h.boundFor
+	}
+	if terminal.Is(shown) {
+		s.logs.screen = &screen{to: s.streams.stdout, palette: terminal.PaletteFor(shown)}
 		s.streams.stdout = s.logs.screen
 	}
 	return nil
@@ -67,13 +92,22 @@ type stdout struct{ streams *streams }
 
 func (o stdout) Write(p []byte) (int, error) { return o.streams.stdout.Write(p) }
 
+// copied returns a writer to w, and to the copy that is wanted of a channel.
+func (s *Simulation) copied(w io.Writer, kind, channel string) io.Writer {
+	copies := s.config.Probe.Copies
+	if to := cmp.Or(copies[kind+":"+channel], copies[channel], copies[""]); to != nil {
+		return io.MultiWriter(w, to)
+	}
+	return w
+}
+
 func (s *Simulation) attachDefmt() error {
 	l, probe, text := &s.logs, s.config.Probe, stdout{s.streams}
-	l.semihosting, l.itm, l.serial = text, text, text
+	l.semihosting, l.itm, l.serial = s.copied(text, "semihosting", "stdout"), text, text
 
 	table, err := defmt.ReadTable(s.image)
 	if err != nil && !errors.Is(err, defmt.ErrAbsent) {
-		return errors.New(s.image.Name + ": " + err.Error())
+		return fmt.Errorf("%s: %w", s.image.Name, err)
 	}
 	l.template, err = defmt.ParseTemplate(probe.LogFormat, defmt.Look{
 		Timestamp: table != nil && table.HasTimestamp() && !probe.NoTimestamps, Location: !probe.NoLocation,
@@ -89,7 +123,7 @@ func (s *Simulation) attachDefmt() error {
 	case usesCrate(s.image, "defmt_serial"):
 		l.serial = s.newDecoder(text)
 	default:
-		l.semihosting, l.itm = s.newDecoder(text).Shared(text), s.newDecoder(text).Shared(text)
+		l.semihosting, l.itm = s.newDecoder(l.semihosting).Shared(l.semihosting), s.newDecoder(text).Shared(text)
 	}
 	return nil
 }
@@ -104,6 +138,10 @@ func usesCrate(image *firmware.Image, crate string) bool {
 func (s *Simulation) newDecoder(w io.Writer) *defmt.Decoder {
 	l, warn := &s.logs, s.streams.warnOnce()
 	decoder := l.table.NewDecoder(func(frame *defmt.Frame) {
+		if message, ok := frame.Panic(); ok {
+			at := frame.Location()
+			s.watcher.Panicked(message, firmware.Position{File: at.File, Line: at.Line})
+		}
 		if l.screen != nil {
 			l.screen.instead = l.template.AppendForScreen(l.screen.instead[:0], frame, l.screen.palette)
 		}

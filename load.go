@@ -15,6 +15,13 @@ import (
 
 const namesNoChip = "the ELF names no chip"
 
+func (c *Config) chip(image *firmware.Image) (chosen emulator.Board, reason string, err error) {
+	if c.harness != nil {
+		return c.harness.chip, "", nil // chosen once for the whole suite
+	}
+	return chooseChip(image, c.Chip)
+}
+
 // chooseChip returns the named board, or else the one that the ELF calls for
 // and the reason for that choice.
 func chooseChip(image *firmware.Image, name string) (chosen emulator.Board, reason string, err error) {

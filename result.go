@@ -23,6 +23,7 @@ type Result struct {
 	Stack        Stack         `json:"stack"`
 	Tasks        []Task        `json:"tasks"`               // only with Config.Measure
 	Diagnosis    *Diagnosis    `json:"diagnosis,omitempty"` // nil if nothing went wrong
+	Tests        []TestResult  `json:"tests,omitempty"`     // from RunTests
 }
 
 // Stack is the use of the main stack.
@@ -75,6 +76,7 @@ const (
 	StopExpect      Stop = "expect"      // 0
 	StopFor         Stop = "for"         // 0
 	StopFinished    Stop = "finished"    // 0: it is idle, and all its tasks have ended
+	StopTests       Stop = "tests"       // 0, or 101 if one failed
 	StopFailOn      Stop = "fail-on"     // 1
 	StopError       Stop = "error"       // 2, or 141 for a closed pipe: Run returned an error
 	StopTimeout     Stop = "timeout"     // 124
@@ -94,6 +96,7 @@ const (
 const (
 	statusFailed      = 1
 	statusError       = 2
+	statusTestFailed  = 101 // as libtest
 	statusTimeout     = 124
 	statusStuck       = 125
 	statusInterrupted = 130 // SIGINT
@@ -104,7 +107,7 @@ const (
 
 func (s Stop) status() int {
 	switch s {
-	case StopExit, StopExpect, StopFor, StopFinished:
+	case StopExit, StopExpect, StopFor, StopFinished, StopTests:
 		return 0
 	case StopFailOn:
 		return statusFailed

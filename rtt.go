@@ -3,6 +3,8 @@ package embsim
 import (
 	"fmt"
 	"io"
+	"math"
+	"slices"
 	"time"
 
 	"github.com/embsim/embsim/emulator"
@@ -11,16 +13,54 @@ import (
 	"github.com/embsim/embsim/internal/rtt"
 )
 
-// attachRTT prints the up channels, and feeds standard input to down channel 0.
+// attachRTT prints the up channels, and feeds standard input to a down channel.
 func (s *Simulation) attachRTT() error {
-	addr, size, ok := findControlBlock(s.image)
-	if !ok {
-		return nil
+	if symbol, ok := s.image.Symbol(rtt.Symbol); ok {
+		s.serveRTT(uint32(symbol.Addr), uint32(symbol.Size))
+	} else if symbols, _ := s.image.Symbols(); len(symbols) == 0 {
+		s.searchForRTT()
 	}
+	return nil
+}
+
+// searchForRTT finds the control block of a stripped ELF among its statics. One
+// that the firmware builds as it runs is looked for at growing intervals.
+func (s *Simulation) searchForRTT() {
+	m, found := s.machine, false
+	search := func(contents func(firmware.Segment) []byte) {
+		for _, segment := range s.image.Segments {
+			if found || !slices.ContainsFunc(m.RAM(), func(ram emulator.Span) bool { return segment.Addr-uint64(ram.Base) < uint64(len(ram.Bytes)) }) {
+				continue
+			}
+			if offset, size, ok := rtt.Find(contents(segment)); ok {
+				found = true
+				s.serveRTT(uint32(segment.Addr)+uint32(offset), uint32(size))
+			}
+		}
+	}
+	inMemory := func(segment firmware.Segment) []byte {
+		view := m.View(uint32(segment.Addr))
+		return view[:min(segment.Size, uint64(len(view)))]
+	}
+	if search(func(segment firmware.Segment) []byte { return segment.Data }); found {
+		return
+	}
+	const first = 256 // cycles
+	var look *clock.Event
+	look = m.CoreClock().NewEvent(clock.Nothing, func() {
+		if search(inMemory); !found {
+			look.After(first + m.Cycles()/8)
+		}
+	})
+	look.After(first)
+	s.onResult = append(s.onResult, func(*Result) error { search(inMemory); return nil })
+}
+
+func (s *Simulation) serveRTT(addr, size uint32) {
 	m, warn := s.machine, s.streams.warnOnce()
 	outputs := map[rtt.Channel]io.Writer{}
 	probe := rtt.New(rtt.Config{
-		Memory: m, Addr: addr, Size: size, Mode: s.config.Probe.RTTMode,
+		Memory: m, Addr: addr, Size: size, Mode: s.config.Probe.RTTMode, Down: uint32(min(s.config.Probe.DownChannel, math.MaxUint32)),
 		Open: func(c rtt.Channel) io.Writer {
 			if outputs[c] == nil {
 				outputs[c] = s.openChannel(c)
@@ -28,7 +68,7 @@ func (s *Simulation) attachRTT() error {
 			return outputs[c]
 		},
 		Warn: func(c rtt.Channel) {
-			warn(fmt.Sprintf("RTT channel %d cannot be read, as its descriptor at %#08x is corrupt", c.Number, addr))
+			warn(fmt.Sprintf("RTT channel %d cannot be read, as the control block at %#08x is corrupt", c.Number, addr))
 		},
 	})
 	input := rttInput{s: s, probe: probe}
@@ -38,27 +78,15 @@ func (s *Simulation) attachRTT() error {
 		}
 	})
 	m.OnReset(func(emulator.ResetCause) { probe.Reset() })
-	return nil
-}
-
-func findControlBlock(image *firmware.Image) (addr, size uint32, ok bool) {
-	if symbol, ok := image.Symbol(rtt.Symbol); ok {
-		return uint32(symbol.Addr), uint32(symbol.Size), true
-	}
-	for _, segment := range image.Segments {
-		if segment.Addr == segment.LoadAddr {
-			continue // only initialised statics can hold one
-		}
-		if offset, size, ok := rtt.Find(segment.Data); ok {
-			return uint32(segment.Addr) + uint32(offset), uint32(size), true
-		}
-	}
-	return 0, 0, false
+	probe.CatchUp()
+	input.follow()
 }
 
 func (s *Simulation) openChannel(c rtt.Channel) io.Writer {
-	text := stdout{s.streams}
+	text, shown := s.copied(stdout{s.streams}, "rtt", c.Name), s.config.Probe.UpChannels
 	switch {
+	case len(shown) > 0 && !slices.Contains(shown, uint(c.Number)):
+		return io.Discard
 	case c.Name != "defmt":
 		return text
 	case s.logs.table == nil:

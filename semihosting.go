@@ -18,10 +18,13 @@ func (s *Simulation) attachSemihosting() error {
 	if err != nil {
 		return err
 	}
-	m := s.machine
+	m, command := s.machine, commandLine(s.image.Name, s.config.Args)
+	if h := s.config.harness; h != nil {
+		command = h.command
+	}
 	host := semihost.New(semihost.Config{
-		Memory: m, Stdin: s.streams, Stdout: s.logs.semihosting, Stderr: s.streams.stderr, Dir: dir,
-		CommandLine: commandLine(s.image.Name, s.config.Args),
+		Memory: m, Stdin: s.streams, Stdout: s.logs.semihosting, Stderr: s.copied(s.streams.stderr, "semihosting", "stderr"), Dir: dir,
+		CommandLine: command,
 		Now:         m.Now, FreeRAM: s.freeRAM, Warn: s.streams.warnOnce(),
 	})
 	m.OnBKPT(func(imm uint8) bool {

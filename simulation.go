@@ -45,6 +45,7 @@ func (s *Simulation) features() []func() error {
 		s.attachExpectations,
 		s.attachDefmt,
 		s.attachRTT,
+		s.attachHarness,
 		s.attachSemihosting,
 		s.attachITM,
 		s.attachBounds,
@@ -57,7 +58,7 @@ func New(image *firmware.Image, config Config) (*Simulation, error) {
 	if err := checkCore(image); err != nil {
 		return nil, err
 	}
-	chip, reason, err := chooseChip(image, config.Chip)
+	chip, reason, err := config.chip(image)
 	if err != nil {
 		return nil, err
 	}

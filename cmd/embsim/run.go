@@ -5,10 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/embsim/embsim"
+	"github.com/embsim/embsim/internal/libtest"
 	"github.com/embsim/embsim/internal/outfile"
 )
 
@@ -23,24 +25,32 @@ type runOptions struct {
 	config   embsim.Config
 	pace     pace
 	jsonPath string
+	files    probeFiles
+	tests    testFlags
 }
 
 func newRunCommand() *cobra.Command {
 	var o runOptions
 	cmd := &cobra.Command{
-		Use:   "run FW.elf [flags] [-- ARG...]",
+		Use:   "run FW.elf [flags] [TEST-FILTER...] [-- ARG...]",
 		Short: "Run firmware",
 		Long: `Run firmware on an emulated Cortex-M4F, on virtual time.
 
 The firmware's output goes to standard output, and all that embsim says to standard error.
 The exit status is the firmware's own if it exits by semihosting. Otherwise it is 0 for
-success, 1 for a failed expectation, 2 for bad input, 124 for --timeout, 125 if the firmware
-is stuck, 133 for a breakpoint, and 134 for a panic, a fault, a stack overflow or a watchdog reset.`,
+success, 1 for a failed expectation, 2 for bad input, 101 for a failed test, 124 for --timeout,
+125 if the firmware is stuck, 133 for a breakpoint, and 134 for a panic, a fault, a stack overflow
+or a watchdog reset.
+
+As Cargo's runner (runner = "embsim run") it takes the flags of probe-rs run, and runs the
+tests of an embedded-test binary with libtest's flags and filters.`,
 		Example: `  embsim run app.elf
   embsim run app.elf --for 2h --fail-on ERROR --json result.json
   embsim run app.elf --expect "self-test passed" --timeout 5s
   echo help | embsim run shell.elf --chip lm3s6965evb`,
-		Args: func(cmd *cobra.Command, args []string) error { return argCount(1, 1)(cmd, beforeDash(cmd, args)) },
+		Args: func(cmd *cobra.Command, args []string) error {
+			return argCount(1, len(args))(cmd, beforeDash(cmd, args))
+		},
 		RunE: o.run,
 	}
 	addRunFlags(cmd, &o.config)
@@ -53,6 +63,9 @@ is stuck, 133 for a breakpoint, and 134 for a panic, a fault, a stack overflow o
 	addChoice(cmd, &o.pace, "pace", "whether sleep follows the wall clock; auto is realtime when nothing bounds the run",
 		"auto", "realtime", "max")
 	f.StringVar(&o.jsonPath, "json", "", "write the result to `FILE`")
+	addProbeFlags(cmd, &o.config.Probe)
+	o.files.register(cmd)
+	o.tests.register(cmd)
 	return cmd
 }
 
@@ -70,9 +83,10 @@ func (o *runOptions) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	config := o.config
-	config.Args = args[1:]
+	own := beforeDash(cmd, args)
+	config.Args = args[len(own):]
 	config.Stdin, config.Stdout, config.Stderr, config.Log = cmd.InOrStdin(), cmd.OutOrStdout(), cmd.ErrOrStderr(), cmd.ErrOrStderr()
-	config.RealTime = o.pace == paceRealTime || o.pace == paceAuto && !config.Bounded()
+	config.RealTime = o.pace == paceRealTime || o.pace == paceAuto && !config.Bounded() && !embsim.HasTests(image) && !libtest.IsDefmtTest(image)
 
 	var resultFile *outfile.File
 	if o.jsonPath != "" {
@@ -83,7 +97,13 @@ func (o *runOptions) run(cmd *cobra.Command, args []string) error {
 		config.Measure = true
 	}
 
-	result, err := embsim.Run(cmd.Context(), image, config)
+	closeFiles, err := o.files.open(cmd, &config, args[0])
+	if err != nil {
+		return err
+	}
+
+	result, err := o.tests.run(cmd, image, config, slices.Clone(own[1:]))
+	err = errors.Join(err, closeFiles())
 	if result != nil && resultFile != nil {
 		encoder := json.NewEncoder(resultFile)
 		encoder.SetIndent("", "  ")
@@ -97,12 +117,19 @@ func (o *runOptions) run(cmd *cobra.Command, args []string) error {
 	return exitStatus(result.ExitCode)
 }
 
-// createResultFile refuses the slip that would put a result in place of the firmware.
 func createResultFile(path, elfPath string) (*outfile.File, error) {
+	if err := refuseFirmware(path, elfPath); err != nil {
+		return nil, err
+	}
+	return outfile.Create(path)
+}
+
+// refuseFirmware catches the slip that would put a result in place of the firmware.
+func refuseFirmware(path, elfPath string) error {
 	target, _ := os.Stat(path)
 	elf, _ := os.Stat(elfPath)
 	if os.SameFile(target, elf) {
-		return nil, fmt.Errorf("cannot write %s: it is the firmware", path)
+		return fmt.Errorf("cannot write %s: it is the firmware", path)
 	}
-	return outfile.Create(path)
+	return nil
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 )
 
 // A Frame is one log statement as it ran. It is valid only until the function
@@ -25,6 +26,20 @@ func (f *Frame) Location() Location {
 		f.statement.location = new(f.table.locate(f.statement.symbol))
 	}
 	return *f.statement.location
+}
+
+// Panic returns the message of a frame from defmt's panic!, or from a macro that
+// is built on it. The format string tells, so no text that is merely logged passes for one.
+func (f *Frame) Panic() (message string, ok bool) {
+	const opening = "panicked at '"
+	if f.Level != Error || !bytes.HasPrefix(f.statement.text, []byte(opening)) {
+		return "", false
+	}
+	message, closed := strings.CutSuffix(string(f.Message[len(opening):]), "'")
+	if end := strings.LastIndex(message, "'\n"); !closed && end >= 0 { // the values follow
+		message = message[:end] + message[end+1:]
+	}
+	return message, true
 }
 
 // A Decoder is a writer that cuts one stream into frames.

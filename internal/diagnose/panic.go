@@ -19,6 +19,7 @@ type panicked struct {
 	regs           cpu.Registers
 	inFaultHandler bool
 	guessed        bool // from the shape of code that has no symbols
+	logged         bool // it began with a log statement
 	handled        bool // the handler has been entered
 
 	location firmware.Position
@@ -89,6 +90,9 @@ func (w *Watcher) panicReport() *Report {
 		r.note("the ELF has no symbols, so this is known only from the shape of the code: panic-halt's, after link-time optimisation")
 	case p.message == nil:
 		r.note("the message is not in the ELF: the panic handler does not use it, so the optimiser removed it")
+	}
+	if p.logged {
+		r.Trace = withoutLogger(r.Trace, p.location.File)
 	}
 	switch {
 	case p.location.File != "":

@@ -57,6 +57,7 @@ type Config struct {
 	Memory     Memory
 	Addr, Size uint32 // of the control block
 	Mode       Mode
+	Down       uint32 // the down channel to feed
 
 	// Open returns where a channel's bytes go. It is called before the first of
 	// them, and again after the firmware has set the channel up anew.
@@ -86,8 +87,7 @@ func New(config Config) *Probe {
 	return &Probe{config: config, up: make([]upChannel, config.Size/descriptorSize)}
 }
 
-// Find returns the place and size of a control block that stands ready in data,
-// as defmt-rtt's does in the initial values of an ELF that has no symbols.
+// Find returns the place and size of a control block that stands ready in data.
 func Find(data []byte) (offset, size int, ok bool) {
 	offset = bytes.Index(data, []byte(magic))
 	if offset < 0 || offset%4 != 0 {
@@ -210,23 +210,34 @@ func (p *Probe) channel(block []byte, i uint32) Channel {
 	return Channel{Number: int(i), Name: string(name)}
 }
 
-// InputOffset returns the address of the word that firmware reads to learn
-// whether down channel 0 holds anything, once the block is set up and has one.
-func (p *Probe) InputOffset() (addr uint32, ok bool) {
-	up, down, _ := counts(p.block())
-	return p.config.Addr + descriptor(up) + fieldWrite, down > 0
+// CatchUp is for a block that the firmware set up before the probe was told of its stores.
+func (p *Probe) CatchUp() {
+	block := p.block()
+	up, _, _ := counts(block)
+	for i := range up {
+		p.setMode(block, i)
+		p.drain(block, i)
+		p.up[i].running = true
+	}
 }
 
-// Feed fills down channel 0, if it is empty, with the bytes that next gives, up
+// InputOffset returns the address of the word that firmware reads to learn
+// whether the down channel holds anything, once the block is set up and has it.
+func (p *Probe) InputOffset() (addr uint32, ok bool) {
+	up, down, _ := counts(p.block())
+	return p.config.Addr + descriptor(up+p.config.Down) + fieldWrite, p.config.Down < down
+}
+
+// Feed fills the down channel, if it is empty, with the bytes that next gives, up
 // to the end of a line. Whoever types waits for the answer to one line before
 // the next, so asking for more would hold the run up.
 func (p *Probe) Feed(next func() (byte, bool)) {
 	block := p.block()
 	up, down, _ := counts(block)
-	if down == 0 {
+	if p.config.Down >= down {
 		return
 	}
-	r, ok := ringOf(block, up)
+	r, ok := ringOf(block, up+p.config.Down)
 	if !ok || r.read != r.write {
 		return
 	}
@@ -235,5 +246,5 @@ func (p *Probe) Feed(next func() (byte, bool)) {
 			break
 		}
 	}
-	p.config.Memory.Write32(p.config.Addr+descriptor(up)+fieldWrite, r.write)
+	p.config.Memory.Write32(p.config.Addr+descriptor(up+p.config.Down)+fieldWrite, r.write)
 }

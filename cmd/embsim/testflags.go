@@ -1,0 +1,115 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"strconv"
+
+	"github.com/spf13/cobra"
+
+	"github.com/embsim/embsim"
+	"github.com/embsim/embsim/firmware"
+	"github.com/embsim/embsim/internal/libtest"
+	"github.com/embsim/embsim/internal/terminal"
+)
+
+type colouring uint8
+
+const (
+	colourAuto colouring = iota
+	colourAlways
+)
+
+// testFlags are libtest's, which `cargo test -- ...` puts after the ELF, with probe-rs's spellings too.
+type testFlags struct {
+	options   embsim.TestOptions
+	skipTests []string
+	quiet     bool
+	colour    colouring
+}
+
+func (t *testFlags) register(cmd *cobra.Command) {
+	f, o := cmd.Flags(), &t.options
+	f.BoolVar(&o.List, "list", false, "tests: list them")
+	f.BoolVar(&o.Exact, "exact", false, "tests: match filters with whole names")
+	f.StringArrayVar(&o.Skip, "skip", nil, "tests: leave out those that match `FILTER`; may be repeated")
+	f.BoolVar(&o.Ignored, "ignored", false, "tests: run only the ignored ones")
+	f.BoolVar(&o.IncludeIgnored, "include-ignored", false, "tests: run the ignored ones too")
+	f.BoolVar(&o.NoCapture, "no-capture", false, "tests: show the output of each")
+	f.BoolVar(&o.ShowOutput, "show-output", false, "tests: show the output of those that passed, at the end")
+	f.IntVar(&o.Threads, "test-threads", 0, "tests: run `N` at a time (default: one on each processor)")
+	addChoice(cmd, &o.Format, "format", "tests: the style of the report", "pretty", "terse", "json")
+
+	f.BoolVar(&o.NoCapture, "nocapture", false, "")
+	f.StringArrayVar(&t.skipTests, "skip-test", nil, "")
+	f.BoolVar(&o.ExcludeShouldPanic, "exclude-should-panic", false, "")
+	f.BoolVar(&o.Bench, "bench", false, "")
+	f.BoolVarP(&t.quiet, "quiet", "q", false, "")
+	f.StringP("unstable", "Z", "", "")
+	addChoice(cmd, &t.colour, "color", "", "auto", "always", "never")
+	for _, name := range []string{"nocapture", "skip-test", "exclude-should-panic", "bench", "quiet", "unstable", "color"} {
+		f.Lookup(name).Hidden = true
+	}
+	ignoreFlags(cmd, false, "test", "report-time", "ensure-time", "force-run-in-process")
+	ignoreFlags(cmd, true, "logfile")
+}
+
+// resolve completes the options from the filters and from libtest's variables.
+func (t *testFlags) resolve(cmd *cobra.Command, filters []string) (embsim.TestOptions, error) {
+	o, given := t.options, cmd.Flags().Changed
+	o.Filters, o.Skip = filters, append(o.Skip, t.skipTests...)
+	o.Colour = t.colour == colourAlways || t.colour == colourAuto && terminal.PaletteFor(cmd.OutOrStdout()).Colour
+	o.Bench = o.Bench && !given("test")
+	if t.quiet && !given("format") {
+		o.Format = libtest.Terse
+	}
+	if value, set := os.LookupEnv("RUST_TEST_NOCAPTURE"); set && value != "0" {
+		o.NoCapture = true
+	}
+	threads, set := os.LookupEnv("RUST_TEST_THREADS")
+	if set && !given("test-threads") {
+		o.Threads, _ = strconv.Atoi(threads)
+	}
+	switch {
+	case o.Threads < 1 && (set || given("test-threads")):
+		return o, errors.New("--test-threads and RUST_TEST_THREADS take a number of 1 or more")
+	case o.Ignored && o.IncludeIgnored:
+		return o, errors.New("--ignored and --include-ignored exclude each other")
+	case given("logfile"):
+		warn(cmd, "--logfile has no effect; --json FILE saves the verdicts")
+	}
+	return o, nil
+}
+
+// chooses reports whether the command line asks for some tests and not others.
+func (t *testFlags) chooses(filters []string) bool {
+	return len(filters)+len(t.options.Skip)+len(t.skipTests) > 0 || t.options.Ignored
+}
+
+// run runs image as a suite of tests if it is one, and otherwise as a program.
+func (t *testFlags) run(cmd *cobra.Command, image *firmware.Image, config embsim.Config, filters []string) (*embsim.Result, error) {
+	switch sequence := libtest.IsDefmtTest(image); {
+	case embsim.HasTests(image):
+		options, err := t.resolve(cmd, append(filters, config.Args...))
+		if err != nil {
+			return nil, err
+		}
+		return embsim.RunTests(cmd.Context(), image, config, options)
+	case sequence && t.options.List:
+		warn(cmd, "defmt-test cannot list its tests")
+		return nil, exitOK
+	case sequence && t.chooses(filters):
+		warn(cmd, "defmt-test cannot choose among its tests, so all of them run")
+	case len(filters) > 0:
+		return nil, fmt.Errorf("unexpected argument %q; the ELF has no embedded-test tests to filter, and the firmware's arguments follow --", filters[0])
+	case t.options.List || t.chooses(nil):
+		return nil, fmt.Errorf("%s has no embedded-test tests to list or choose among", image.Name)
+	}
+	return embsim.Run(cmd.Context(), image, config)
+}
+
+func warn(cmd *cobra.Command, message string) {
+	stderr := cmd.ErrOrStderr()
+	_, _ = fmt.Fprintln(stderr, terminal.PaletteFor(stderr).Paint(terminal.Yellow, "embsim:"), "warning:", message)
+}

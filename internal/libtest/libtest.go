@@ -1,0 +1,147 @@
+// Package libtest runs a suite with the options and the output of libtest, the
+// harness behind `cargo test`, and finds the tests of an embedded-test binary.
+//
+// Tests run in parallel and are reported in the order of their names, so the
+// output is the same on any number of threads. The package knows nothing of how
+// one test is run.
+package libtest
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+)
+
+// A Test is one test of a suite.
+type Test struct {
+	Name        string
+	Ignored     bool
+	ShouldPanic bool
+	Timeout     time.Duration // 0 if it sets none
+
+	// Command is the command line that makes the firmware run it.
+	Command string
+}
+
+// An Outcome is how a test ended.
+type Outcome struct {
+	Failure string // why it failed; "" if it passed
+	Output  []byte
+	Time    time.Duration
+}
+
+// A Format is a style of report.
+type Format uint8
+
+// The formats.
+const (
+	Pretty Format = iota
+	Terse
+	JSON
+)
+
+// Options are libtest's. The zero Options run each test that is not ignored.
+type Options struct {
+	// A test is chosen if its name holds any of Filters, or there are none, and
+	// holds none of Skip. With Exact, it must be the whole name.
+	Filters, Skip []string
+	Exact         bool
+
+	Ignored, IncludeIgnored bool // run only the ignored tests, or those too
+	ExcludeShouldPanic      bool
+	Bench                   bool // run only benchmarks, of which firmware has none
+
+	List       bool // name the tests and run none
+	Format     Format
+	Colour     bool
+	NoCapture  bool // show each test's output before its verdict
+	ShowOutput bool // show the output of those that passed at the end
+	Threads    int  // 0 for one on each processor
+}
+
+// Choose returns the tests that the options ask for, in order. Those that are
+// to be passed over have Ignored set.
+func (o *Options) Choose(tests []Test) []Test {
+	var chosen []Test
+	for _, t := range tests {
+		matches := func(filter string) bool { return t.Name == filter || !o.Exact && strings.Contains(t.Name, filter) }
+		switch {
+		case len(o.Filters) > 0 && !slices.ContainsFunc(o.Filters, matches), slices.ContainsFunc(o.Skip, matches):
+		case o.Ignored && !t.Ignored, o.ExcludeShouldPanic && t.ShouldPanic:
+		default:
+			t.Ignored = o.Bench || t.Ignored && !o.Ignored && !o.IncludeIgnored
+			chosen = append(chosen, t)
+		}
+	}
+	slices.SortStableFunc(chosen, func(a, b Test) int { return cmp.Compare(a.Name, b.Name) })
+	return chosen
+}
+
+// A Runner runs one test. It is called from several goroutines at once, and
+// returns a function that Run calls, in the order of the report, for the outcome.
+// An error ends the suite.
+type Runner func(context.Context, Test) func() (Outcome, error)
+
+// Run runs the tests that the options choose, reports to w, and says whether all passed.
+func Run(ctx context.Context, w io.Writer, tests []Test, options Options, run Runner) (passed bool, err error) {
+	chosen := options.Choose(tests)
+	r := &report{to: w, options: options, total: len(chosen), filtered: len(tests) - len(chosen)}
+	if options.List {
+		r.list(chosen)
+		return true, r.err
+	}
+
+	var workers sync.WaitGroup
+	defer workers.Wait()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	finished := start(ctx, &workers, chosen, cmp.Or(options.Threads, runtime.GOMAXPROCS(0)), run)
+
+	r.begin()
+	for i := 0; i < len(chosen) && r.err == nil; i++ {
+		if r.starting(chosen[i]); chosen[i].Ignored {
+			r.passOver(chosen[i])
+			continue
+		}
+		var outcome Outcome
+		select {
+		case collect := <-finished[i]:
+			outcome, err = collect()
+		case <-ctx.Done():
+		}
+		if err = cmp.Or(ctx.Err(), err); err != nil {
+			r.abandon()
+			return false, err
+		}
+		r.ended(chosen[i], outcome)
+	}
+	r.end()
+	return len(r.failed) == 0, r.err
+}
+
+// start hands the tests to workers in order, and returns a channel for each one's result.
+func start(ctx context.Context, workers *sync.WaitGroup, tests []Test, threads int, run Runner) []chan func() (Outcome, error) {
+	finished := make([]chan func() (Outcome, error), len(tests))
+	queue := make(chan int, len(tests))
+	for i, t := range tests {
+		if finished[i] = make(chan func() (Outcome, error), 1); !t.Ignored {
+			queue <- i
+		}
+	}
+	close(queue)
+	for range min(max(threads, 1), len(tests)) {
+		workers.Go(func() {
+			for i := range queue {
+				if ctx.Err() == nil {
+					finished[i] <- run(ctx, tests[i])
+				}
+			}
+		})
+	}
+	return finished
+}
