@@ -74,13 +74,23 @@ type contestant struct {
 	log            []uint64
 }
 
-func newContestant(tb testing.TB, board Board, config Config) *contestant {
+func newContestant(tb testing.TB, board Board, config Config, watched bool) *contestant {
 	c := &contestant{Machine: newTestMachine(tb, board, config)}
 	c.interrupt = c.CoreClock().NewEvent(clock.Anything, c.IRQ(0).Pulse)
 	c.end = c.CoreClock().NewEvent(clock.Anything, func() { c.Stop(errEnough) })
 	c.OnFault(func(f cpu.Fault) { c.Stop(fmt.Errorf("%+v", f)) })
 	c.OnEnter(func(Entry) { c.log = append(c.log, c.Cycles()) })
 	c.OnStackLow(func() { c.log = append(c.log, c.Cycles(), uint64(c.s.R[cpu.SP])) })
+	if watched {
+		c.OnMasked(func(m Masked) { c.log = append(c.log, m.Cycles, uint64(m.From), uint64(m.To)) })
+		c.Follow(func(trail []SegmentID) {
+			for _, id := range trail {
+				for _, e := range c.Segment(id) {
+					c.log = append(c.log, uint64(e.PC())<<8|uint64(e.Cost.Cycles))
+				}
+			}
+		})
+	}
 	return c
 }
 
@@ -108,7 +118,7 @@ func (c *contestant) play(tb testing.TB, seed, round uint64, code uint32, protec
 	c.s.Jump(code | 1)
 	c.ModeChanged()
 	c.SetStackFloor(false, c.s.R[cpu.SP]-r.Uint32N(64))
-	c.log = c.log[:0]
+	c.log, c.s.Masking.Since, c.s.Masking.Longest = c.log[:0], c.Cycles(), 0
 	c.interrupt.After(r.Uint64N(150))
 	c.end.After(r.Uint64N(150))
 	stop := c.Run(tb.Context())
@@ -119,7 +129,7 @@ func (c *contestant) play(tb testing.TB, seed, round uint64, code uint32, protec
 }
 
 // TestEnginesAgree runs random programs on Unicorn alone and with the translator,
-// from flash with and without caches, from RAM and under the MPU, with an
+// from flash with and without caches, from RAM, under the MPU and under observers, with an
 // interrupt at a random cycle.
 func TestEnginesAgree(t *testing.T) {
 	if !hot.Available() {
@@ -128,20 +138,22 @@ func TestEnginesAgree(t *testing.T) {
 	cached := testBoard()
 	cached.Flash = FlashTiming{Waits: 3, LineBytes: 16, Prefetch: true, Instructions: timing.Cache{Sets: 1, Ways: 3}, Data: timing.Cache{Sets: 1, Ways: 2}}
 	settings := []struct {
-		name      string
-		board     Board
-		code      uint32
-		protected bool
+		name               string
+		board              Board
+		code               uint32
+		protected, watched bool
 	}{
-		{"flash", testBoard(), testFlash + testCode, false},
-		{"cached flash", cached, testFlash + testCode, false},
-		{"RAM", testBoard(), testCodeRAM + testCode, false},
-		{"MPU", testBoard(), testFlash + testCode, true},
+		{"flash", testBoard(), testFlash + testCode, false, false},
+		{"cached flash", cached, testFlash + testCode, false, false},
+		{"RAM", testBoard(), testCodeRAM + testCode, false, false},
+		{"MPU", testBoard(), testFlash + testCode, true, false},
+		{"followed", testBoard(), testFlash + testCode, false, true},
 	}
 	for i, s := range settings {
 		t.Run(s.name, func(t *testing.T) {
 			t.Parallel()
-			oracle, subject := newContestant(t, s.board, Config{Engine: EngineUnicorn}), newContestant(t, s.board, Config{hotAfter: 1})
+			oracle := newContestant(t, s.board, Config{Engine: EngineUnicorn}, s.watched)
+			subject := newContestant(t, s.board, Config{hotAfter: 1}, s.watched)
 			for seed := *firstSeed + uint64(i); seed < *firstSeed+*sequences && !t.Failed(); seed += uint64(len(settings)) {
 				compare(t, oracle, subject, seed, s.code, s.protected)
 			}

@@ -74,14 +74,17 @@ func (m *Machine) runHot(code hot.Code) bool {
 
 func (m *Machine) runTranslated(code hot.Code) (handedBack bool) {
 	budget := m.budget()
-	m.s.Left = budget
+	m.s.Left, m.s.Masking.Deadline = budget, m.Cycles()+uint64(budget)
 	handedBack = m.hot.Run(code)
-	m.settle(budget)
+	m.settle(budget, false)
 	return handedBack
 }
 
 // settle takes over from an engine that was given a budget.
-func (m *Machine) settle(budget int64) {
+func (m *Machine) settle(budget int64, unicorn bool) {
+	if m.s.Following {
+		m.deliverTrail(unicorn)
+	}
 	m.pipeline = m.s.Nodes[m.s.At].Context &^ 0xFF
 	m.spend(uint64(budget - m.s.Left))
 }
@@ -184,7 +187,11 @@ func (m *Machine) prepareFP() bool {
 // budget returns the cycles until the run loop must look round again.
 func (m *Machine) budget() int64 {
 	now := m.Cycles()
-	return int64(max(min(m.time.Next(), m.spin.nextSample), now) - now)
+	budget := int64(max(min(m.time.Next(), m.spin.nextSample), now) - now)
+	if m.s.Following {
+		return min(budget, followBudget)
+	}
+	return budget
 }
 
 // runResolved runs translated code from an instruction that it had handed back,
@@ -206,7 +213,7 @@ func (m *Machine) runUnicorn(leaf shared.NodeID, budget int64) bool {
 		m.Stop(err)
 		return false
 	}
-	m.settle(budget)
+	m.settle(budget, true)
 	return true
 }
 

@@ -55,6 +55,8 @@ type hooks struct {
 	instruction listeners[Executed]
 	itm         listeners[Stimulus]
 	unmodelled  listeners[Unmodelled]
+	follow      listeners[[]SegmentID]
+	masked      listeners[Masked]
 	bkpt        list[func(uint8) bool]
 
 	breaks    map[uint32]*signals

@@ -20,9 +20,15 @@ func (m *Machine) interpret(leaf *graph.Leaf, addr uint32) bool {
 	case in.Access.Count != 0:
 		completed = m.transfer(in, addr, &next)
 	default:
+		wasMasked := r.Masked()
 		completed = m.system(in)
+		m.timeMask(wasMasked, m.Cycles()-uint64(leaf.Cost.AccessAt))
 	}
 	if completed {
+		if m.s.Following {
+			m.graph.Tread(m.graph.Alone(leaf))
+			m.deliverTrail(false)
+		}
 		r.Jump(next)
 		r.IT, m.pipeline = uint8(leaf.Next.IT()), leaf.Next.Context&^0xFF
 		m.s.Instructions++

@@ -85,5 +85,8 @@ func (m *Machine) Charge(r *Route) {
 	var cycles uint64
 	cycles, m.pipeline = m.graph.Cost(&r.route, m.pipeline)
 	m.s.Instructions += uint64(len(r.route.Steps))
+	if m.s.Following {
+		m.deliverTrail(false)
+	}
 	m.time.Advance(cycles)
 }

@@ -51,6 +51,7 @@ func (m *Machine) sleep() {
 	}
 	cycles := m.time.Next() - min(m.time.Next(), m.Cycles())
 	m.core.CountSleep(cycles)
+	m.s.Masking.Since += cycles
 	m.time.Advance(cycles)
 	m.spin.postpone(m.Cycles())
 }

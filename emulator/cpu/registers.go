@@ -90,6 +90,9 @@ func (r *Registers) SetXPSR(v uint32) {
 // Privileged reports whether the core runs with privilege.
 func (r *Registers) Privileged() bool { return r.IPSR != 0 || r.Control&NPRIV == 0 }
 
+// Masked reports whether PRIMASK, FAULTMASK or BASEPRI holds any interrupt back.
+func (r *Registers) Masked() bool { return r.Primask || r.Faultmask || r.Basepri != 0 }
+
 // OnProcessStack reports whether R[SP] is the process stack pointer.
 func (r *Registers) OnProcessStack() bool { return r.Control&SPSEL != 0 }
 

@@ -48,6 +48,8 @@ type Leaf struct {
 
 	// Cached says that the cost depends on what is in a flash cache.
 	Cached bool
+
+	alone uint32 // its segment, once that has been asked for
 }
 
 // A note is what Go keeps beside a node.
@@ -78,8 +80,9 @@ type Graph struct {
 
 	transitions [][]transition // by state
 
-	caches  [2]cache
-	builder builder
+	segments segments
+	caches   [2]cache
+	builder  builder
 }
 
 // New returns an empty graph over mem.

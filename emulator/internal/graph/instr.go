@@ -135,11 +135,8 @@ func (in *Instr) Divides() bool { return in.Op == thumb.SDIV || in.Op == thumb.U
 
 // mayLowerSP reports whether the stack can be deeper after the instruction.
 func (in *Instr) mayLowerSP() bool {
-	switch {
-	case !in.Writes().Has(thumb.SP):
-		return false
-	case in.Access.Writeback && in.Rn == thumb.SP:
+	if in.Access.Writeback && in.Rn == thumb.SP {
 		return int32(in.Access.Step) < 0 || in.Access.Step%4 != 0
 	}
-	return in.Op != thumb.ADD || in.Rn != thumb.SP || in.Rm != thumb.NoReg || in.Imm%4 != 0 || int32(in.Imm) < 0
+	return in.Writes().Has(thumb.SP)
 }

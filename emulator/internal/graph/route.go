@@ -24,20 +24,25 @@ type Route struct {
 type toll struct {
 	from, to uint32 // contexts
 	cycles   uint64
+	segment  uint32
 }
 
 // Cost returns the cycles that a route takes from a context, and the context
-// after it. It uses the flash caches as the instructions would.
+// after it. It uses the flash caches as the instructions would, and adds to the trail.
 func (g *Graph) Cost(r *Route, context uint32) (cycles uint64, after uint32) {
 	if r.generation != g.generation {
 		r.tolls, r.generation = r.tolls[:0], g.generation
 	}
 	for _, t := range r.tolls {
 		if t.from == context {
+			if g.mem.Following {
+				g.Tread(t.segment)
+			}
 			return t.cycles, t.to
 		}
 	}
 	after, cached := context, false
+	var leaves []*Leaf
 	for i := range r.Steps {
 		if g.Full() {
 			g.Flush()
@@ -47,9 +52,17 @@ func (g *Graph) Cost(r *Route, context uint32) (cycles uint64, after uint32) {
 		g.Instr(head)
 		leaf := g.Leaf(g.Resolve(head, &step.Facts))
 		cycles, after, cached = cycles+uint64(leaf.Cost.Cycles), leaf.Next.Context&^0xFF, cached || leaf.Cached
+		if g.mem.Following {
+			leaves = append(leaves, leaf)
+		}
+	}
+	var segment uint32
+	if g.mem.Following {
+		segment = g.Segment(leaves...)
+		g.Tread(segment)
 	}
 	if !cached {
-		r.tolls = append(r.tolls, toll{context, after, cycles})
+		r.tolls = append(r.tolls, toll{context, after, cycles, segment})
 	}
 	return cycles, after
 }

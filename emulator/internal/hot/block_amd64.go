@@ -3,6 +3,7 @@ package hot
 import (
 	"unsafe"
 
+	"github.com/embsim/embsim/emulator/internal/graph"
 	"github.com/embsim/embsim/emulator/internal/hot/x86"
 	"github.com/embsim/embsim/emulator/internal/shared"
 	"github.com/embsim/embsim/emulator/internal/thumb"
@@ -21,7 +22,8 @@ type lowering struct {
 	// The rest describes the present place in a block.
 	block   *block
 	step    *step
-	refund  int32 // what has been taken from the budget and not yet earned
+	refund  int32         // what has been taken from the budget and not yet earned
+	retired []*graph.Leaf // what the trail has yet to be told of
 	host    hostFlags
 	address x86.Operand // of the data access, if addressed
 	fetched uint32      // the last page checked for execution, plus one
@@ -103,7 +105,8 @@ func (l *lowering) lower(b *block) {
 		startsInstruction = s.Kind == shared.Retire
 	}
 
-	l.step = &step{}
+	l.tread(l.retired)
+	l.step, l.retired = &step{}, nil
 	switch last := &l.t.s.Nodes[b.last]; {
 	case forks(last):
 		l.fork(b.last)
@@ -127,7 +130,9 @@ func (l *lowering) retire(s *step) {
 	case s.executes():
 		l.execute(s.in)
 	}
-	l.addressed = false
+	if l.addressed = false; l.t.s.Following {
+		l.retired = append(l.retired, s.leaf)
+	}
 	if paid := price(s.cycles, 1); l.block.variant == whole {
 		l.refund -= paid
 	} else {
@@ -169,14 +174,14 @@ func (l *lowering) exit(kind exitKind, node shared.NodeID) x86.Label {
 }
 
 func (l *lowering) stub(kind exitKind, node shared.NodeID, refund int32) x86.Label {
-	label, replays := l.Label(), l.step.replays
+	label, replays, retired := l.Label(), l.step.replays, l.retired
 	id := l.t.addExit(kind, node, l.t.backend.leave)
 	l.stubs = append(l.stubs, func() {
 		l.Bind(label)
 		for _, r := range replays {
 			l.replay(r)
 		}
-		if refund != 0 {
+		if l.tread(retired); refund != 0 {
 			l.Op(x86.Add, x86.Qword, x86.R(budgetReg), imm(refund))
 		}
 		if kind == indirect {
@@ -189,6 +194,18 @@ func (l *lowering) stub(kind exitKind, node shared.NodeID, refund int32) x86.Lab
 		}
 	})
 	return label
+}
+
+// tread adds instructions to State.Trail. It leaves AX and the flags alone.
+func (l *lowering) tread(leaves []*graph.Leaf) {
+	if len(leaves) == 0 {
+		return
+	}
+	length := field(unsafe.Offsetof(layout.TrailLen))
+	l.Extend(x86.Dword, x86.CX, x86.Word, length, false)
+	l.Mov(x86.Dword, field(unsafe.Offsetof(layout.Trail)).Indexed(x86.CX, 2), imm(l.t.graph.Segment(leaves...)))
+	l.Lea(x86.Dword, x86.CX, x86.Mem(x86.CX, 1))
+	l.Mov(x86.Dword, length, cx())
 }
 
 // handBackIf leaves the present instruction to Go under a condition.

@@ -41,7 +41,7 @@ func (t *Translator) predicate(fork *step, within int) []step {
 		}
 		s := t.step(passed)
 		other := t.step(t.alike(skipped, s.Node))
-		if other.id == 0 || forks(s.Node) || s.Kind == shared.ProbeDivide {
+		if other.id == 0 || forks(s.Node) || s.Kind == shared.ProbeDivide || s.Kind == shared.GuardManual {
 			return nil
 		}
 		if s.twin = (twin{saving: int32(s.cycles - other.cycles)}); retired > 0 {

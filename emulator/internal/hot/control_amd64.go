@@ -81,12 +81,14 @@ func (l *lowering) changePrimask(in *graph.Instr) {
 	if l.require(unsafe.Offsetof(layout.MayMask), true); disable == 0 {
 		l.require(unsafe.Offsetof(layout.Pending), false)
 	}
+	l.timeMask(in)
 	l.Mov(x86.Byte, mask(armv7m.SysmPRIMASK), imm(disable))
 }
 
 func (l *lowering) writeMask(in *graph.Instr) {
 	l.require(unsafe.Offsetof(layout.MayMask), true)
 	l.require(unsafe.Offsetof(layout.Pending), false)
+	l.timeMask(in)
 	l.Mov(x86.Dword, ax(), guest(in.Rn))
 	if in.Imm == armv7m.SysmPRIMASK {
 		l.Op(x86.And, x86.Dword, ax(), imm(1))
@@ -102,4 +104,30 @@ func (l *lowering) writeMask(in *graph.Instr) {
 		l.Op(x86.Add, x86.Dword, ax(), imm(1))
 	}
 	l.Mov(x86.Byte, mask(in.Imm), ax())
+}
+
+// timeMask precedes a write to a mask. It notes the time if nothing is masked
+// yet, and otherwise hands back a stretch that may be the longest so far.
+func (l *lowering) timeMask(in *graph.Instr) {
+	if !l.t.s.Masking.Timed {
+		return
+	}
+	masking := func(offset uintptr) x86.Operand { return field(unsafe.Offsetof(layout.Masking) + offset) }
+	since, masked, done := masking(unsafe.Offsetof(layout.Masking.Since)), l.Label(), l.Label()
+	l.Lea(x86.Qword, x86.CX, x86.Mem(budgetReg, l.refund+(1<<countBits-1)))
+	l.Shift(x86.Sar, x86.Qword, x86.CX, countBits)
+	l.Mov(x86.Qword, ax(), masking(unsafe.Offsetof(layout.Masking.Deadline)))
+	l.Op(x86.Sub, x86.Qword, ax(), cx())
+	l.Extend(x86.Dword, x86.CX, x86.Byte, mask(armv7m.SysmPRIMASK), false)
+	l.Op(x86.Or, x86.Byte, cx(), mask(armv7m.SysmBASEPRI))
+	l.Op(x86.Or, x86.Byte, cx(), field(unsafe.Offsetof(layout.Faultmask)))
+	l.JumpIf(x86.NE, masked)
+	l.Mov(x86.Qword, since, ax())
+	l.Mov(x86.Dword, masking(unsafe.Offsetof(layout.Masking.PC)), imm(in.Addr))
+	l.Jump(done)
+	l.Bind(masked)
+	l.Op(x86.Sub, x86.Qword, ax(), since)
+	l.Op(x86.Cmp, x86.Qword, ax(), masking(unsafe.Offsetof(layout.Masking.Longest)))
+	l.handBackIf(x86.A)
+	l.Bind(done)
 }

@@ -11,6 +11,7 @@ import (
 const (
 	maxBlockInstructions = 64
 	maxBlockCycles       = 200
+	maxStepCycles        = 48 // so that a block's price has 31 bits
 	maxBatchBlocks       = 128
 	maxBatchExits        = maxBatchBlocks * maxBlockInstructions * 16
 )
@@ -97,7 +98,7 @@ func (t *Translator) passable(id shared.NodeID) bool {
 		return false
 	case shared.Retire:
 		leaf := t.graph.Leaf(id)
-		return !leaf.Facts.Passed || t.backend.lowers(leaf.Instr)
+		return n.Arg <= maxStepCycles && (!leaf.Facts.Passed || t.backend.lowers(leaf.Instr))
 	case shared.ProbeLine, shared.ProbeDataLine:
 		return n.Want != 0
 	case shared.ProbeAccess:
@@ -116,11 +117,11 @@ func (t *Translator) plan(k key) *block {
 		s := t.step(t.guess(b.last))
 		steps := []step{s}
 		switch {
-		case forks(s.Node) && k.variant == whole:
+		case forks(s.Node) && k.variant == whole && !t.s.Following:
 			steps = t.predicate(&s, maxApart)
 		case forks(s.Node):
 			steps = t.predicate(&s, 1)
-		case s.Kind == shared.ProbeDivide && t.tabulate(&s):
+		case s.Kind == shared.ProbeDivide && !t.s.Following && t.tabulate(&s):
 			steps, done = []step{s, t.step(s.Next)}, true // the budget is no longer known
 			steps[1].cycles = 0
 		}

@@ -23,6 +23,7 @@ const (
 	MaxNodes  = 1 << 21
 	MaxLines  = 1 << 19
 	MaxLinks  = 1 << 19
+	MaxTrail  = 1 << 16
 )
 
 // State is the machine as the engines see it. It is large, but lies in a mapping
@@ -63,6 +64,11 @@ type State struct {
 	FPLive bool
 	HostFP [2]uint32
 
+	// While Following, each engine adds to Trail what it has executed.
+	Following bool
+	TrailLen  uint32
+	Trail     [MaxTrail]uint32
+
 	// Jumps caches the node of a position, for indirect branches.
 	Jumps [JumpSlots]Jump
 
@@ -76,12 +82,28 @@ type State struct {
 	// use for that kind of access, or 0 if it must leave the access to Go.
 	Load, Store, Fetch [Pages]WindowID
 
+	Masking Masking
+
 	// Targets is to translated code what Jumps is to the hook.
 	Targets [JumpSlots]Target
 
 	// Links holds where each exit of translated code goes, so that joining two
 	// translations changes no code.
 	Links [MaxLinks]uintptr
+}
+
+// Masking times the stretches for which interrupts are masked.
+type Masking struct {
+	Timed bool
+
+	// The present stretch began at this instruction and cycle.
+	PC    uint32
+	Since uint64
+
+	Longest uint64
+
+	// Deadline is the cycle at which State.Left will be 0.
+	Deadline uint64
 }
 
 // A Target is an entry of [State.Targets]. A zero one matches no branch.

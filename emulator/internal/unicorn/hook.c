@@ -184,6 +184,9 @@ static void on_instruction(uc_engine *uc, uint64_t address, uint32_t size, void 
         s->left -= leaf->arg;
         s->instructions++;
         s->at = leaf->next;
+        if (s->following) {
+            s->trail[s->trail_len++ % MAX_TRAIL] = leaf - s->nodes;
+        }
         if (!(leaf->flags & FLAG_SKIPPED)) {
             break;
         }

@@ -11,6 +11,7 @@ enum {
     JUMP_SLOTS = 1 << 12,
     MAX_NODES = 1 << 21,
     MAX_LINES = 1 << 19,
+    MAX_TRAIL = 1 << 16,
     NO_REG = 16,
 };
 
@@ -63,6 +64,8 @@ typedef struct {
     uint32_t at, stack_floor;
     bool fp_ready, pending, may_mask, passed, fp_live;
     uint32_t host_fp[2];
+    bool following;
+    uint32_t trail_len, trail[MAX_TRAIL];
     jump jumps[JUMP_SLOTS];
     node nodes[MAX_NODES];
     uint64_t lines[2 * MAX_LINES];

@@ -1,0 +1,56 @@
+package emulator
+
+import (
+	"github.com/embsim/embsim/emulator/internal/shared"
+)
+
+// A SegmentID names a run of executed instructions together with their costs.
+// The IDs are small and dense, and stay valid for the life of the machine. How
+// the instructions are cut into segments depends on the engine.
+type SegmentID = uint32
+
+// Follow calls f with every instruction that completes, in order and in batches,
+// at a small cost for each batch and segment. All that has run is delivered
+// before any other hook is called. The slice is only valid during the call, in
+// which the registers and the time are not yet settled.
+//
+// The cycles that no segment holds are those of exception entry and return, of
+// sleep, and of instructions that fault.
+func (m *Machine) Follow(f func([]SegmentID)) Hook {
+	h := m.redecoding(m.hooks.follow.add(f))
+	m.s.Following = true
+	return Hook{func() {
+		h.Remove()
+		m.s.Following = len(m.hooks.follow) != 0
+	}}
+}
+
+// Segment returns the instructions of a segment. Their Data is not known, and a
+// conditional instruction that costs the same either way may count as Passed.
+func (m *Machine) Segment(id SegmentID) []Executed {
+	leaves := m.graph.Leaves(id)
+	executed := make([]Executed, len(leaves))
+	for i, leaf := range leaves {
+		executed[i] = Executed{Instruction: Instruction{&leaf.Instr.Inst}, Passed: leaf.Facts.Passed, Cost: leaf.Cost}
+	}
+	return executed
+}
+
+// followBudget keeps the trail of one run within bounds. Only an IT takes no cycle.
+const followBudget = shared.MaxTrail / 4
+
+// deliverTrail empties the trail, whose entries are segments or, from Unicorn's
+// hook, Retire nodes.
+func (m *Machine) deliverTrail(nodes bool) {
+	trail := m.s.Trail[:m.s.TrailLen]
+	if m.s.TrailLen = 0; m.rehearsing() || len(trail) == 0 {
+		return
+	}
+	if nodes {
+		for i, id := range trail {
+			trail[i] = m.graph.Alone(m.graph.Leaf(shared.NodeID(id)))
+		}
+	}
+	m.spin.observed = true
+	m.hooks.follow.call(trail)
+}
