@@ -66,6 +66,9 @@ type Memory struct {
 	memmap.Region
 	// Mirrors are further addresses at which the whole memory appears.
 	Mirrors []uint32
+	// Arbitrated says that the bus matrix does not stay connected to it, so an
+	// access that does not directly follow another waits a cycle.
+	Arbitrated bool
 }
 
 // FlashTiming describes the wait states, buffers and caches in front of flash.

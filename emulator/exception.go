@@ -61,7 +61,7 @@ func (m *Machine) pay(t timing.Transition) {
 	var cost *timing.Cost
 	cost, m.pipeline = m.graph.Transition(m.pipeline, t, m.s.R[cpu.SP], m.core.VTOR())
 	if m.mode.CountsEvents {
-		m.core.Count(cost)
+		m.core.Count(cost.After)
 	}
 	m.time.Advance(uint64(cost.Cycles))
 }

@@ -250,7 +250,7 @@ func (m *Machine) retired(leaf *graph.Leaf, facts graph.Facts) {
 		m.journal.rehearsal.record(executed, facts)
 		return
 	}
-	m.core.Count(&leaf.Cost)
+	m.core.Count(leaf.Cost.After)
 	m.hooks.instruction.call(executed)
 }
 

@@ -14,6 +14,9 @@ func (m *Machine) interpret(leaf *graph.Leaf, addr uint32) bool {
 	in, r := leaf.Instr, &m.s.Registers
 	next := leaf.Next.Addr | 1
 	m.spend(uint64(leaf.Cost.AccessAt))
+	if m.mode.CountsEvents && !m.rehearsing() {
+		m.core.Count(leaf.Cost.Before)
+	}
 	completed := true
 	switch {
 	case !leaf.Facts.Passed:

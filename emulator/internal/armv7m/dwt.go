@@ -67,12 +67,12 @@ func (d *dwt) count(register uint32, n uint8) {
 	}
 }
 
-// Count adds a cost to the DWT's event counters.
-func (c *Core) Count(cost *timing.Cost) {
-	c.dwt.count(regCPICNT, cost.CPI)
-	c.dwt.count(regEXCCNT, cost.Exc)
-	c.dwt.count(regLSUCNT, cost.LSU)
-	c.dwt.count(regFOLDCNT, cost.Fold)
+// Count adds to the DWT's event counters.
+func (c *Core) Count(e timing.Events) {
+	c.dwt.count(regCPICNT, e.CPI)
+	c.dwt.count(regEXCCNT, e.Exc)
+	c.dwt.count(regLSUCNT, e.LSU)
+	c.dwt.count(regFOLDCNT, e.Fold)
 }
 
 // CountSleep adds cycles to SLEEPCNT.

@@ -97,7 +97,7 @@ func (g *Graph) port(id shared.WindowID) timing.Port {
 		return timing.Port{Bus: timing.SystemBus, Waits: uint8(id - peripheralWindow)}
 	}
 	w := g.mem.Window(id)
-	port := timing.Port{Bus: timing.CodeBus, Block: w.Bank, Flash: w.Flash}
+	port := timing.Port{Bus: timing.CodeBus, Block: w.Bank, Flash: w.Flash, Arbitrated: w.Arbitrated}
 	if w.Base >= systemBusBase {
 		port.Bus = timing.SystemBus
 	}

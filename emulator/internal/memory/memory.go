@@ -27,6 +27,8 @@ type Bank struct {
 	memmap.Region
 	// Mirrors are further addresses at which the whole memory appears.
 	Mirrors []uint32
+	// Arbitrated is timing.Port's.
+	Arbitrated bool
 }
 
 // A Window is one appearance of a bank in the address space.
@@ -37,6 +39,8 @@ type Window struct {
 	Offset uint32 // of Bytes in the arena's guest memory
 	Bank   uint8  // from 1
 	Flash  bool
+
+	Arbitrated bool
 }
 
 func (w *Window) contains(addr, size uint32) bool {
@@ -82,6 +86,7 @@ func New(banks []Bank) (*Map, error) {
 	var offset uint32
 	for i, b := range banks {
 		w := Window{Bytes: m.Guest[offset:][:b.Size:b.Size], Offset: offset, Bank: uint8(i + 1), Flash: b.Kind == memmap.Flash}
+		w.Arbitrated = b.Arbitrated
 		for _, w.Base = range append([]uint32{uint32(b.Base)}, b.Mirrors...) {
 			if err := m.add(w); err != nil {
 				_ = arena.Close() // the first error says more

@@ -13,8 +13,8 @@ func (s State) Before(next *thumb.Inst) State {
 		address = setOf(next.Rn) | setOf(next.Rm)
 	}
 	h := &s.execute.hazards
-	h.base, h.loaded, h.computed = h.base&address, h.loaded&address, h.computed&address
-	h.setsFlags = h.setsFlags && h.base|h.loaded|h.computed != 0
+	h.base, h.forwarded, h.computed = h.base&address, h.forwarded&address, h.computed&address
+	h.setsFlags = h.setsFlags && h.base|h.forwarded|h.computed != 0
 	h.slowFlags = h.slowFlags && next.Op == thumb.B
 	s.freshLR = s.freshLR && next.Rm == thumb.LR
 	return s

@@ -55,11 +55,11 @@ func (m Model) Exception(s State, t Transition, stack, vectors Port) (Cost, Stat
 
 	// The branch that asks for a return was charged a refill that never happens.
 	refund = min(refund, cycles)
-	cost := Cost{Cycles: uint32(cycles - refund), Exc: cycles}
+	cost := Cost{Cycles: uint32(cycles - refund), After: Events{Exc: cycles}}
 	if s.execute.jumps && s.execute.usesLSU {
-		cost.LSU = -refund
+		cost.After.LSU = -refund
 	} else {
-		cost.CPI = -refund
+		cost.After.CPI = -refund
 	}
 	return cost, State{}
 }

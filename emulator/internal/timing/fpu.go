@@ -11,10 +11,8 @@ const (
 // A floatSet is a set of singles, s0 in bit 0.
 type floatSet uint32
 
-// singles returns count singles from first on, and none from NoSReg.
-func singles(first thumb.SReg, count uint8) floatSet {
-	return floatSet((uint64(1)<<count - 1) << first)
-}
+// single returns the set of r alone, which is empty for NoSReg.
+func single(r thumb.SReg) floatSet { return 1 << r }
 
 // A floatUse is what an operation asks of the FPU.
 type floatUse struct {
@@ -47,12 +45,12 @@ func (f *fpu) tick() {
 
 func (m Model) describeFloat(op *operation, in *thumb.Inst) {
 	use := &op.float
-	*use = floatUse{cycles: 1, operands: singles(in.Sn, 1) | singles(in.Sm, 1)}
+	*use = floatUse{cycles: 1, operands: single(in.Sn) | single(in.Sm)}
 	switch in.Op {
 	case thumb.VMOV, thumb.VABS, thumb.VNEG, thumb.VMRS, thumb.VMSR, thumb.VLDR, thumb.VLDM, thumb.VLDMDB, thumb.VPOP:
 		// Only arithmetic delivers its result late.
 	case thumb.VCMP, thumb.VCMPE, thumb.VSTR, thumb.VSTM, thumb.VSTMDB, thumb.VPUSH:
-		use.operands |= singles(in.Sd, 1)
+		use.operands |= single(in.Sd)
 	case thumb.VMOVToCore:
 		op.cycles += oneIf(in.Rt2 != thumb.NoReg)
 	case thumb.VMOVFromCore:
@@ -60,14 +58,14 @@ func (m Model) describeFloat(op *operation, in *thumb.Inst) {
 		use.operands = 0
 	case thumb.VDIV, thumb.VSQRT:
 		// The divider works on while integer instructions go by.
-		use.cycles, use.result = divideCycles, singles(in.Sd, 1)
+		use.cycles, use.result = divideCycles, single(in.Sd)
 		if m.ACTLR&disableOutOfOrderFP != 0 {
 			op.cycles = divideCycles
 		}
 	case thumb.VMLA, thumb.VMLS, thumb.VNMLA, thumb.VNMLS, thumb.VFMA, thumb.VFMS, thumb.VFNMA, thumb.VFNMS:
 		// The addend is not needed until the product is ready.
-		op.cycles, use.cycles, use.result = accumulateCycles, accumulateCycles, singles(in.Sd, 1)
+		op.cycles, use.cycles, use.result = accumulateCycles, accumulateCycles, single(in.Sd)
 	default:
-		use.result = singles(in.Sd, 1)
+		use.result = single(in.Sd)
 	}
 }

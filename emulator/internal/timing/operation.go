@@ -60,10 +60,11 @@ type transfers struct {
 
 // hazards are what an operation means for the one behind it.
 type hazards struct {
-	// A register cannot go into an address while it is being written. A base is
-	// written back in the first cycle, loaded registers are forwarded as they
-	// arrive, and computed ones are known only after the last cycle.
-	base, loaded, computed thumb.RegSet
+	// A register cannot go into an address while it is being written. A load
+	// writes its base back in the first cycle. What it loads, and a store's base,
+	// are forwarded once the last transfer has the bus. Computed registers are
+	// known only after the last cycle.
+	base, forwarded, computed thumb.RegSet
 
 	shelters  shelter
 	mayStall  bool // the fetch unit does not count on it to end in one cycle
@@ -188,10 +189,10 @@ func (m Model) describeTransfer(op *operation, in *thumb.Inst, f *Facts) {
 		// An odd word goes as a byte, a halfword and a byte.
 		op.beats += 1 + oneIf(a.Size == 4 && f.Misalign%2 != 0)
 	}
-	if a.Writeback {
+	if a.Writeback && !a.Store {
 		op.base = setOf(in.Rn)
 	}
-	op.loaded = in.Writes() &^ op.base
+	op.forwarded = in.Writes() &^ op.base
 	if !a.Store && (a.Writeback || in.Op == thumb.LDM && in.Size == 2) {
 		// A load that may write back does not forward what it loads.
 		op.computed = lastLoaded(in)
@@ -208,8 +209,6 @@ func (m Model) describeTransfer(op *operation, in *thumb.Inst, f *Facts) {
 	case a.Store && in.Rm != thumb.NoReg:
 		// With two registers in the address, the data is read a cycle late.
 		op.cycles, op.shelters = oneIf(op.posted), shelterNOP
-	case a.Store && a.Writeback && !op.posted:
-		op.shelters = shelterNOP | shelterSkipped
 	case a.Store || in.Rt != thumb.SP:
 		op.shelters = shelterNOP | shelterSkipped | shelterSingle
 	}

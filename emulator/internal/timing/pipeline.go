@@ -188,9 +188,9 @@ func (p *pipeline) unwritten() thumb.RegSet {
 	case !p.busy():
 		return 0
 	case p.started:
-		return w.computed | w.loaded | w.base
+		return w.computed | w.forwarded | w.base
 	case w.beats > 0:
-		return w.computed | w.loaded
+		return w.computed | w.forwarded
 	default:
 		return w.computed
 	}

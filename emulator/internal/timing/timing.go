@@ -19,7 +19,11 @@
 // docs/accuracy.md gives the evidence for each rule.
 package timing
 
-import "github.com/embsim/embsim/emulator/internal/thumb"
+import (
+	"fmt"
+
+	"github.com/embsim/embsim/emulator/internal/thumb"
+)
 
 // A Model is the configuration that costs depend on. When it changes, all that
 // was memoised under it is void.
@@ -94,12 +98,8 @@ type Cost struct {
 	// instruction's first data access.
 	AccessAt uint32
 
-	// What the DWT's event counters gain, modulo 256. An instruction that
-	// overlaps its predecessor takes back a count that it was charged.
-	CPI, LSU, Exc, Fold uint8
-
-	// CPIAt and LSUAt are the parts of CPI and LSU that are gained by AccessAt.
-	CPIAt, LSUAt uint8
+	// What the DWT's event counters gain before that access, and after it.
+	Before, After Events
 
 	// Stalls says why the cycles are more than the instruction's own.
 	Stalls Stalls
@@ -108,16 +108,40 @@ type Cost struct {
 	Overlapped bool
 }
 
+// Events are what the DWT's event counters gain, modulo 256. An instruction that
+// overlaps its predecessor takes back a count that the latter was charged.
+type Events struct{ CPI, LSU, Exc, Fold uint8 }
+
+// Notes says in words what hid the instruction or held it up: "folded",
+// "overlapped", and each stall with its cycles, as in "address 1".
+func (c *Cost) Notes() []string {
+	var notes []string
+	if c.After.Fold != 0 {
+		notes = append(notes, "folded")
+	}
+	if c.Overlapped {
+		notes = append(notes, "overlapped")
+	}
+	for stall, cycles := range c.Stalls {
+		if cycles != 0 {
+			notes = append(notes, fmt.Sprint(Stall(stall), " ", cycles))
+		}
+	}
+	return notes
+}
+
 // A tally counts cycles, and those of them that the DWT books to each counter.
 type tally struct{ cycles, cpi, lsu int16 }
 
 func (t tally) minus(u tally) tally { return tally{t.cycles - u.cycles, t.cpi - u.cpi, t.lsu - u.lsu} }
 
+func (t tally) events() Events { return Events{CPI: uint8(t.cpi), LSU: uint8(t.lsu)} }
+
 // Step returns the cost of one instruction, and the state after it.
 func (m Model) Step(s State, in *thumb.Inst, f *Facts) (Cost, State) {
 	if in.Op == thumb.IT && s.queue.foldable && m.ACTLR&disableFolding == 0 {
 		s.fold()
-		return Cost{Fold: 1}, s
+		return Cost{After: Events{Fold: 1}}, s
 	}
 	if !s.running {
 		s = refilled()
@@ -131,14 +155,17 @@ func (m Model) Step(s State, in *thumb.Inst, f *Facts) (Cost, State) {
 	p.tally.cycles = max(p.tally.cycles, s.charged.cycles)
 	next.charged, next.refill = p.tally.minus(then), uint8(p.stalls[StallRefill])
 
-	total := p.tally.minus(s.charged)
+	if p.access != made {
+		p.accessAt = s.charged
+	}
+	before := p.accessAt.minus(s.charged)
 	cost := Cost{
-		Cycles: uint32(total.cycles), CPI: uint8(total.cpi), LSU: uint8(total.lsu),
+		Cycles: uint32(p.tally.cycles - s.charged.cycles), AccessAt: uint32(max(before.cycles, 0)),
+		Before: before.events(), After: p.tally.minus(p.accessAt).events(),
 		Stalls: p.stalls, Overlapped: p.overlapped,
 	}
-	if p.access == made {
-		early := p.accessAt.minus(s.charged)
-		cost.AccessAt, cost.CPIAt, cost.LSUAt = uint32(max(early.cycles, 0)), uint8(early.cpi), uint8(early.lsu)
+	if op.store && op.port.Bus == PrivateBus {
+		cost.AccessAt++ // a register takes its new value as the data phase ends
 	}
 	return cost, next
 }
