@@ -56,6 +56,10 @@ type Config struct {
 	// Probe says how logs that come by RTT or in defmt are read and shown.
 	Probe ProbeConfig
 
+	// Instructions, if set, takes a line for each instruction that is executed, with
+	// its cycles and the reason for each stall. The run is then far slower on the host.
+	Instructions io.Writer
+
 	// Measure adds to the Result the polls and cycles of each task, and the
 	// calls that led to the stack's peak. It costs the host time, and no cycles.
 	Measure bool

@@ -29,6 +29,8 @@ type Simulation struct {
 	chipGuessed bool
 	awaited     []string // what is left of Config.Expect
 
+	caller *caller // set by the first Call
+
 	// Features register here what they add to the Result and what they must release.
 	onResult []func(*Result) error
 	onClose  []func() error
@@ -50,6 +52,7 @@ func (s *Simulation) features() []func() error {
 		s.attachITM,
 		s.attachBounds,
 		s.attachSleep,
+		s.attachListing,
 	}
 }
 

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -27,6 +28,8 @@ type runOptions struct {
 	jsonPath string
 	files    probeFiles
 	tests    testFlags
+
+	listingPath string
 }
 
 func newRunCommand() *cobra.Command {
@@ -63,6 +66,7 @@ tests of an embedded-test binary with libtest's flags and filters.`,
 	addChoice(cmd, &o.pace, "pace", "whether sleep follows the wall clock; auto is realtime when nothing bounds the run",
 		"auto", "realtime", "max")
 	f.StringVar(&o.jsonPath, "json", "", "write the result to `FILE`")
+	f.StringVar(&o.listingPath, "instructions", "", "write each executed instruction, its cycles and its stalls to `FILE`")
 	addProbeFlags(cmd, &o.config.Probe)
 	o.files.register(cmd)
 	o.tests.register(cmd)
@@ -97,6 +101,15 @@ func (o *runOptions) run(cmd *cobra.Command, args []string) error {
 		config.Measure = true
 	}
 
+	var listingFile *outfile.File
+	if o.listingPath != "" {
+		if listingFile, err = createResultFile(o.listingPath, args[0]); err != nil {
+			return err
+		}
+		defer listingFile.Discard()
+		config.Instructions = listingFile
+	}
+
 	closeFiles, err := o.files.open(cmd, &config, args[0])
 	if err != nil {
 		return err
@@ -104,6 +117,9 @@ func (o *runOptions) run(cmd *cobra.Command, args []string) error {
 
 	result, err := o.tests.run(cmd, image, config, slices.Clone(own[1:]))
 	err = errors.Join(err, closeFiles())
+	if result != nil && listingFile != nil {
+		err = cmp.Or(err, listingFile.Commit()) // a write that failed is already in err
+	}
 	if result != nil && resultFile != nil {
 		encoder := json.NewEncoder(resultFile)
 		encoder.SetIndent("", "  ")
