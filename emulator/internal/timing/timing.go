@@ -165,7 +165,7 @@ func (m Model) Step(s State, in *thumb.Inst, f *Facts) (Cost, State) {
 		Stalls: p.stalls, Overlapped: p.overlapped,
 	}
 	if op.store && op.port.Bus == PrivateBus {
-		cost.AccessAt++ // a register takes its new value as the data phase ends
+		cost.AccessAt = min(cost.AccessAt+1, cost.Cycles) // a register takes its new value as the data phase ends
 	}
 	return cost, next
 }
