@@ -3,7 +3,9 @@ package emulator
 import (
 	"errors"
 	"fmt"
+	"math/bits"
 
+	"github.com/embsim/embsim/emulator/internal/graph"
 	"github.com/embsim/embsim/emulator/internal/timing"
 	"github.com/embsim/embsim/memmap"
 )
@@ -100,6 +102,20 @@ func (b *Board) validate() error {
 		if m.Base < peripheralEnd && m.End() > peripheralBase {
 			return fmt.Errorf("memory %s lies in the peripheral region, where it must be a device", m.Name)
 		}
+	}
+	return validateFlash(b.Flash)
+}
+
+func validateFlash(t FlashTiming) error {
+	lines := 0
+	for _, c := range [...]timing.Cache{t.Instructions, t.Data} {
+		if c.Ways != 0 && (bits.OnesCount16(c.Sets) != 1 || bits.OnesCount8(t.LineBytes) != 1 || t.LineBytes < 8) {
+			return errors.New("a flash cache needs a power of two of sets, and of at least 8 bytes in a line")
+		}
+		lines += int(c.Sets) * int(c.Ways)
+	}
+	if lines > graph.MaxCacheLines {
+		return fmt.Errorf("%d lines of flash cache is past the limit of %d", lines, graph.MaxCacheLines)
 	}
 	return nil
 }

@@ -136,7 +136,7 @@ func TestEnginesAgree(t *testing.T) {
 		t.Skip("this host has only one engine")
 	}
 	cached := testBoard()
-	cached.Flash = FlashTiming{Waits: 3, LineBytes: 16, Prefetch: true, Instructions: timing.Cache{Sets: 1, Ways: 3}, Data: timing.Cache{Sets: 1, Ways: 2}}
+	cached.Flash = FlashTiming{Waits: 3, LineBytes: 16, Prefetch: true, Instructions: timing.Cache{Sets: 2, Ways: 1}, Data: timing.Cache{Sets: 1, Ways: 4}}
 	settings := []struct {
 		name               string
 		board              Board

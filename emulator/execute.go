@@ -16,7 +16,7 @@ func (m *Machine) execute() {
 	if m.graph.Full() {
 		m.graph.Flush()
 	}
-	if m.Cycles() >= m.spin.nextSample {
+	if m.graph.RewindCaches(); m.Cycles() >= m.spin.nextSample {
 		m.sample()
 	}
 	if m.checkStack(); m.cause != nil {
@@ -52,6 +52,7 @@ func (m *Machine) runHot(code hot.Code) bool {
 	for handedBack := m.runTranslated(code); handedBack; {
 		head := m.graph.HeadOf(m.s.At)
 		if m.s.Nodes[head].Kind != shared.GuardAttention {
+			m.graph.Resume(m.s.At)
 			return m.step(head)
 		}
 		generation := m.graph.Generation()
@@ -66,6 +67,7 @@ func (m *Machine) runHot(code hot.Code) bool {
 			handedBack = m.runTranslated(code)
 		}
 		if m.s.Instructions == before {
+			m.graph.Resume(m.s.At)
 			return m.perform(head)
 		}
 	}
@@ -127,7 +129,7 @@ func (m *Machine) perform(head shared.NodeID) bool {
 	case single:
 		completed = m.runUnicorn(id, 0)
 	default:
-		return m.runResolved(head, id) || m.runUnicorn(id, m.budget())
+		return m.runUnicorn(id, m.budget())
 	}
 	if single && completed {
 		m.retired(leaf, facts)
@@ -192,19 +194,6 @@ func (m *Machine) budget() int64 {
 		return min(budget, followBudget)
 	}
 	return budget
-}
-
-// runResolved runs translated code from an instruction that it had handed back,
-// as it does at a cache miss. It reports whether that got any further.
-func (m *Machine) runResolved(head, leaf shared.NodeID) bool {
-	if m.hot == nil {
-		return false
-	}
-	before := m.s.Instructions
-	if code := m.hot.Resolved(head, leaf); code != 0 {
-		m.runTranslated(code)
-	}
-	return m.s.Instructions != before
 }
 
 func (m *Machine) runUnicorn(leaf shared.NodeID, budget int64) bool {

@@ -200,7 +200,14 @@ func (m *Machine) Random(stream uint64) *rand.Rand {
 }
 
 // SetFlashTiming changes the timing of flash, as a write to its controller does.
-func (m *Machine) SetFlashTiming(t FlashTiming) { m.flash, m.core.Reconfigured = t, true }
+// One that cannot be modelled stops the run.
+func (m *Machine) SetFlashTiming(t FlashTiming) {
+	if err := validateFlash(t); err != nil {
+		m.Stop(err)
+		return
+	}
+	m.flash, m.core.Reconfigured = t, true
+}
 
 // EmptyFlashCaches drops every line from the caches in front of flash.
 func (m *Machine) EmptyFlashCaches() { m.graph.EmptyCaches() }

@@ -1,51 +1,61 @@
 package graph
 
 import (
+	"cmp"
+	"slices"
+
 	"github.com/embsim/embsim/emulator/internal/shared"
 	"github.com/embsim/embsim/emulator/internal/timing"
 )
 
-// A cache is the part of a flash cache that only a miss needs: which lines
-// each set holds. The engines see a hit in shared.State.Lines.
-type cache struct {
+// A Cache is a flash cache, and the slots of [shared.Caches] that it has.
+type Cache struct {
 	timing.Cache
-	lines []uint32 // Ways for each set; empty where there is no line yet
+	First uint8 // the slot of way 0 of set 0
 }
 
-// The two caches.
-const (
-	instructionCache = iota
-	dataCache
-)
+// MaxCacheLines is the most lines that the caches can have between them.
+const MaxCacheLines = shared.Slots - 1
 
-// empty marks a way that holds no line.
-const empty = ^uint32(0)
-
-func (g *Graph) configureCaches(flash timing.Flash) {
-	for i, geometry := range [...]timing.Cache{instructionCache: flash.Instructions, dataCache: flash.Data} {
-		if geometry != g.caches[i].Cache || flash.LineBytes != g.mode.Model.Flash.LineBytes {
-			g.emptyCache(&g.caches[i])
-			g.caches[i] = cache{Cache: geometry, lines: make([]uint32, int(geometry.Sets)*int(geometry.Ways))}
-			for way := range g.caches[i].lines {
-				g.caches[i].lines[way] = empty
-			}
-		}
+// CacheOf returns the cache that a line probe looks in.
+func (g *Graph) CacheOf(kind shared.Kind) Cache {
+	flash := &g.mode.Model.Flash
+	if kind == shared.ProbeLine {
+		return Cache{flash.Instructions, 1}
 	}
+	return Cache{flash.Data, uint8(flash.Instructions.Sets*flash.Instructions.Ways + 1)}
 }
 
 // EmptyCaches drops every line from the flash caches.
 func (g *Graph) EmptyCaches() {
-	for i := range g.caches {
-		g.emptyCache(&g.caches[i])
+	c := &g.mem.Caches
+	for slot, line := range c.Lines {
+		c.Slots[line], c.Lines[slot], c.Used[slot] = 0, shared.NoLine, uint32(slot)
 	}
 }
 
-func (g *Graph) emptyCache(c *cache) {
-	for way, line := range c.lines {
-		if line != empty {
-			g.mem.Lines[line], c.lines[way] = 0, empty
-		}
+// RewindCaches must be called at least once in every 2²¹ lookups. It keeps the
+// clock of the caches from wrapping, and their order of use as it is.
+func (g *Graph) RewindCaches() {
+	if g.mem.Caches.Clock >= 1<<31 {
+		g.rewindCaches()
 	}
+}
+
+func (g *Graph) rewindCaches() {
+	c := &g.mem.Caches
+	order := c.Used
+	slices.SortFunc(order[:], cmp.Compare)
+	c.Clock = 0
+	for _, used := range order {
+		g.touch(uint8(used))
+	}
+}
+
+func (g *Graph) touch(slot uint8) {
+	c := &g.mem.Caches
+	c.Clock += shared.Slots
+	c.Used[slot] = c.Clock | uint32(slot)
 }
 
 // lookUp evaluates a line probe, and brings the line in if it is absent.
@@ -57,28 +67,37 @@ func (g *Graph) lookUp(probe *shared.Node, in *Instr, f *Facts) bool {
 	if probe.Kind == shared.ProbeDataLine {
 		line = shared.MaxLines + (f.Addr-in.Access.Offset+probe.Arg)>>probe.LastByte%shared.MaxLines
 	}
-	used := &g.mem.Lines
-	hit := used[line] != 0
+	c := &g.mem.Caches
+	slot := c.Slots[line]
+	hit := slot != 0
 	if !hit {
-		g.caches[line/shared.MaxLines].admit(line, used)
+		cache := g.CacheOf(probe.Kind)
+		slot = uint8(slices.Min(c.Used[uint32(cache.First)+line%uint32(cache.Sets)*uint32(cache.Ways):][:cache.Ways]))
+		c.Slots[c.Lines[slot]] = 0
+		c.Slots[line], c.Lines[slot] = slot, line
 	}
-	g.mem.CacheClock++
-	used[line] = g.mem.CacheClock
+	if g.touch(slot); g.lookups != nil {
+		g.lookups.lines, g.lookups.missed = append(g.lookups.lines, line), g.lookups.missed || !hit
+	}
 	return hit
 }
 
-// admit gives a line the empty or least recently used way of its set.
-func (c *cache) admit(line uint32, used *[2 * shared.MaxLines]uint64) {
-	set := c.lines[line%uint32(c.Sets)*uint32(c.Ways):][:c.Ways]
-	victim, oldest := 0, ^uint64(0)
-	for way, resident := range set {
-		if resident == empty {
-			set[way] = line
-			return
-		}
-		if used[resident] < oldest {
-			victim, oldest = way, used[resident]
+// lookups is a record of the lines that were looked up.
+type lookups struct {
+	lines  []uint32
+	missed bool
+}
+
+// touchAll uses some lines in turn, if they are all in their caches.
+func (g *Graph) touchAll(lines []uint32) bool {
+	slots := &g.mem.Caches.Slots
+	for _, line := range lines {
+		if slots[line] == 0 {
+			return false
 		}
 	}
-	used[set[victim]], set[victim] = 0, line
+	for _, line := range lines {
+		g.touch(slots[line])
+	}
+	return true
 }

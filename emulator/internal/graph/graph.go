@@ -8,6 +8,8 @@
 package graph
 
 import (
+	"slices"
+
 	"github.com/embsim/embsim/emulator/internal/memory"
 	"github.com/embsim/embsim/emulator/internal/shared"
 	"github.com/embsim/embsim/emulator/internal/thumb"
@@ -54,9 +56,10 @@ type Leaf struct {
 
 // A note is what Go keeps beside a node.
 type note struct {
-	instr *Instr
-	head  shared.NodeID
-	leaf  *Leaf
+	instr  *Instr
+	head   shared.NodeID
+	parent shared.NodeID // the node whose Next is this one or an alternative to it
+	leaf   *Leaf
 }
 
 // A Graph is the timing graph of one machine.
@@ -81,7 +84,7 @@ type Graph struct {
 	transitions [][]transition // by state
 
 	segments segments
-	caches   [2]cache
+	lookups  *lookups // nil unless they are being recorded
 	builder  builder
 }
 
@@ -94,6 +97,7 @@ func New(mem *memory.Map, machine Machine) *Graph {
 	}
 	g.builder.g = g
 	g.Context(timing.State{})
+	g.EmptyCaches()
 	return g
 }
 
@@ -105,7 +109,9 @@ func (g *Graph) SetMode(mode Mode) {
 	if mode == g.mode {
 		return
 	}
-	g.configureCaches(mode.Model.Flash)
+	if old, fresh := g.mode.Model.Flash, mode.Model.Flash; old.Instructions != fresh.Instructions || old.Data != fresh.Data || old.LineBytes != fresh.LineBytes {
+		g.EmptyCaches()
+	}
 	g.mode, g.transitions = mode, nil
 	g.Flush()
 }
@@ -177,7 +183,8 @@ func (g *Graph) Leaf(id shared.NodeID) *Leaf { return g.notes[id].leaf }
 // the instruction does, so it must be called just once for each execution.
 func (g *Graph) Resolve(head shared.NodeID, f *Facts) shared.NodeID {
 	nodes := &g.mem.Nodes
-	hits := g.builder.hits[:0]
+	hits, asked := g.builder.hits[:g.builder.begun], 0
+	g.builder.begun = 0
 	for id := head; ; {
 		n := &nodes[id]
 		var outcome uint8
@@ -195,8 +202,11 @@ func (g *Graph) Resolve(head shared.NodeID, f *Facts) shared.NodeID {
 		case shared.ProbeDivide:
 			outcome = f.Quotient
 		case shared.ProbeLine, shared.ProbeDataLine:
-			outcome = outcomeOf(g.lookUp(n, g.notes[head].instr, f))
-			hits = append(hits, outcome)
+			if asked == len(hits) {
+				hits = append(hits, outcomeOf(g.lookUp(n, g.notes[head].instr, f)))
+			}
+			outcome = hits[asked]
+			asked++
 		default: // a guard
 		}
 		for n.Want != outcome {
@@ -207,6 +217,27 @@ func (g *Graph) Resolve(head shared.NodeID, f *Facts) shared.NodeID {
 		}
 		id = n.Next
 	}
+}
+
+// Resume tells the next [Graph.Resolve] that an engine has come as far as a node
+// of the tree, and has made the cache lookups above it.
+func (g *Graph) Resume(at shared.NodeID) {
+	hits := g.builder.hits[:0]
+	for id := g.notes[at].parent; id != 0; id = g.notes[id].parent {
+		if n := &g.mem.Nodes[id]; n.LooksUpLine() {
+			hits = append(hits, n.Want)
+		}
+	}
+	slices.Reverse(hits)
+	g.builder.begun = len(hits)
+}
+
+// FirstGuess returns the first of a node's alternatives, which may be the node itself.
+func (g *Graph) FirstGuess(id shared.NodeID) shared.NodeID {
+	if parent := g.notes[id].parent; parent != 0 {
+		return g.mem.Nodes[parent].Next
+	}
+	return g.HeadOf(id)
 }
 
 // Suppose is [Graph.Resolve] for an execution that does not happen.

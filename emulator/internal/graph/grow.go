@@ -21,6 +21,7 @@ type builder struct {
 	// the path to be new. They must not be made twice.
 	known  []uint8
 	hits   [64]uint8 // room for them
+	begun  int       // how many of hits Resume has filled in
 	cached bool
 }
 
@@ -57,9 +58,9 @@ func (b *builder) grow(head shared.NodeID, f *Facts, known []uint8) shared.NodeI
 	default:
 		retire.Next = g.head(leaf.Next)
 	}
-	id := g.insert(head, b.path)
+	id, parent := g.insert(head, b.path)
 	retire.Heat = g.mem.Nodes[id].Heat
-	g.mem.Nodes[id], g.notes[id] = retire, note{instr: in, head: head, leaf: leaf}
+	g.mem.Nodes[id], g.notes[id] = retire, note{instr: in, head: head, parent: parent, leaf: leaf}
 	return id
 }
 
@@ -129,8 +130,8 @@ func (b *builder) lookUp(probe shared.Node) bool {
 }
 
 // insert follows a path from a head, adds the nodes that are missing, and
-// returns the empty node at its end.
-func (g *Graph) insert(head shared.NodeID, path []shared.Node) shared.NodeID {
+// returns the empty node at its end with the one before that.
+func (g *Graph) insert(head shared.NodeID, path []shared.Node) (id, parent shared.NodeID) {
 	nodes, id := &g.mem.Nodes, head
 	empty := shared.Node{Position: nodes[head].Position}
 	for _, step := range path {
@@ -142,11 +143,11 @@ func (g *Graph) insert(head shared.NodeID, path []shared.Node) shared.NodeID {
 		}
 		if nodes[id].Kind == shared.Unknown {
 			step.Position, step.Heat, step.Next = empty.Position, nodes[id].Heat, g.add(empty)
-			nodes[id], g.notes[id] = step, note{instr: g.notes[head].instr, head: head}
+			nodes[id], g.notes[id] = step, note{instr: g.notes[head].instr, head: head, parent: parent}
 		}
-		id = nodes[id].Next
+		id, parent = nodes[id].Next, id
 	}
-	return id
+	return id, parent
 }
 
 func (g *Graph) dispatch(context uint32, mayReturn bool) shared.NodeID {

@@ -16,7 +16,7 @@ type Step struct {
 type Route struct {
 	Steps []Step
 
-	// tolls remembers the costs that depended on the pipeline state alone.
+	// tolls remembers the costs of the times that nothing missed a flash cache.
 	tolls      []toll
 	generation uint32
 }
@@ -25,6 +25,7 @@ type toll struct {
 	from, to uint32 // contexts
 	cycles   uint64
 	segment  uint32
+	lines    []uint32 // that it needs in the caches
 }
 
 // Cost returns the cycles that a route takes from a context, and the context
@@ -33,36 +34,44 @@ func (g *Graph) Cost(r *Route, context uint32) (cycles uint64, after uint32) {
 	if r.generation != g.generation {
 		r.tolls, r.generation = r.tolls[:0], g.generation
 	}
-	for _, t := range r.tolls {
-		if t.from == context {
-			if g.mem.Following {
-				g.Tread(t.segment)
-			}
-			return t.cycles, t.to
+	var t *toll
+	for i := range r.tolls {
+		if known := &r.tolls[i]; known.from == context && g.touchAll(known.lines) {
+			t = known
+			break
 		}
 	}
-	after, cached := context, false
+	if t == nil {
+		t = g.travel(r, context)
+	}
+	if g.mem.Following {
+		g.Tread(t.segment)
+	}
+	return t.cycles, t.to
+}
+
+func (g *Graph) travel(r *Route, context uint32) *toll {
+	t := &toll{from: context, to: context}
 	var leaves []*Leaf
+	g.lookups = &lookups{}
 	for i := range r.Steps {
 		if g.Full() {
 			g.Flush()
 		}
 		step := &r.Steps[i]
-		head := g.Head(shared.Position{Addr: step.Addr, Context: after | uint32(step.IT)})
+		head := g.Head(shared.Position{Addr: step.Addr, Context: t.to | uint32(step.IT)})
 		g.Instr(head)
 		leaf := g.Leaf(g.Resolve(head, &step.Facts))
-		cycles, after, cached = cycles+uint64(leaf.Cost.Cycles), leaf.Next.Context&^0xFF, cached || leaf.Cached
-		if g.mem.Following {
+		if t.cycles, t.to = t.cycles+uint64(leaf.Cost.Cycles), leaf.Next.Context&^0xFF; g.mem.Following {
 			leaves = append(leaves, leaf)
 		}
 	}
-	var segment uint32
 	if g.mem.Following {
-		segment = g.Segment(leaves...)
-		g.Tread(segment)
+		t.segment = g.Segment(leaves...)
 	}
-	if !cached {
-		r.tolls = append(r.tolls, toll{context, after, cycles, segment})
+	if t.lines = g.lookups.lines; !g.lookups.missed && !g.Frozen {
+		r.tolls = append(r.tolls, *t)
 	}
-	return cycles, after
+	g.lookups = nil
+	return t
 }

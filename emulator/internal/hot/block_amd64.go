@@ -15,9 +15,10 @@ type lowering struct {
 	t     *Translator
 	leave x86.Label
 
-	labels map[key]x86.Label // of the blocks in the batch
-	queue  []key             // those that may not have been emitted yet
-	stubs  []func()          // the ways out, which go after all the blocks
+	labels    map[key]x86.Label // of the blocks in the batch
+	queue     []key             // those that may not have been emitted yet
+	admitters map[shared.Kind]x86.Label
+	stubs     []func() // the ways out, which go after all the blocks
 
 	// The rest describes the present place in a block.
 	block   *block
@@ -85,7 +86,7 @@ func price(cycles, instructions uint32) int32 { return int32(cycles<<countBits +
 
 func (l *lowering) lower(b *block) {
 	l.block, l.step, l.refund, l.fetched, l.addressed, l.fpStarted = b, &step{}, 0, 0, false, false
-	if b.variant == whole && !l.t.attends(b.node) {
+	if b.variant != careful && !l.t.attends(b.node) {
 		l.refund = price(b.cycles, b.instructions)
 		l.Op(x86.Sub, x86.Qword, x86.R(budgetReg), imm(l.refund))
 		l.JumpIf(x86.LE, l.exit(toCareful, b.node))
@@ -133,7 +134,7 @@ func (l *lowering) retire(s *step) {
 	if l.addressed = false; l.t.s.Following {
 		l.retired = append(l.retired, s.leaf)
 	}
-	if paid := price(s.cycles, 1); l.block.variant == whole {
+	if paid := price(s.cycles, 1); l.block.variant != careful {
 		l.refund -= paid
 	} else {
 		l.Lea(x86.Qword, budgetReg, x86.Mem(budgetReg, -paid))

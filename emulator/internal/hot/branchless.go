@@ -36,11 +36,17 @@ func (t *Translator) predicate(fork *step, within int) []step {
 
 	var steps []step
 	for retired := 0; passed != skipped; {
-		if passed = t.guess(passed); passed == 0 || retired == within {
+		if passed = t.likeliest(passed); passed == 0 || retired == within {
 			return nil
 		}
 		s := t.step(passed)
 		other := t.step(t.alike(skipped, s.Node))
+		// A wrong guess here goes back to the fork, which a miss could not be.
+		if retired == 0 && s.Kind != shared.Retire {
+			if s.fork = fork.id; s.Want == 0 {
+				return nil
+			}
+		}
 		if other.id == 0 || forks(s.Node) || s.Kind == shared.ProbeDivide || s.Kind == shared.GuardManual {
 			return nil
 		}
@@ -56,7 +62,7 @@ func (t *Translator) predicate(fork *step, within int) []step {
 	for i := len(steps) - 2; i >= 0; i-- {
 		steps[i].twin.saving += steps[i+1].twin.saving
 	}
-	// The budget is checked for the way that passes, and a careful block pays as it goes.
+	// The budget is checked for the way that passes, and a followed block has one cost.
 	if saving := steps[0].twin.saving; saving < 0 || saving > 0 && within == 1 {
 		return nil
 	}

@@ -37,7 +37,7 @@ func lowerer(in *graph.Instr) func(*lowering, *graph.Instr) {
 }
 
 func (l *lowering) execute(in *graph.Instr) {
-	if in.FP() {
+	if in.FP() { // the block may have begun after the guard
 		l.startFP()
 	}
 	lowerer(in)(l, in)

@@ -46,6 +46,9 @@ type step struct {
 	parts      bool // they do not meet at once
 	twin       twin
 
+	// fork is the condition that a probe before a predicated instruction lies under.
+	fork shared.NodeID
+
 	// byQuotient holds the cycles of a division for each outcome of its probe,
 	// in quotientBits each, or 0 for an outcome that must be handed back.
 	byQuotient uint64
@@ -83,11 +86,22 @@ func (t *Translator) guess(id shared.NodeID) shared.NodeID {
 	return id
 }
 
+// likeliest is guess, but expects a cache to hit, although it first missed.
+func (t *Translator) likeliest(id shared.NodeID) shared.NodeID {
+	if n := &t.s.Nodes[id]; n.LooksUpLine() && n.Want == 0 && n.Alt != 0 {
+		return n.Alt
+	}
+	return t.guess(id)
+}
+
 // otherGuess returns where to go on when a probe finds another outcome, or 0.
 func (t *Translator) otherGuess(probe shared.NodeID) shared.NodeID {
 	n := &t.s.Nodes[probe]
 	if forks(n) && n.Alt != 0 {
 		return t.s.Nodes[n.Alt].Next
+	}
+	if first := t.graph.FirstGuess(probe); n.LooksUpLine() && first != probe {
+		return first
 	}
 	return t.guess(n.Alt)
 }
@@ -99,8 +113,6 @@ func (t *Translator) passable(id shared.NodeID) bool {
 	case shared.Retire:
 		leaf := t.graph.Leaf(id)
 		return n.Arg <= maxStepCycles && (!leaf.Facts.Passed || t.backend.lowers(leaf.Instr))
-	case shared.ProbeLine, shared.ProbeDataLine:
-		return n.Want != 0
 	case shared.ProbeAccess:
 		window, misalign := shared.SplitAccessOutcome(n.Want)
 		return window < memory.MaxWindows && (misalign == 0 || n.Flags&shared.FlagAligned == 0) &&
@@ -114,10 +126,16 @@ func (t *Translator) passable(id shared.NodeID) bool {
 func (t *Translator) plan(k key) *block {
 	b := &block{key: k, last: k.node}
 	for done := false; !done && t.translatable(b.last); {
-		s := t.step(t.guess(b.last))
+		s := t.step(t.likeliest(b.last))
+		insists := k.variant != whole && len(b.steps) == 0
+		if insists {
+			s = t.step(t.guess(b.last))
+		}
 		steps := []step{s}
 		switch {
-		case forks(s.Node) && k.variant == whole && !t.s.Following:
+		case forks(s.Node) && (insists || k.variant == careful):
+			steps = nil
+		case forks(s.Node) && !t.s.Following:
 			steps = t.predicate(&s, maxApart)
 		case forks(s.Node):
 			steps = t.predicate(&s, 1)
@@ -128,7 +146,7 @@ func (t *Translator) plan(k key) *block {
 		for _, s := range steps {
 			b.add(s)
 		}
-		done = done || steps == nil || k.variant == resolved || b.instructions >= maxBlockInstructions || b.cycles > maxBlockCycles
+		done = done || steps == nil || b.instructions >= maxBlockInstructions || b.cycles > maxBlockCycles
 	}
 	b.placeFlags()
 	return b

@@ -29,13 +29,8 @@ func (l *lowering) check(s *step) {
 		l.guessAccess(s)
 	case shared.ProbeDivide:
 		l.guessQuotient(s)
-	case shared.ProbeLine:
-		l.guessHit(field(unsafe.Offsetof(layout.Lines)).Plus(8 * int32(s.Arg)))
-	case shared.ProbeDataLine:
-		l.operand(x86.CX, s.Base, s.Index, s.Shift, s.Arg)
-		l.Shift(x86.Shr, x86.Dword, x86.CX, s.LastByte)
-		l.Op(x86.And, x86.Dword, cx(), imm(shared.MaxLines-1))
-		l.guessHit(field(unsafe.Offsetof(layout.Lines)).Plus(8*shared.MaxLines).Indexed(x86.CX, 3))
+	case shared.ProbeLine, shared.ProbeDataLine:
+		l.guessLine(s)
 	default:
 	}
 }
@@ -137,17 +132,6 @@ func (l *lowering) guessMisalignment(mask, misalign uint8, wrong x86.Label) {
 	}
 	l.Test(x86.Byte, offset, imm(mask))
 	l.JumpIf(x86.NE, wrong)
-}
-
-// guessHit marks a cache line as used, or hands back a miss.
-func (l *lowering) guessHit(line x86.Operand) {
-	clock := field(unsafe.Offsetof(layout.CacheClock))
-	l.Op(x86.Cmp, x86.Qword, line, imm(0))
-	l.handBackIf(x86.E)
-	l.Mov(x86.Qword, dx(), clock)
-	l.Op(x86.Add, x86.Qword, dx(), imm(1))
-	l.Mov(x86.Qword, clock, dx())
-	l.Mov(x86.Qword, line, dx())
 }
 
 // guessQuotient measures a division as package graph does.

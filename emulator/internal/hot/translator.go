@@ -31,10 +31,10 @@ type variant uint8
 const (
 	// whole runs a block only if the budget covers all of it.
 	whole variant = iota
+	// insistent is whole for after a wrong guess. It takes its first node as it is.
+	insistent
 	// careful looks at the budget before each instruction.
 	careful
-	// resolved runs one instruction whose guards and probes Go has been through.
-	resolved
 
 	variants
 )
@@ -54,6 +54,7 @@ const (
 	indirect                     // an indirect branch has missed in the table of targets
 	toNode                       // to a node that had no translation
 	toCareful                    // the budget does not cover the block
+	toForking                    // a guess has failed under a condition that was to do without a branch
 	toOtherGuess                 // a probe found another outcome than the node wants
 )
 
@@ -126,15 +127,6 @@ func (t *Translator) Lookup(pos shared.Position) Code {
 	return code
 }
 
-// Resolved returns code that begins with the instruction of a Retire node, which
-// Go has found the way to from head, if that is hot.
-func (t *Translator) Resolved(head, leaf shared.NodeID) Code {
-	if t.s.Nodes[head].Heat <= t.threshold || t.open != t.mem.Open {
-		return 0
-	}
-	return t.code(key{leaf, resolved})
-}
-
 // Past returns code that goes on from a GuardAttention whose hooks have been called.
 func (t *Translator) Past(guard shared.NodeID) Code {
 	if t.open != t.mem.Open {
@@ -201,9 +193,14 @@ func (t *Translator) follow(id uint32) Code {
 	switch e.kind {
 	case toCareful:
 		target.variant = careful
+	case toForking:
+		target.variant = insistent
 	case toOtherGuess:
 		if target.node = t.otherGuess(e.node); target.node == 0 {
 			return 0
+		}
+		if t.s.Nodes[e.node].LooksUpLine() {
+			target.variant = insistent
 		}
 	default:
 	}

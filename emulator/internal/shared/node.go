@@ -53,6 +53,9 @@ type Node struct {
 	Heat uint32
 }
 
+// LooksUpLine reports whether the node is a probe of a flash cache.
+func (n *Node) LooksUpLine() bool { return n.Kind == ProbeLine || n.Kind == ProbeDataLine }
+
 // A Kind is a kind of node.
 type Kind uint8
 
@@ -87,10 +90,10 @@ const (
 	// ProbeDivide finds the timing.Facts.Quotient of Base by Index. It hands back
 	// a division by zero.
 	ProbeDivide
-	// ProbeLine finds whether element Arg of [State.Lines] is in its cache, and
-	// marks it as used. Go deals with a miss.
+	// ProbeLine finds whether line Arg is in its cache, brings it in if not, and
+	// marks it as used.
 	ProbeLine
-	// ProbeDataLine is ProbeLine for element MaxLines + operand>>LastByte.
+	// ProbeDataLine is ProbeLine for line MaxLines + operand>>LastByte.
 	ProbeDataLine
 )
 

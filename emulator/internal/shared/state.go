@@ -36,9 +36,6 @@ type State struct {
 	Left         int64
 	Instructions uint64
 
-	// CacheClock counts lookups in the flash caches.
-	CacheClock uint64
-
 	// At is the node that an engine stopped at.
 	At NodeID
 
@@ -74,9 +71,7 @@ type State struct {
 
 	Nodes [MaxNodes]Node
 
-	// Lines holds, for each line of flash, the CacheClock of its last use, or
-	// 0 if it is not in the cache. The instruction cache's lines come first.
-	Lines [2 * MaxLines]uint64
+	Caches Caches
 
 	// Load, Store and Fetch hold, for each page, the window that an engine may
 	// use for that kind of access, or 0 if it must leave the access to Go.
@@ -90,6 +85,25 @@ type State struct {
 	// Links holds where each exit of translated code goes, so that joining two
 	// translations changes no code.
 	Links [MaxLinks]uintptr
+}
+
+// Slots is the number of slots for the lines of the flash caches. NoLine is what
+// an empty one holds.
+const (
+	Slots  = 1 << 8
+	NoLine = 2 * MaxLines
+)
+
+// Caches is the state of the flash caches. Lines of flash are numbered from 0
+// for the instruction cache, and from MaxLines for the data cache.
+type Caches struct {
+	// Used holds the Clock of each slot's last use, plus the slot's number. So the
+	// least of a set names the slot to evict.
+	Used  [Slots]uint32
+	Lines [Slots]uint32 // by slot
+
+	Clock uint32            // goes up by Slots at each use
+	Slots [NoLine + 4]uint8 // by line; 0 for one that is absent
 }
 
 // Masking times the stretches for which interrupts are masked.

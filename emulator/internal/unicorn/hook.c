@@ -75,11 +75,12 @@ static int probe_access(const engine *e, const node *n) {
     return window << 2 | misalign;
 }
 
-static int probe_line(state *s, uint32_t line) {
-    if (s->lines[line] == 0) {
+static int probe_line(caches *c, uint32_t line) {
+    uint8_t slot = c->slots[line];
+    if (slot == 0) {
         return UNSETTLED;
     }
-    s->lines[line] = ++s->cache_clock;
+    c->used[slot] = (c->clock += SLOTS) | slot;
     return 1;
 }
 
@@ -100,10 +101,10 @@ static const node *walk(const engine *e, const node *n) {
             outcome = operand(e, n) == 0;
             break;
         case PROBE_LINE:
-            outcome = probe_line(s, n->arg);
+            outcome = probe_line(&s->caches, n->arg);
             break;
         case PROBE_DATA_LINE:
-            outcome = probe_line(s, MAX_LINES + (operand(e, n) >> n->last_byte) % MAX_LINES);
+            outcome = probe_line(&s->caches, MAX_LINES + (operand(e, n) >> n->last_byte) % MAX_LINES);
             break;
         case GUARD_FETCH:
             outcome = !s->fetch[n->addr >> PAGE_BITS] || !s->fetch[(n->addr + n->last_byte) >> PAGE_BITS];

@@ -11,6 +11,7 @@ enum {
     JUMP_SLOTS = 1 << 12,
     MAX_NODES = 1 << 21,
     MAX_LINES = 1 << 19,
+    SLOTS = 1 << 8,
     MAX_TRAIL = 1 << 16,
     NO_REG = 16,
 };
@@ -58,9 +59,14 @@ typedef struct {
 } node;
 
 typedef struct {
+    uint32_t used[SLOTS], lines[SLOTS], clock;
+    uint8_t slots[2 * MAX_LINES + 4];
+} caches;
+
+typedef struct {
     registers regs;
     int64_t left;
-    uint64_t instructions, cache_clock;
+    uint64_t instructions;
     uint32_t at, stack_floor;
     bool fp_ready, pending, may_mask, passed, fp_live;
     uint32_t host_fp[2];
@@ -68,7 +74,7 @@ typedef struct {
     uint32_t trail_len, trail[MAX_TRAIL];
     jump jumps[JUMP_SLOTS];
     node nodes[MAX_NODES];
-    uint64_t lines[2 * MAX_LINES];
+    caches caches;
     uint8_t load[PAGES], store[PAGES], fetch[PAGES];
     // The translator's tables follow.
 } state;

@@ -7,6 +7,7 @@ type SSE opcode
 // of a conversion or a MOVD.
 const (
 	Movss     SSE = 0xF30F10
+	Movups    SSE = 0x0F10
 	Sqrtss    SSE = 0xF30F51
 	Addss     SSE = 0xF30F58
 	Mulss     SSE = 0xF30F59
@@ -48,10 +49,22 @@ const (
 )
 
 // FMA combines dst with the product of two singles, rounding once.
-func (a *Asm) FMA(op FMA, dst, factor Reg, other Operand) {
+func (a *Asm) FMA(op FMA, dst, factor Reg, other Operand) { a.vex(byte(op), dst, factor, other) }
+
+// Pminud keeps the lesser of each of four unsigned words.
+func (a *Asm) Pminud(dst Reg, src Operand) { a.vex(0x3B, dst, dst, src) }
+
+// Pshufd picks each of four words from src, by two bits of order.
+func (a *Asm) Pshufd(dst, src Reg, order uint8) {
+	a.encode(Dword, 0x660F70, dst, R(src), false)
+	a.bytes(order)
+}
+
+// vex emits a 128-bit instruction with prefix 66 from the map 0F38.
+func (a *Asm) vex(op byte, dst, first Reg, second Operand) {
 	const map0F38, prefix66 = 2, 1
-	a.bytes(0xC4, ^extension(dst, other)<<5|map0F38, ^byte(factor)&0xF<<3|prefix66, byte(op))
-	a.modRM(dst, other)
+	a.bytes(0xC4, ^extension(dst, second)<<5|map0F38, ^byte(first)&0xF<<3|prefix66, op)
+	a.modRM(dst, second)
 }
 
 // Ldmxcsr loads the SSE control and status register.
