@@ -3,52 +3,11 @@ package embsim
 import (
 	"fmt"
 	"math"
-	"slices"
 	"strings"
 
-	"github.com/embsim/embsim/emulator"
-	"github.com/embsim/embsim/emulator/board"
 	"github.com/embsim/embsim/emulator/cpu"
 	"github.com/embsim/embsim/firmware"
-	"github.com/embsim/embsim/internal/identify"
 )
-
-const namesNoChip = "the ELF names no chip"
-
-func (c *Config) chip(image *firmware.Image) (chosen emulator.Board, reason string, err error) {
-	if c.harness != nil {
-		return c.harness.chip, "", nil // chosen once for the whole suite
-	}
-	return chooseChip(image, c.Chip)
-}
-
-// chooseChip returns the named board, or else the one that the ELF calls for
-// and the reason for that choice.
-func chooseChip(image *firmware.Image, name string) (chosen emulator.Board, reason string, err error) {
-	if name != "" {
-		entry, err := board.Find(name)
-		return entry.Board, "", err
-	}
-	chip, named := identify.Target(image)
-	if !named {
-		return board.Default().Board, namesNoChip, nil
-	}
-	var names []string
-	for _, entry := range board.All() {
-		if slices.ContainsFunc(entry.Chips, chip.MayBe) {
-			chosen, names = entry.Board, append(names, entry.Name)
-		}
-	}
-	switch {
-	case len(names) == 0:
-		err = fmt.Errorf("%s: built for %s (%s), which embsim does not model; `embsim boards` lists what it does",
-			image.Name, chip.Name(), chip.Evidence)
-	case len(names) > 1 || len(chip.Parts) != 1:
-		err = fmt.Errorf("%s: built for %s (%s), but the ELF does not say for which one; pass --chip with one of %s",
-			image.Name, chip.Name(), chip.Evidence, strings.Join(names, ", "))
-	}
-	return chosen, chip.Evidence, err
-}
 
 // load writes the segments to their physical addresses, as a programmer does.
 func (s *Simulation) load() error {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 
@@ -16,7 +17,9 @@ import (
 func addRunFlags(cmd *cobra.Command, config *embsim.Config) {
 	f := cmd.Flags()
 	f.SortFlags = false
-	f.StringVar(&config.Chip, "chip", "", "the board or chip `NAME`, as probe-rs spells it (default: inferred from the ELF)")
+	f.StringVar(&config.Chip, "chip", os.Getenv("PROBE_RS_CHIP"),
+		"the board or chip `NAME`, as probe-rs spells it (default: $PROBE_RS_CHIP, or inferred from the ELF)")
+	f.Lookup("chip").DefValue = ""
 	f.Var(&config.For, "for", "stop as a success after this much virtual time, such as 10ms, 2h or 5000cycles")
 	f.Var(&config.Timeout, "timeout", "stop as a failure after this much virtual time")
 	f.StringArrayVar(&config.Expect, "expect", nil, "stop as a success on this `TEXT` in the output; if repeated, on the last to come")

@@ -15,16 +15,20 @@ import (
 // A Chip is what an ELF says of its target.
 type Chip struct {
 	Family   string   // "STM32"
-	Parts    []string // in lower case, as exact as the ELF has them: "stm32f429zi"; may be none
+	Parts    []string // in lower case, as exact as the ELF has them: "stm32f429zi", "stm32f4"; may be none
 	Evidence string   // for the user: "it uses the crate embassy_stm32"
 }
 
 // Name returns the most exact name that is certain.
 func (c Chip) Name() string {
-	if len(c.Parts) == 1 {
-		return c.Parts[0]
+	if len(c.Parts) != 1 {
+		return c.Family
 	}
-	return c.Family
+	name := strings.ToUpper(strings.TrimRight(c.Parts[0], "x"))
+	if rest, ok := strings.CutPrefix(name, "NRF"); ok {
+		return "nRF" + rest
+	}
+	return name
 }
 
 // MayBe reports whether the ELF could be for the chip with the given full name,
@@ -34,9 +38,25 @@ func (c Chip) MayBe(name string) bool {
 	if len(starts) == 0 {
 		starts = []string{c.Family}
 	}
-	return slices.ContainsFunc(starts, func(start string) bool {
-		// Vendors write "xx" for the package and the size of memory.
-		return strings.HasPrefix(strings.ToLower(name), strings.TrimRight(strings.ToLower(start), "x"))
+	return slices.ContainsFunc(starts, func(start string) bool { return Begins(name, start) })
+}
+
+// Begins reports whether a chip's name begins with start, in any letter case.
+// Vendors write an x for what they leave open, such as the package.
+func Begins(name, start string) bool {
+	name, start = strings.ToLower(name), strings.TrimRight(strings.ToLower(start), "x")
+	for i := range len(start) {
+		if i == len(name) || name[i] != start[i] && name[i] != 'x' && start[i] != 'x' {
+			return false
+		}
+	}
+	return true
+}
+
+// IsPart reports whether name is shaped like that of a chip of a family that is known here.
+func IsPart(name string) bool {
+	return slices.ContainsFunc(families(), func(f family) bool {
+		return f.part != "" && regexp.MustCompile("^(?:"+f.part+")").MatchString(strings.ToLower(name))
 	})
 }
 
@@ -54,38 +74,47 @@ func families() []family {
 		{name: "LM3S6965", crates: []string{"lm3s6965"}, vectors: []string{"PWM_GENERATOR_0", "HIBERNATION"}},
 		{
 			name: "nRF", crates: []string{"embassy_nrf", "nrf_pac", "nrf_hal_common", "nrf51", "nrf52", "nrf53", "nrf54", "nrf91"},
-			vectors: []string{"RADIO", "GPIOTE"}, part: `nrf(51|5[23]\d{2,3}|54[a-z]\d\d|91\d\d)`,
+			vectors: []string{"RADIO", "GPIOTE"}, part: `nrf(51|5[23]\d{3}|5340|54[a-z]{1,2}\d\d|91\d\d)`,
 		},
+		{name: "GD32", crates: []string{"gd32"}, vectors: []string{"WWDGT", "FMC"}, part: `gd32[a-z]\d[0-9x]{2}`},
+		{name: "AT32", crates: []string{"at32"}, vectors: []string{"WWDT", "CRM"}, part: `at32[a-z]\d[0-9x]{2}`},
+		{name: "PY32", crates: []string{"py32"}, part: `py32[a-z]\d{3}`},
 		{
-			name: "STM32", crates: []string{"embassy_stm32", "stm32_metapac", "stm32f", "stm32g", "stm32h", "stm32l", "stm32u", "stm32w"},
-			vectors: []string{"WWDG", "RCC"}, flash: 0x0800_0000, part: `stm32(wb|wl|[cfghlu]\d)[0-9a-z]\d([a-z][0-9a-z])?`,
+			name: "STM32", crates: []string{"embassy_stm32", "stm32_metapac", "stm32c", "stm32f", "stm32g", "stm32h", "stm32l", "stm32u", "stm32w"},
+			vectors: []string{"WWDG", "RCC"}, flash: 0x0800_0000, part: `stm32(wb|wl|[cfghlnu]\d)([0-9a-z]\d([a-z][0-9a-z])?)?`,
 		},
 		{
 			name: "RP2040 or RP235x", crates: []string{"embassy_rp", "rp_pac", "rp2040_", "rp235x_"},
-			vectors: []string{"XIP_IRQ", "PIO0_IRQ_0"}, part: `rp2(040|35x)`,
+			vectors: []string{"XIP_IRQ", "PIO0_IRQ_0"}, part: `rp2(040|35[0-9x])`,
 		},
-		{name: "SAM", crates: []string{"atsam"}, vectors: []string{"NVMCTRL", "SERCOM0"}, part: `atsam[a-z]\d\d[a-z]`},
+		{name: "SAM", crates: []string{"atsam"}, vectors: []string{"NVMCTRL", "SERCOM0"}, part: `atsam([a-z]\d\d[a-z]|[34][a-z])`},
 		{name: "LPC", crates: []string{"lpc8", "lpc1", "lpc4", "lpc5", "embassy_nxp"}, part: `lpc\d\d[0-9a-z]{1,3}`},
-		{name: "i.MX RT", crates: []string{"imxrt", "mimxrt", "embassy_imxrt"}, part: `imxrt\d{3,4}`},
+		{name: "i.MX RT", crates: []string{"imxrt", "mimxrt", "embassy_imxrt"}, part: `m?imxrt\d{3,4}`},
+		{name: "MCX", crates: []string{"embassy_mcxa", "mcxa", "mcxn"}, part: `mcx[an]\d{3}`},
 		{name: "TM4C", crates: []string{"tm4c12"}, part: `tm4c12\d`},
 		{name: "MSPM0", crates: []string{"embassy_mspm0", "mspm0_metapac"}, part: `mspm0[a-z]\d{4}`},
+		{name: "MSP432", crates: []string{"msp432"}, part: `msp432[ep]\d{3}`},
 		{name: "EFM32", crates: []string{"efm32", "efr32"}, part: `ef[mr]32[a-z]{2}\d*`},
+		{name: "XMC", crates: []string{"xmc1", "xmc4"}, part: `xmc[14]\d{3}`},
+		{name: "MAX32", crates: []string{"max32", "max78"}, part: `max(32|78)\d{3}`},
+		{name: "ESP32", part: `esp32([a-z]\d)?`},
 	}
 }
 
 // Target returns the chip that image names, if it names one. Debug information
 // is read only after the symbols or the addresses have given the family.
 func Target(image *firmware.Image) (Chip, bool) {
-	crates := cratesOf(image)
+	crates, shapes := cratesOf(image), shapesOf(image)
 	// Names go first, because an address does not tell a family from its clones.
 	for _, sign := range []func(family) string{
 		func(f family) string { return f.crateIn(crates) },
 		func(f family) string { return f.vectorsIn(image) },
+		func(f family) string { return f.shapeIn(shapes) },
 		func(f family) string { return f.flashIn(image) },
 	} {
 		for _, f := range families() {
 			if evidence := sign(f); evidence != "" {
-				return Chip{Family: f.name, Parts: f.partsIn(image, crates), Evidence: evidence}, true
+				return f.narrow(image, shapes, evidence), true
 			}
 		}
 	}
@@ -113,18 +142,25 @@ func (f family) crateIn(crates []string) string {
 	return ""
 }
 
+// hasHandler knows the spellings of Rust and of CMSIS.
+func hasHandler(image *firmware.Image, name string) bool {
+	_, rust := image.Symbol(strings.ToUpper(name))
+	_, cmsis := image.Symbol(name + "_IRQHandler")
+	return rust || cmsis
+}
+
 func (f family) vectorsIn(image *firmware.Image) string {
-	for _, name := range f.vectors {
-		_, rust := image.Symbol(name)
-		_, cmsis := image.Symbol(name + "_IRQHandler")
-		if !rust && !cmsis {
-			return ""
-		}
-	}
-	if len(f.vectors) == 0 {
+	if len(f.vectors) == 0 || slices.ContainsFunc(f.vectors, func(name string) bool { return !hasHandler(image, name) }) {
 		return ""
 	}
 	return "it has handlers for " + strings.Join(f.vectors, " and ")
+}
+
+func (f family) shapeIn(shapes []string) string {
+	if len(shapes) == 0 || !Begins(shapes[0], f.name) {
+		return ""
+	}
+	return "its vector table has that chip's interrupts"
 }
 
 func (f family) flashIn(image *firmware.Image) string {
@@ -133,28 +169,4 @@ func (f family) flashIn(image *firmware.Image) string {
 		return ""
 	}
 	return fmt.Sprintf("its code lies at %#08x", f.flash)
-}
-
-// partsIn searches the names of the crates and of the source files. Of names
-// that extend one another, it keeps the longest.
-func (f family) partsIn(image *firmware.Image, crates []string) []string {
-	if f.part == "" {
-		return []string{strings.ToLower(f.name)}
-	}
-	pattern := regexp.MustCompile(f.part)
-	parts := pattern.FindAllString(strings.Join(crates, " "), -1)
-	for _, section := range []string{".debug_line", ".debug_line_str"} {
-		paths, _ := image.SectionData(section)
-		for _, part := range pattern.FindAll(paths, -1) {
-			parts = append(parts, string(part))
-		}
-	}
-	slices.Sort(parts)
-	var longest []string
-	for i, part := range parts {
-		if i+1 == len(parts) || !strings.HasPrefix(parts[i+1], part) {
-			longest = append(longest, part)
-		}
-	}
-	return longest
 }

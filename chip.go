@@ -1,0 +1,96 @@
+package embsim
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/embsim/embsim/emulator"
+	"github.com/embsim/embsim/emulator/board"
+	"github.com/embsim/embsim/firmware"
+	"github.com/embsim/embsim/internal/identify"
+)
+
+const (
+	namesNoChip = "the ELF names no chip"
+	seeBoards   = "`embsim boards` lists what it does"
+)
+
+func (c *Config) chip(image *firmware.Image) (chosen emulator.Board, reason string, err error) {
+	if c.harness != nil {
+		return c.harness.chip, "", nil // chosen once for the whole suite
+	}
+	return chooseChip(image, c.Chip)
+}
+
+// chooseChip returns the named board, or else the one that the ELF calls for.
+// The reason is for the user, and is "" if it would tell nothing new.
+func chooseChip(image *firmware.Image, name string) (chosen emulator.Board, reason string, err error) {
+	target, named := identify.Target(image)
+	switch {
+	case name != "":
+		entry, err := findChip(name)
+		if named && !mayRun(entry, target) {
+			reason = fmt.Sprintf("as asked, although the ELF is built for %s (%s)", target.Name(), target.Evidence)
+		}
+		return entry.Board, reason, err
+	case !named:
+		return board.Default().Board, namesNoChip, nil
+	}
+	entry, err := inferChip(target)
+	if err != nil {
+		err = fmt.Errorf("%s: built for %s (%s), %w", image.Name, target.Name(), target.Evidence, err)
+	}
+	return entry.Board, target.Evidence, err
+}
+
+func mayRun(entry board.Entry, target identify.Chip) bool {
+	return slices.ContainsFunc(entry.Chips, target.MayBe)
+}
+
+// candidates returns the boards that could be the target, and their names.
+func candidates(target identify.Chip) (entries []board.Entry, names string) {
+	var list []string
+	for _, entry := range board.All() {
+		if mayRun(entry, target) {
+			entries, list = append(entries, entry), append(list, entry.Name)
+		}
+	}
+	return entries, strings.Join(list, ", ")
+}
+
+// findChip also takes what probe-rs does: the start of a name, if only one board has it.
+func findChip(name string) (board.Entry, error) {
+	name = strings.TrimSpace(name)
+	entry, err := board.Find(name)
+	if err == nil || name == "" {
+		return entry, err
+	}
+	switch entries, names := candidates(identify.Chip{Parts: []string{name}}); {
+	case len(entries) == 1:
+		return entries[0], nil
+	case len(entries) > 1:
+		err = fmt.Errorf("several chips have a name that begins with %q: %s", name, names)
+	case identify.IsPart(name):
+		err = fmt.Errorf("the chip %s is one that embsim does not model; %s", name, seeBoards)
+	}
+	return entry, err
+}
+
+// inferChip chooses only where no other chip that the ELF could be for would
+// behave differently. Where it gives no more than the size of memory, the board has the largest.
+func inferChip(target identify.Chip) (board.Entry, error) {
+	entries, names := candidates(target)
+	if len(entries) == 0 {
+		return board.Entry{}, fmt.Errorf("which embsim does not model; %s", seeBoards)
+	}
+	if len(target.Parts) == 1 {
+		if entry, err := board.Find(target.Parts[0]); err == nil {
+			return entry, nil
+		}
+		if identify.Begins(target.Parts[0], entries[0].Name) {
+			return entries[0], nil
+		}
+	}
+	return board.Entry{}, fmt.Errorf("but the ELF does not say for which one; if it is one of %s, pass that to --chip", names)
+}
