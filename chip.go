@@ -16,13 +16,6 @@ const (
 	seeBoards   = "`embsim boards` lists what it does"
 )
 
-func (c *Config) chip(image *firmware.Image) (chosen emulator.Board, reason string, err error) {
-	if c.harness != nil {
-		return c.harness.chip, "", nil // chosen once for the whole suite
-	}
-	return chooseChip(image, c.Chip)
-}
-
 // chooseChip returns the named board, or else the one that the ELF calls for.
 // The reason is for the user, and is "" if it would tell nothing new.
 func chooseChip(image *firmware.Image, name string) (chosen emulator.Board, reason string, err error) {

@@ -63,8 +63,6 @@ type Config struct {
 	// Measure adds to the Result the polls and cycles of each task, and the
 	// calls that led to the stack's peak. It costs the host time, and no cycles.
 	Measure bool
-
-	harness *harness // set by RunTests
 }
 
 // A Duration is a length of virtual time: Duration{Time: time.Second}, or

@@ -77,7 +77,7 @@ func (c *screen) Write(p []byte) (int, error) {
 
 func (s *Simulation) attachScreen() error {
 	shown := s.config.Stdout
-	if h := s.config.harness; h != nil {
+	if h := s.harness; h != nil {
 		shown = h.boundFor
 	}
 	if terminal.Is(shown) {

@@ -19,7 +19,7 @@ func (s *Simulation) attachSemihosting() error {
 		return err
 	}
 	m, command := s.machine, commandLine(s.image.Name, s.config.Args)
-	if h := s.config.harness; h != nil {
+	if h := s.harness; h != nil {
 		command = h.command
 	}
 	host := semihost.New(semihost.Config{

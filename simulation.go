@@ -19,6 +19,7 @@ type Simulation struct {
 	machine *emulator.Machine
 	streams *streams
 	logs    logs
+	harness *harness // nil outside RunTests
 	host    *host.Host
 	watcher *diagnose.Watcher
 
@@ -61,11 +62,16 @@ func New(image *firmware.Image, config Config) (*Simulation, error) {
 	if err := checkCore(image); err != nil {
 		return nil, err
 	}
-	chip, reason, err := config.chip(image)
+	chip, reason, err := chooseChip(image, config.Chip)
 	if err != nil {
 		return nil, err
 	}
 	s := &Simulation{config: config, image: image, chipGuessed: reason == namesNoChip}
+	return s.build(chip, reason)
+}
+
+func (s *Simulation) build(chip emulator.Board, reason string) (_ *Simulation, err error) {
+	config := &s.config
 	s.ctx, s.cancel = context.WithCancelCause(context.Background())
 	s.streams = newStreams(s)
 	if s.machine, err = emulator.New(chip, emulator.Config{Engine: config.Engine, Console: s.streams, Seed: config.Seed}); err != nil {

@@ -89,7 +89,7 @@ func (c *streams) warnOnce() func(string) {
 		if !said[message] && len(said) < most {
 			said[message] = true
 			c.print(terminal.Yellow, "warning: "+terminal.Safe(message))
-			if h := c.s.config.harness; h != nil {
+			if h := c.s.harness; h != nil {
 				h.warnings = append(h.warnings, "warning: "+terminal.Safe(message))
 			}
 		}

@@ -46,7 +46,7 @@ func RunTests(ctx context.Context, image *firmware.Image, config Config, options
 		return nil, err
 	}
 	u := &suite{
-		image: image, config: config, chip: chip, log: cmp.Or(config.Log, io.Discard),
+		image: image, config: config, chip: chip, guessed: reason == namesNoChip, log: cmp.Or(config.Log, io.Discard),
 		result: Result{Version: 1, Stop: StopTests, Chip: chip.Name, Tasks: []Task{}},
 	}
 	if options.Format != libtest.JSON {
@@ -58,6 +58,9 @@ func RunTests(ctx context.Context, image *firmware.Image, config Config, options
 	}
 	if reason != "" && !options.List {
 		u.say(terminal.Dim, terminal.Safe("running on "+chip.Name+": "+reason))
+	}
+	if config.Instructions != nil && len(options.Choose(tests)) > 1 {
+		return nil, errors.New("instructions can be listed for only one test at a time; name it, with --exact")
 	}
 	passed, err := libtest.Run(ctx, cmp.Or(config.Stdout, io.Discard), tests, options, u.run)
 	for _, warning := range u.warnings {
@@ -77,11 +80,12 @@ func RunTests(ctx context.Context, image *firmware.Image, config Config, options
 
 // A suite is the state of RunTests.
 type suite struct {
-	image  *firmware.Image
-	config Config
-	chip   emulator.Board
-	log    io.Writer
-	shown  io.Writer // config.Stdout, unless the report is JSON
+	image   *firmware.Image
+	config  Config
+	chip    emulator.Board
+	guessed bool
+	log     io.Writer
+	shown   io.Writer // config.Stdout, unless the report is JSON
 
 	result   Result
 	warnings []string // of tests that passed, whose output is not shown
@@ -93,7 +97,6 @@ func (u *suite) say(style terminal.Style, message string) {
 
 // A harness makes a Simulation run one command of an embedded-test binary, and keeps its output.
 type harness struct {
-	chip    emulator.Board
 	command string
 
 	output   bytes.Buffer
@@ -104,9 +107,9 @@ type harness struct {
 }
 
 func (u *suite) simulate(command string, timeout time.Duration) (*Simulation, error) {
-	h := &harness{chip: u.chip, command: command, copies: map[string]*bytes.Buffer{}, boundFor: u.shown}
+	h := &harness{command: command, copies: map[string]*bytes.Buffer{}, boundFor: u.shown}
 	c := u.config
-	c.harness, c.Stdout, c.Stderr, c.Log = h, &h.output, &h.output, &h.output
+	c.Stdout, c.Stderr, c.Log = &h.output, &h.output, &h.output
 	c.Stdin, c.For, c.Expect, c.BreakpointOK = nil, Duration{}, nil, false
 	if timeout != 0 || c.Timeout.IsZero() {
 		c.Timeout = Duration{Time: cmp.Or(timeout, defaultTestTimeout)}
@@ -116,7 +119,8 @@ func (u *suite) simulate(command string, timeout time.Duration) (*Simulation, er
 		h.copies[channel] = new(bytes.Buffer)
 		c.Probe.Copies[channel] = h.copies[channel]
 	}
-	return New(u.image, c)
+	s := &Simulation{config: c, image: u.image, chipGuessed: u.guessed, harness: h}
+	return s.build(u.chip, "")
 }
 
 // discover also finds, before any report, what would keep every test from starting.
@@ -137,7 +141,7 @@ func (u *suite) discover(ctx context.Context) ([]libtest.Test, error) {
 }
 
 func (s *Simulation) listTests(ctx context.Context, log io.Writer) ([]libtest.Test, error) {
-	h := s.config.harness
+	h := s.harness
 	if _, err := s.Run(ctx); err != nil || ctx.Err() != nil {
 		return nil, cmp.Or(err, ctx.Err())
 	}
@@ -152,7 +156,7 @@ func (s *Simulation) listTests(ctx context.Context, log io.Writer) ([]libtest.Te
 // but before version 0.4 it ends in a plain BKPT once all its tests have passed.
 func (s *Simulation) attachHarness() error {
 	s.config.BreakpointOK = s.config.BreakpointOK || libtest.IsDefmtTest(s.image)
-	h, m := s.config.harness, s.machine
+	h, m := s.harness, s.machine
 	if h == nil || h.command != libtest.ListCommand {
 		return nil
 	}
@@ -176,7 +180,7 @@ func (u *suite) run(ctx context.Context, test libtest.Test) func() (libtest.Outc
 		return func() (libtest.Outcome, error) { return libtest.Outcome{}, err }
 	}
 	result, err := s.Run(ctx)
-	done, h := TestResult{Name: test.Name, Failure: s.judgeTest(test, result), Run: result}, s.config.harness
+	done, h := TestResult{Name: test.Name, Failure: s.judgeTest(test, result), Run: result}, s.harness
 	err = errors.Join(err, s.Close())
 	return func() (libtest.Outcome, error) {
 		u.add(done, h)
