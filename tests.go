@@ -52,6 +52,9 @@ func RunTests(ctx context.Context, image *firmware.Image, config Config, options
 	if options.Format != libtest.JSON {
 		u.shown = config.Stdout
 	}
+	if config.Instructions != nil {
+		options.Threads = 1 // the tests are listed one after another
+	}
 	tests, err := u.discover(ctx)
 	if err != nil {
 		return nil, err

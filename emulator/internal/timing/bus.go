@@ -6,6 +6,7 @@ type dataPhase struct {
 	port   Port
 	store  bool
 	posted bool  // the write buffer has it, and no operation waits for it
+	cached bool  // the flash's data cache serves it
 	fresh  bool  // this is its first cycle
 	why    Stall // it has more than one cycle
 }
@@ -71,7 +72,10 @@ func (p *pipeline) beginTransfer(previous dataPhase) {
 		d.left++
 	}
 	if w.misses&1 != 0 {
-		d.left += p.readLine()
+		// The accelerator takes a cycle to turn from its data cache to the flash.
+		d.left += p.readLine() + oneIf(previous.cached)
+	} else {
+		d.cached = w.port.Flash && p.Flash.Data.Ways > 0
 	}
 	if d.left > 1 {
 		d.why = StallMemory

@@ -145,7 +145,7 @@ func (p *pipeline) readLine() (waits uint8) {
 
 // dataMisses returns the transfers of an access that have to read flash itself.
 func (f Flash) dataMisses(a *thumb.Access, facts *Facts) (misses uint32) {
-	if !facts.Data.Flash || f.Waits == 0 || a.Store {
+	if !facts.Data.Flash || f.Waits == 0 && f.Data.Ways == 0 || a.Store {
 		return 0
 	}
 	for i := range a.Count {

@@ -1,6 +1,7 @@
 package timing_test
 
 import (
+	"fmt"
 	"testing"
 
 	"github.com/embsim/embsim/emulator/internal/timing"
@@ -89,6 +90,26 @@ func TestExceptions(t *testing.T) {
 		{"a lazy frame used", window{setup: useFPU, handler: useFPU, body: "svc 0", counter: exccnt}, reads(entry + exit + 2*floats)},
 		{"a tail-chain", window{setup: "mov r3, #1 << 28", handler: pend, body: "svc 0", counter: exccnt}, reads(entry + chain + exit)},
 	})
+}
+
+// A tick that comes a cycle later pre-empts one instruction later, in an IT block too.
+func TestInterruptsArriveOnTime(t *testing.T) {
+	t.Parallel()
+	preempted := func(reload int) uint32 {
+		return window{
+			setup:   fmt.Sprintf(".balign 16; movs r2, #%d; str r2, [r9, #0x14]; movs r2, #7; str r2, [r9, #0x10]", reload),
+			body:    repeat("cmp r7, #0; itett eq; addeq r3, r4; addne r3, r4; addeq r3, r4; addeq r3, r4", 8),
+			handler: "str r7, [r9, #0x10]; ldr r10, [sp, #24]; rsb r10, #0", // so the reading is the stacked PC
+			counter: foldcnt, actlr: disfold,
+		}.read(t)
+	}
+	const base = 30
+	first := preempted(base)
+	for later := 1; later < 8; later++ {
+		if got := uint8(preempted(base+later) - first); int(got) != 2*later {
+			t.Errorf("%d cycles later, the PC is %d bytes on", later, got)
+		}
+	}
 }
 
 func TestEventCounters(t *testing.T) {

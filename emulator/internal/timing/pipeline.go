@@ -167,8 +167,11 @@ func (p *pipeline) decode() (fetched bool) {
 		return false
 	}
 	op, again := p.next, p.decoding == awaitingAddress
-	if again && !p.busy() {
+	switch {
+	case again && !p.busy():
 		p.why = StallAddress
+	case op.readsFlags && p.execute.slowFlags:
+		p.why = StallFlags
 	}
 	// A skipped access waits only while its condition is still in doubt.
 	ignored := op.skipped && (again || !p.execute.setsFlags)
