@@ -15,6 +15,10 @@ type Config struct {
 	// Chip is a board, or a chip as probe-rs spells it, in any letter case.
 	Chip string
 
+	// CrystalHz is the frequency of an STM32's HSE. If it is 0, it is worked out
+	// from how firmware sets the PLL.
+	CrystalHz uint64
+
 	Engine    emulator.Engine
 	Scheduler Scheduler
 

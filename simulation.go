@@ -53,6 +53,7 @@ func (s *Simulation) features() []func() error {
 		s.attachITM,
 		s.attachBounds,
 		s.attachSleep,
+		s.attachCrystal,
 		s.attachListing,
 	}
 }
@@ -74,7 +75,7 @@ func (s *Simulation) build(chip emulator.Board, reason string) (_ *Simulation, e
 	config := &s.config
 	s.ctx, s.cancel = context.WithCancelCause(context.Background())
 	s.streams = newStreams(s)
-	if s.machine, err = emulator.New(chip, emulator.Config{Engine: config.Engine, Console: s.streams, Seed: config.Seed}); err != nil {
+	if s.machine, err = emulator.New(chip, emulator.Config{Engine: config.Engine, Console: s.streams, Seed: config.Seed, CrystalHz: config.CrystalHz}); err != nil {
 		return nil, err
 	}
 	s.onClose = append(s.onClose, s.machine.Close)

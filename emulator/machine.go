@@ -45,6 +45,10 @@ type Config struct {
 	// Seed feeds [Machine.Random].
 	Seed uint64
 
+	// CrystalHz is the board's crystal, for a chip that can take several. If it
+	// is 0, the chip works it out from how firmware sets its clocks.
+	CrystalHz uint64
+
 	hotAfter uint32 // in place of the constant, for tests
 }
 

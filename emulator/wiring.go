@@ -7,6 +7,8 @@ type outside struct {
 	wiring wiring.Wiring
 	typing *serialPort // the port that has the console's input
 	drain  signals
+
+	assumed listeners[Assumption]
 }
 
 // Wiring returns the chip's pins, buses and serial ports.

@@ -20,6 +20,7 @@ func addRunFlags(cmd *cobra.Command, config *embsim.Config) {
 	f.StringVar(&config.Chip, "chip", os.Getenv("PROBE_RS_CHIP"),
 		"the board or chip `NAME`, as probe-rs spells it (default: $PROBE_RS_CHIP, or inferred from the ELF)")
 	f.Lookup("chip").DefValue = ""
+	f.Var((*megahertz)(&config.CrystalHz), "crystal", "the frequency of an STM32's HSE (default: inferred from the PLL's settings)")
 	f.Var(&config.For, "for", "stop as a success after this much virtual time, such as 10ms, 2h or 5000cycles")
 	f.Var(&config.Timeout, "timeout", "stop as a failure after this much virtual time")
 	f.StringArrayVar(&config.Expect, "expect", nil, "stop as a success on this `TEXT` in the output; if repeated, on the last to come")

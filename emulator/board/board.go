@@ -14,6 +14,7 @@ import (
 	"github.com/embsim/embsim/emulator/board/lm3s"
 	"github.com/embsim/embsim/emulator/board/mps2"
 	"github.com/embsim/embsim/emulator/board/nrf52"
+	"github.com/embsim/embsim/emulator/board/stm32f4"
 	"github.com/embsim/embsim/internal/suggest"
 )
 
@@ -26,18 +27,26 @@ type Entry struct {
 
 	// Models names its peripherals. Board.Unmodelled names those it lacks.
 	Models []string
+
+	// Part returns one of the Chips, if they differ in the sizes of their
+	// memories. Board is then the largest.
+	Part func(name string) (emulator.Board, bool)
 }
 
 // All returns every board, the default first.
 func All() []Entry {
 	mps2Models := []string{"UART0-4", "TIMER0-1", "dual timer", "watchdog", "SPI0-4", "FPGA I/O", "SCC"}
-	return []Entry{
+	all := []Entry{
 		{Board: mps2.AN386(), Models: mps2Models},
 		{Board: mps2.AN385(), Models: mps2Models},
 		{Board: lm3s.EVB6965(), Chips: []string{"LM3S6965"}, Models: []string{"system control", "UART0-2", "Timer0-3", "GPIOA-G", "SSI0"}},
 		{Board: nrf52.NRF52840(), Chips: []string{"nRF52840_xxAA"}, Models: nrf52.Models()},
 		{Board: nrf52.NRF52832(), Chips: []string{"nRF52832_xxAA"}, Models: nrf52.Models()},
 	}
+	for _, line := range stm32f4.Lines() {
+		all = append(all, Entry{Board: line.Board, Chips: line.Parts, Models: line.Models, Part: line.Part})
+	}
+	return all
 }
 
 // Default returns the board for firmware that names none.
@@ -47,6 +56,12 @@ func Default() Entry { return All()[0] }
 func Find(name string) (Entry, error) {
 	var known []string
 	for _, e := range All() {
+		if e.Part != nil {
+			if part, ok := e.Part(name); ok {
+				e.Board = part
+				return e, nil
+			}
+		}
 		names := append([]string{e.Name}, e.Chips...)
 		if slices.ContainsFunc(names, func(n string) bool { return strings.EqualFold(n, name) }) {
 			return e, nil

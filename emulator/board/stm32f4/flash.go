@@ -1,0 +1,210 @@
+package stm32f4
+
+import (
+	"bytes"
+	"encoding/binary"
+	"time"
+
+	"github.com/embsim/embsim/emulator"
+	"github.com/embsim/embsim/emulator/board/internal/apb"
+	"github.com/embsim/embsim/emulator/clock"
+	"github.com/embsim/embsim/emulator/cpu"
+	"github.com/embsim/embsim/emulator/internal/timing"
+)
+
+// The flash interface's registers (RM0090, 3.9).
+const (
+	flashACR     = 0x00
+	flashKEYR    = 0x04
+	flashOPTKEYR = 0x08
+	flashSR      = 0x0C
+	flashCR      = 0x10
+	flashOPTCR   = 0x14
+	flashOPTCR1  = 0x18
+)
+
+// Their fields.
+const (
+	acrResetCaches = 3 << 11
+
+	flashEOP    = 1 << 0
+	flashOPERR  = 1 << 1
+	flashWRPERR = 1 << 4
+	flashPGAERR = 1 << 5
+	flashPGPERR = 1 << 6
+	flashPGSERR = 1 << 7
+	flashBSY    = 1 << 16
+
+	flashPG    = 1 << 0
+	flashSER   = 1 << 1
+	flashMER   = 1 << 2
+	flashMER1  = 1 << 15
+	flashSTRT  = 1 << 16
+	flashEOPIE = 1 << 24
+	flashERRIE = 1 << 25
+	flashLOCK  = 1 << 31
+
+	optcrLock  = 1 << 0
+	optcrStart = 1 << 1
+)
+
+const (
+	bankSize    = 1 << 20
+	programTime = 16 * time.Microsecond
+)
+
+type flash struct {
+	*slot
+	steadyRegisters
+	irq  interrupt
+	done *clock.Event
+	flashRegisters
+}
+
+type flashRegisters struct {
+	acr, sr, cr, optcr, optcr1 uint32
+	lastKey                    uint32
+	busyUntil                  time.Duration
+}
+
+func (c *chip) addFlash() {
+	f := &flash{slot: c.ungated("FLASH", 0x40023C00, ahb1), irq: c.interrupt(4)}
+	f.done = c.m.NanoClock().NewEvent(clock.Anything, func() {
+		f.sr = f.sr&^flashBSY | apb.Bits(f.cr&flashEOPIE != 0, flashEOP)
+		f.cr &^= flashSTRT
+		f.interrupt()
+	})
+	c.m.MapFlashWrites(f.program)
+	f.fill(f)
+}
+
+func (f *flash) Reset(emulator.ResetCause) {
+	f.flashRegisters = flashRegisters{cr: flashLOCK, optcr: 0x0FFFAAED, optcr1: 0x0FFF0000}
+	f.done.Cancel()
+	f.interrupt()
+}
+
+func (f *flash) setting(offset uint32) setting {
+	switch offset {
+	case flashACR:
+		return setting{&f.acr, 0x1F07 | apb.Bits(!f.chip.is(f405|f407), 8)}
+	case flashKEYR, flashOPTKEYR:
+		return setting{new(uint32), 0}
+	case flashSR:
+		return setting{&f.sr, 0}
+	case flashCR:
+		return setting{&f.cr, apb.Bits(f.cr&flashLOCK == 0, 0x8300037F|apb.Bits(f.chip.is(f429), flashMER1|1<<7))}
+	case flashOPTCR:
+		return setting{&f.optcr, apb.Bits(f.optcr&optcrLock == 0, 0xCFFFFFFD)}
+	case flashOPTCR1:
+		return setting{&f.optcr1, apb.Bits(f.optcr&optcrLock == 0, 0x0FFF0000)}
+	}
+	return setting{}
+}
+
+func (f *flash) Read(offset uint32) (uint32, bool) { return f.setting(offset).read() }
+
+func (f *flash) Write(offset, value uint32) bool {
+	locked := f.cr&flashLOCK != 0
+	ok := f.setting(offset).write(value)
+	switch offset {
+	case flashACR:
+		if f.chip.m.SetFlashTiming(timing.STM32F4(f.acr)); value&acrResetCaches != 0 {
+			f.chip.m.EmptyFlashCaches()
+		}
+	case flashKEYR:
+		f.cr &^= apb.Bits(f.lastKey == 0x45670123 && value == 0xCDEF89AB, flashLOCK)
+		f.lastKey = value
+	case flashOPTKEYR:
+		f.optcr &^= apb.Bits(f.lastKey == 0x08192A3B && value == 0x4C5D6E7F, optcrLock)
+		f.lastKey = value
+	case flashSR:
+		f.sr &^= value &^ flashBSY
+	case flashCR:
+		if !locked && value&^f.cr&flashSTRT != 0 {
+			f.startErase()
+		}
+	case flashOPTCR:
+		f.check(offset, value, feature{optcrStart, "programming of the option bytes"})
+	}
+	f.interrupt()
+	return ok
+}
+
+func (f *flash) interrupt() {
+	f.irq.set(f.sr&flashEOP != 0 && f.cr&flashEOPIE != 0 || f.sr&flashOPERR != 0 && f.cr&flashERRIE != 0)
+}
+
+func (f *flash) fail(flags uint32) {
+	f.sr |= flags | apb.Bits(f.cr&flashERRIE != 0, flashOPERR)
+	f.interrupt()
+}
+
+// parallelism returns 0 for bytes, 1 for halfwords and 2 for words, as which
+// double words are written too.
+func (f *flash) parallelism() uint32 { return min(field(f.cr, 8, 2), 2) }
+
+// program takes a store to flash, which can only clear bits (RM0090, 3.6.4).
+func (f *flash) program(addr uint32, size uint8, value uint32) bool {
+	const rowSize = 16
+	switch {
+	case f.cr&flashPG == 0:
+		f.fail(flashPGSERR)
+	case size != 1<<f.parallelism():
+		f.fail(flashPGPERR)
+	case addr%rowSize+uint32(size) > rowSize:
+		f.fail(flashPGAERR)
+	default:
+		data := binary.LittleEndian.AppendUint32(nil, value)[:size]
+		for i, old := range f.chip.m.View(addr)[:size] {
+			data[i] &= old
+		}
+		f.change(addr&^flashBase, data, programTime)
+	}
+	return true
+}
+
+// startErase takes its times from the data sheets, by the parallelism.
+func (f *flash) startErase() {
+	const ms = time.Millisecond
+	var start, size uint32
+	var takes [3]time.Duration
+	bank, sector := field(f.cr, 7, 1)*bankSize, field(f.cr, 3, 4)
+	switch mass := f.cr & (flashMER | flashMER1); {
+	case mass != 0:
+		start = apb.Bits(mass == flashMER1, bankSize)
+		size = min(f.chip.flashSize, bankSize+apb.Bits(mass != flashMER, bankSize)) - start
+		takes = [...]time.Duration{16000 * ms, 11000 * ms, 8000 * ms}
+	case f.cr&flashSER == 0:
+		f.fail(flashPGSERR)
+		return
+	case sector < 4:
+		start, size, takes = bank+sector*16<<10, 16<<10, [...]time.Duration{400 * ms, 300 * ms, 250 * ms}
+	case sector == 4:
+		start, size, takes = bank+64<<10, 64<<10, [...]time.Duration{1200 * ms, 700 * ms, 550 * ms}
+	case sector < 12:
+		start, size, takes = bank+(sector-4)*128<<10, 128<<10, [...]time.Duration{2000 * ms, 1300 * ms, 1000 * ms}
+	}
+	if size == 0 || start >= f.chip.flashSize {
+		f.fail(flashWRPERR)
+		return
+	}
+	f.cr |= flashSTRT
+	f.change(start, bytes.Repeat([]byte{0xFF}, int(size)), takes[f.parallelism()])
+}
+
+// change writes flash after any operation in progress. Code in the same bank
+// cannot be fetched meanwhile.
+func (f *flash) change(offset uint32, data []byte, takes time.Duration) {
+	m := f.chip.m
+	if err := m.WriteMemory(flashBase+offset, data); err != nil {
+		m.Stop(err)
+	}
+	f.sr |= flashBSY
+	f.busyUntil = max(f.busyUntil, m.Now()) + takes
+	f.done.At(uint64(f.busyUntil))
+	running := m.Registers().R[cpu.PC] &^ flashBase / bankSize
+	if !m.Asleep() && offset/bankSize <= running && running <= (offset+uint32(len(data))-1)/bankSize {
+		m.StallFlash(m.NanoClock().CycleOf(uint64(f.busyUntil)) - m.Cycles())
+	}
+}

@@ -1,0 +1,153 @@
+package stm32f4
+
+import (
+	"slices"
+
+	"github.com/embsim/embsim/emulator"
+	"github.com/embsim/embsim/emulator/board/internal/apb"
+	"github.com/embsim/embsim/emulator/clock"
+	"github.com/embsim/embsim/emulator/wiring"
+)
+
+// An irqLine is an input of the NVIC, which is high while any of its sources is.
+type irqLine struct {
+	emulator.Line
+	sources int
+	raised  uint32
+}
+
+// An interrupt is one source of an irqLine.
+type interrupt struct {
+	line *irqLine
+	bit  uint32
+}
+
+func (c *chip) interrupt(irq int) interrupt {
+	l := c.irqLines[irq]
+	if l == nil {
+		l = &irqLine{Line: c.m.IRQ(irq)}
+		c.irqLines[irq] = l
+	}
+	l.sources++
+	return interrupt{l, 1 << l.sources}
+}
+
+func (i interrupt) set(high bool) {
+	l := i.line
+	if raised := l.raised&^i.bit | apb.Bits(high, i.bit); raised != l.raised {
+		l.raised = raised
+		l.Set(raised != 0)
+	}
+}
+
+// effect is that of an event which sets a flag, given whether the flag interrupts.
+func (i interrupt) effect(enabled bool) clock.Effect {
+	if enabled {
+		return clock.Effect(i.line.Exception())
+	}
+	return clock.Quiet
+}
+
+// A signal is a peripheral's end of an alternate function.
+type signal struct {
+	pads  []*pad       // those that are switched to it
+	level wiring.Level // what the peripheral drives
+
+	// If waveform is set, level changes with no event, as in [wiring.Pin.SetWaveform].
+	waveform func()
+	rerouted func() // may be nil
+}
+
+func (c *chip) signal(pins []alternate) *signal {
+	s := &signal{}
+	for _, a := range pins {
+		c.signals[a] = append(c.signals[a], s)
+	}
+	return s
+}
+
+func (s *signal) attach(p *pad) { s.pads = append(s.pads, p) }
+
+func (s *signal) detach(p *pad) {
+	s.pads = slices.DeleteFunc(slices.Clone(s.pads), func(other *pad) bool { return other == p })
+}
+
+func (s *signal) drive(level wiring.Level) {
+	if level == s.level {
+		return
+	}
+	s.level = level
+	for _, p := range s.pads {
+		p.apply()
+	}
+}
+
+// input returns the pin that the peripheral reads, or nil.
+func (s *signal) input() *wiring.Pin {
+	if len(s.pads) == 0 {
+		return nil
+	}
+	return s.pads[0].pin
+}
+
+// An audience is who would notice an edge.
+type audience struct {
+	present bool
+	effect  clock.Effect
+}
+
+func (a *audience) add(effect clock.Effect, present bool) {
+	switch {
+	case !present:
+	case a.present:
+		a.effect = a.effect.And(effect)
+	default:
+		*a = audience{true, effect}
+	}
+}
+
+func (s *signal) addListeners(to *audience) {
+	for _, p := range s.pads {
+		to.add(p.pin.Watched())
+	}
+}
+
+// A tap hears the edges of a pin. A wire inside the chip is a pin too, with no name.
+type tap struct {
+	edge func(rising bool)
+	high bool
+
+	pin    *wiring.Pin
+	effect clock.Effect
+	remove func()
+}
+
+// listen moves the tap to a pin, or takes it off if that is nil.
+func (t *tap) listen(pin *wiring.Pin, effect clock.Effect) {
+	if pin == t.pin && (pin == nil || effect == t.effect) {
+		return
+	}
+	remove := t.remove
+	t.pin, t.effect, t.remove, t.high = pin, effect, nil, false
+	if remove != nil {
+		remove()
+	}
+	if pin != nil {
+		t.high = pin.Level() == wiring.High
+		t.remove = pin.OnChange(effect, t.changed)
+	}
+}
+
+func (t *tap) changed(level wiring.Level) {
+	if high := level == wiring.High; high != t.high {
+		t.high = high
+		t.edge(high)
+	}
+}
+
+func driveWire(wire *wiring.Pin, high bool) { wire.Output(wiring.LevelOf(high), wiring.Floating) }
+
+func pulseWire(wire *wiring.Pin) {
+	driveWire(wire, true)
+	driveWire(wire, false)
+}

@@ -1,0 +1,201 @@
+package stm32f4
+
+import (
+	"math/bits"
+
+	"github.com/embsim/embsim/emulator"
+	"github.com/embsim/embsim/emulator/board/internal/apb"
+	"github.com/embsim/embsim/emulator/clock"
+	"github.com/embsim/embsim/emulator/wiring"
+)
+
+// An SPI's registers (RM0090, 28.5).
+const (
+	spiCR1     = 0x00
+	spiCR2     = 0x04
+	spiSR      = 0x08
+	spiDR      = 0x0C
+	spiCRCPR   = 0x10
+	spiRXCRCR  = 0x14
+	spiTXCRCR  = 0x18
+	spiI2SCFGR = 0x1C
+	spiI2SPR   = 0x20
+)
+
+// Their fields.
+const (
+	spiMSTR     = 1 << 2
+	spiSPE      = 1 << 6
+	spiLSBFIRST = 1 << 7
+	spiSSI      = 1 << 8
+	spiSSM      = 1 << 9
+	spiRXONLY   = 1 << 10
+	spiCRCEN    = 1 << 13
+	spiBIDIOE   = 1 << 14
+	spiBIDIMODE = 1 << 15
+
+	spiRXDMAEN = 1 << 0
+	spiTXDMAEN = 1 << 1
+	spiSSOE    = 1 << 2
+	spiTIFrame = 1 << 4
+	spiERRIE   = 1 << 5
+	spiRXNEIE  = 1 << 6
+	spiTXEIE   = 1 << 7
+
+	spiRXNE = 1 << 0
+	spiTXE  = 1 << 1
+	spiMODF = 1 << 5
+	spiOVR  = 1 << 6
+	spiBSY  = 1 << 7
+
+	spiI2SMOD = 1 << 11
+)
+
+// spi is a master, which exchanges a frame with the bus when its last bit is through.
+type spi struct {
+	*slot
+	irq          interrupt
+	rxDMA, txDMA *request
+	wires        *wiring.SPI
+	miso, nss    *signal
+	shifted      *clock.Event
+	spiRegisters
+}
+
+type spiRegisters struct {
+	cr1, cr2, sr, crcpr, i2scfgr, i2spr uint32
+	txBuffer, shifter, rxBuffer         uint32
+
+	readAfterOverrun bool // so the next read of SR clears it
+}
+
+func (c *chip) addSPI(at spiSite) {
+	s := &spi{
+		slot: c.onAPB(at.name, at.base), irq: c.interrupt(at.irq), rxDMA: c.request(at.rx), txDMA: c.request(at.tx),
+		wires: c.m.Wiring().AddSPI(at.name), miso: c.signal(at.miso), nss: c.signal(at.nss),
+	}
+	s.shifted = s.clock.NewEvent(clock.Anything, s.finishFrame)
+	s.fill(s)
+}
+
+func (s *spi) Reset(emulator.ResetCause) {
+	s.spiRegisters = spiRegisters{sr: spiTXE, crcpr: 7, i2spr: 2}
+	s.shifted.Cancel()
+	s.update()
+}
+
+func (s *spi) Steady(offset uint32) bool {
+	return !s.readAfterOverrun && (offset != spiDR || s.sr&(spiRXNE|spiOVR) == 0)
+}
+
+func (s *spi) setting(offset uint32) setting {
+	switch offset {
+	case spiCR1:
+		return setting{&s.cr1, 0xFFFF}
+	case spiCR2:
+		return setting{&s.cr2, 0xF7}
+	case spiSR:
+		return setting{&s.sr, 0}
+	case spiDR:
+		return setting{&s.txBuffer, 0xFFFF}
+	case spiCRCPR:
+		return setting{&s.crcpr, 0xFFFF}
+	case spiRXCRCR, spiTXCRCR:
+		return setting{new(uint32), 0}
+	case spiI2SCFGR:
+		return setting{&s.i2scfgr, 0xFBF}
+	case spiI2SPR:
+		return setting{&s.i2spr, 0x3FF}
+	}
+	return setting{}
+}
+
+func (s *spi) Read(offset uint32) (uint32, bool) {
+	value, ok := s.setting(offset).read()
+	switch {
+	case offset == spiDR:
+		value, s.sr, s.readAfterOverrun = s.rxBuffer, s.sr&^spiRXNE, s.sr&spiOVR != 0
+		s.update()
+	case offset == spiSR && s.readAfterOverrun:
+		s.sr, s.readAfterOverrun = s.sr&^spiOVR, false
+		s.update()
+	}
+	return value, ok
+}
+
+func (s *spi) Write(offset, value uint32) bool {
+	ok := s.setting(offset).write(value)
+	switch offset {
+	case spiCR1:
+		s.sr &^= spiMODF
+		s.check(offset, value, feature{spiCRCEN, "CRC"}, feature{apb.Bits(value&spiMSTR == 0, spiSPE), "slave mode"})
+	case spiCR2:
+		s.check(offset, value, feature{spiTIFrame, "TI mode"})
+	case spiDR:
+		s.sr &^= spiTXE
+	case spiI2SCFGR:
+		s.check(offset, value, feature{spiI2SMOD, "I2S mode"})
+	}
+	if s.cr1&(spiMSTR|spiSPE|spiSSM|spiSSI) == spiMSTR|spiSPE|spiSSM { // a master that is itself selected
+		s.cr1, s.sr = s.cr1&^(spiMSTR|spiSPE), s.sr|spiMODF
+	}
+	s.update()
+	return ok
+}
+
+func (s *spi) on() bool { return s.cr1&(spiMSTR|spiSPE) == spiMSTR|spiSPE && s.i2scfgr&spiI2SMOD == 0 }
+
+// onlyReceives is for the modes in which a master's clock runs all the time.
+func (s *spi) onlyReceives() bool {
+	if s.cr1&spiBIDIMODE != 0 {
+		return s.cr1&spiBIDIOE == 0
+	}
+	return s.cr1&spiRXONLY != 0
+}
+
+func (s *spi) frameBytes() int { return 1 + int(field(s.cr1, 11, 1)) }
+
+func (s *spi) update() {
+	if s.on() && !s.shifted.Scheduled() && (s.sr&spiTXE == 0 || s.onlyReceives()) {
+		s.shifter, s.sr = s.txBuffer|apb.Bits(s.onlyReceives(), 0xFFFF), s.sr|spiTXE
+		s.shifted.After(uint64(8*s.frameBytes()) * 2 << field(s.cr1, 3, 3))
+	}
+	s.sr = s.sr&^spiBSY | apb.Bits(s.shifted.Scheduled(), spiBSY)
+	enabled := apb.Bits(s.cr2&spiRXNEIE != 0, spiRXNE) | apb.Bits(s.cr2&spiTXEIE != 0, spiTXE) | apb.Bits(s.cr2&spiERRIE != 0, spiOVR|spiMODF)
+	s.irq.set(s.sr&enabled != 0)
+	s.txDMA.set(s.cr2&spiTXDMAEN != 0 && s.sr&spiTXE != 0)
+	s.rxDMA.set(s.cr2&spiRXDMAEN != 0 && s.sr&spiRXNE != 0)
+	if s.cr2&spiSSOE != 0 && s.cr1&spiMSTR != 0 {
+		s.nss.drive(wiring.LevelOf(!s.on() && !s.shifted.Scheduled()))
+	} else {
+		s.nss.drive(wiring.Floating)
+	}
+}
+
+func (s *spi) finishFrame() {
+	var in uint32
+	for i := range s.frameBytes() {
+		if s.cr1&spiLSBFIRST != 0 {
+			in |= uint32(bits.Reverse8(s.exchange(bits.Reverse8(byte(s.shifter>>(8*i)))))) << (8 * i)
+		} else {
+			in = in<<8 | uint32(s.exchange(byte(s.shifter>>(8*(s.frameBytes()-1-i)))))
+		}
+	}
+	switch {
+	case s.cr1&(spiBIDIMODE|spiBIDIOE) == spiBIDIMODE|spiBIDIOE:
+	case s.sr&spiRXNE != 0:
+		s.sr |= spiOVR
+	default:
+		s.sr, s.rxBuffer = s.sr|spiRXNE, in
+	}
+	s.update()
+}
+
+// exchange takes and gives the bit that is first on the wire as the highest.
+func (s *spi) exchange(out byte) byte {
+	if in, answered := s.wires.Exchange(out); answered {
+		return in
+	}
+	pin := s.miso.input()
+	return byte(apb.Bits(pin != nil && pin.Level() == wiring.High, 0xFF))
+}

@@ -1,0 +1,206 @@
+package stm32f4
+
+import (
+	"github.com/embsim/embsim/emulator/board/internal/apb"
+	"github.com/embsim/embsim/emulator/clock"
+	"github.com/embsim/embsim/emulator/wiring"
+)
+
+// The slave modes, by the value of SMS. The first three have a bit for each input
+// whose edges an encoder counts.
+const (
+	slaveEncoder = 1 + iota
+	_
+	slaveEncoderBoth
+	slaveReset
+	slaveGated
+	slaveTrigger
+	slaveClock
+)
+
+// The sources of the trigger, by the value of TS. Those below are other timers.
+const (
+	triggerEdges = 4 + iota // both edges of TI1
+	triggerInput1
+	triggerInput2
+	triggerExternal
+)
+
+// The rest of SMCR, and the values of CCxS.
+const (
+	timECE = 1 << 14
+	timETP = 1 << 15
+
+	captureOwn     = 1
+	captureOther   = 2 // the input of the other channel in its pair
+	captureTrigger = 3
+)
+
+func (t *timer) slaveMode() uint32     { return field(t.smcr, 0, 3) }
+func (t *timer) triggerSource() uint32 { return field(t.smcr, 4, 3) }
+func (t *timer) encodes() bool {
+	return slaveEncoder <= t.slaveMode() && t.slaveMode() <= slaveEncoderBoth
+}
+
+func (t *timer) externallyClocked() bool {
+	return t.encodes() || t.slaveMode() == slaveClock || t.smcr&timECE != 0
+}
+
+func (t *timer) enabled() bool {
+	return t.cr1&timCEN != 0 && (t.slaveMode() != slaveGated || t.gateOpen)
+}
+
+// connect gives the timer its signals.
+func (t *timer) connect(s *timerSite) {
+	rerouted := func() {
+		t.settle()
+		t.reconfigure()
+	}
+	for n := range t.has.channels {
+		t.pins[n], t.inverse[n] = t.chip.signal(s.pins[n]), t.chip.signal(s.inverse[n])
+		for _, out := range []*signal{t.pins[n], t.inverse[n]} {
+			out.waveform, out.rerouted = t.sync, rerouted
+		}
+		t.references[n].SetWaveform(t.sync)
+		t.inputs[n].edge = t.onEdge(func(rising bool) { t.inputEdge(n, rising) })
+	}
+	t.trgo.SetWaveform(t.sync)
+	t.etr = t.chip.signal(s.etr)
+	t.etr.rerouted = rerouted
+	t.external.edge, t.from.edge = t.onEdge(t.externalEdge), t.onEdge(t.triggerEdge)
+}
+
+// onEdge wraps the handler of an input. Timers that trigger each other in a ring
+// would never let time pass, so an edge that comes round again is dropped.
+func (t *timer) onEdge(handle func(rising bool)) func(bool) {
+	return func(rising bool) {
+		if t.closed || t.handling {
+			return
+		}
+		t.settle()
+		t.handling = true
+		handle(rising)
+		t.gateOpen = t.triggerLevel()
+		t.drive()
+		t.handling = false
+		t.schedule()
+	}
+}
+
+// listen taps the inputs that are in use.
+func (t *timer) listen() {
+	triggered := t.slaveMode() >= slaveReset
+	for n := range t.has.channels {
+		triggered = triggered || t.mode(n)&ccmrInput == captureTrigger
+	}
+	source := t.triggerSource()
+	for n := range t.has.channels {
+		used := t.mode(n)&ccmrInput == captureOwn || t.mode(n^1)&ccmrInput == captureOther || n < 2 && t.encodes() ||
+			triggered && (n == 0 && source == triggerEdges || n < 2 && source == triggerInput1+uint32(n))
+		t.inputs[n].listen(pinIf(used && t.pins[n].level == wiring.Floating, t.pins[n].input()), clock.Anything)
+	}
+	t.external.listen(pinIf(t.smcr&timECE != 0 || triggered && source == triggerExternal, t.etr.input()), clock.Anything)
+	t.from.listen(pinIf(triggered && source < triggerEdges, t.chip.timers[t.masters[source%4]].wire(0)), clock.Anything)
+	t.gateOpen = t.triggerLevel()
+}
+
+func pinIf(used bool, pin *wiring.Pin) *wiring.Pin {
+	if used {
+		return pin
+	}
+	return nil
+}
+
+// active returns the level of an input, after its channel's polarity.
+func (t *timer) active(n int) bool { return t.inputs[n].high != (t.enables(n)&ccerPolarity != 0) }
+
+// selects reports whether a channel's polarity chooses an edge.
+func (t *timer) selects(n int, rising bool) bool {
+	const both = ccerPolarity | ccerInversePolarity
+	return t.enables(n)&both == both || rising != (t.enables(n)&ccerPolarity != 0)
+}
+
+func (t *timer) triggerLevel() bool {
+	switch source := t.triggerSource(); source {
+	case triggerEdges:
+		return false
+	case triggerInput1, triggerInput2:
+		return t.active(int(source - triggerInput1))
+	case triggerExternal:
+		return t.external.high != (t.smcr&timETP != 0)
+	}
+	return t.from.high
+}
+
+// inputEdge captures first, so that a trigger which resets the counter leaves the period behind.
+func (t *timer) inputEdge(n int, rising bool) {
+	t.captureIf(n, captureOwn, t.selects(n, rising))
+	t.captureIf(n^1, captureOther, t.selects(n^1, rising))
+	switch source := t.triggerSource(); {
+	case n >= 2:
+	case t.encodes():
+		if t.slaveMode()>>(1-n)&1 != 0 { // RM0090, table 93
+			forward := (t.active(0) != t.active(1)) == (n == 0)
+			t.cr1 = t.cr1&^timDIR | apb.Bits(!forward, timDIR)
+			t.step()
+		}
+	case source == triggerEdges && n == 0:
+		t.triggerEdge(true)
+	case source == triggerInput1+uint32(n):
+		t.triggerEdge(t.selects(n, rising))
+	}
+}
+
+func (t *timer) externalEdge(rising bool) {
+	rising = rising != (t.smcr&timETP != 0)
+	if rising && t.smcr&timECE != 0 {
+		t.step()
+	}
+	if t.triggerSource() == triggerExternal {
+		t.triggerEdge(rising)
+	}
+}
+
+func (t *timer) triggerEdge(rising bool) {
+	mode := t.slaveMode()
+	for n := range t.has.channels {
+		t.captureIf(n, captureTrigger, rising)
+	}
+	if mode < slaveReset || !rising && mode != slaveGated {
+		return
+	}
+	switch mode {
+	case slaveReset:
+		t.restart()
+	case slaveTrigger:
+		t.cr1 |= timCEN
+	case slaveClock:
+		t.step()
+	}
+	t.announce(timTrigger)
+}
+
+// step is a tick of an external clock.
+func (t *timer) step() {
+	now := t.settled
+	happened, _ := t.run(1)
+	t.settled = now
+	t.announce(happened)
+}
+
+// captureIf takes an edge that has come from source, if the channel wants it.
+func (t *timer) captureIf(n int, source uint32, selected bool) {
+	if !selected || t.mode(n)&ccmrInput != source || t.enables(n)&ccerEnable == 0 {
+		return
+	}
+	if t.edges[n]++; t.edges[n] >= 1<<field(t.mode(n), 2, 2) {
+		t.edges[n] = 0
+		t.capture(n)
+		t.announce(timChannel1 << n)
+	}
+}
+
+func (t *timer) capture(n int) {
+	t.ccr[n] = t.count
+	t.sr |= t.sr & (timChannel1 << n) << timUpperShift
+}
