@@ -30,6 +30,14 @@ func endings() []ending {
 		{example: "defmt-flood", flags: "--expect 0x10000", stop: embsim.StopExpect, says: "sample 256 reads"},
 		{example: "rtt-shell", status: 125, stop: embsim.StopStuck, says: "ready for lines of any length", blames: "keys.read"},
 
+		// QEMU has no nRF52. tests/nrf52 looks at these more closely.
+		{example: "nrf-blinky", flags: "--for 10m", stop: embsim.StopFor, says: "blinking"},
+		{example: "nrf-tour", stop: embsim.StopFinished, says: "nRF52840 with 256 pages"},
+		{example: "nrf52832-tour", stop: embsim.StopFinished, says: "nRF52832 with 128 pages"},
+		{example: "nrf-station", status: 125, stop: embsim.StopStuck, says: "press Enter"},
+		{example: "nrf-endings", status: 125, stop: embsim.StopStuck, says: "finish, deadlock"},
+		{example: "nrf-lost-wake", status: 125, stop: embsim.StopStuck, says: "doorbell"},
+
 		{example: "c-ticking", flags: "--for 35ms", stop: embsim.StopFor, says: "tick 3\n"},
 		{example: "c-ticking", flags: "--expect 7", stop: embsim.StopExpect, says: "tick 7"},
 		{example: "c-ticking", flags: "--for 35ms --expect 7", status: 1, stop: embsim.StopFor},

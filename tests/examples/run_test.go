@@ -42,8 +42,13 @@ func each(t *testing.T, keep func(example) bool, test func(*testing.T, example))
 func (e example) elf(t *testing.T) string { return testenv.Example(t, string(e)) }
 
 func (e example) board() string {
-	if strings.Contains(string(e), "lm3s") {
+	switch name := string(e); {
+	case strings.Contains(name, "lm3s"):
 		return "lm3s6965evb"
+	case strings.HasPrefix(name, "nrf-"):
+		return "nRF52840"
+	case strings.HasPrefix(name, "nrf52832-"):
+		return "nRF52832"
 	}
 	return "mps2-an386"
 }

@@ -40,11 +40,11 @@ const (
 
 // A PSEL register holds a pin's number, or has its top bit set.
 const (
-	pselWritable     = 0x8000003F
+	pselFields     = 0x8000003F
 	pselDisconnected = fullWord
 )
 
-func pinSelect(offset uint32) register { return word(offset, pselWritable, pselDisconnected) }
+func pinSelect(offset uint32) register { return word(offset, fullWord, pselDisconnected) }
 
 // gpio is the ports, which share one block and have no tasks or events.
 type gpio struct {
@@ -86,7 +86,7 @@ func (c *chip) addGPIO() {
 
 // selected returns the pad that the value of a PSEL register names, or nil.
 func (g *gpio) selected(psel uint32) *pad {
-	if n := psel & pselWritable; n < uint32(len(g.pads)) {
+	if n := psel & pselFields; n < uint32(len(g.pads)) {
 		return &g.pads[n]
 	}
 	return nil

@@ -49,6 +49,17 @@ func (constants) Write(_, _ uint32) bool    { return false }
 func (constants) Reset(emulator.ResetCause) {}
 func (constants) Steady(uint32) bool        { return true }
 
+// A trim is an analog setting that start-up code adjusts, in a peripheral that is
+// not modelled. That is no use of the peripheral, so it is not reported.
+type trim struct{ value uint32 }
+
+func (t *trim) Read(uint32, uint8) uint32             { return t.value }
+func (t *trim) Write(_ uint32, _ uint8, value uint32) { t.value = value }
+func (t *trim) Reset(emulator.ResetCause)             { t.value = 0 }
+
+// The nRF52832's errata 12 and 182.
+const compTrim, radioTrim = 0x40013540, 0x4000173C
+
 func (c *chip) addInformation() {
 	ficr := constants{
 		ficrCODEPAGESIZE: pageSize, ficrCODESIZE: c.flash / pageSize,
@@ -63,6 +74,11 @@ func (c *chip) addInformation() {
 	}
 	apb.Map(c.m, "FICR", ficrBase, ficr)
 	apb.Map(c.m, "ROM table", romBase, constants{romPID0: c.design, romPID1: 0, romPID2: c.revision << 4, romPID3: 0})
+	if !c.is52840() {
+		for _, addr := range []uint32{compTrim, radioTrim} {
+			c.m.Map(emulator.Peripheral{Range: emulator.Range{Name: c.m.NameOf(addr), Base: addr, Size: 4}, Device: new(trim)})
+		}
+	}
 
 	// On a blank chip, start-up code programs these and resets, so that all it
 	// has logged comes twice. This is the chip after that first boot.

@@ -25,6 +25,9 @@ const (
 	powerMAINREGSTATUS = 0x640
 	powerRAM           = 0x900 // POWER, POWERSET and POWERCLR of each RAM block
 
+	// Undocumented. Start-up code copies factory trims to them.
+	clockTrim, powerTrim = 0x53C, 0xEE4
+
 	approtectFORCEPROTECT = 0x550
 	approtectDISABLE      = 0x558
 	bprotCONFIG           = 0x600
@@ -57,12 +60,12 @@ func (c *chip) addPower(id int) {
 	layout := append(clockLayout(),
 		word(powerRAMSTATUS, readOnly, 0xF), word(powerPOFCON, 0xF1F, 0), word(powerDCDCEN, 1, 0),
 		word(powerRAM, fullWord, 0xFFFF).times(ramBlocks, ramStride),
-		word(approtectFORCEPROTECT, 0xFF, fullWord), word(approtectDISABLE, 0xFF, 0),
+		word(approtectFORCEPROTECT, 0xFF, fullWord), word(approtectDISABLE, 0xFF, 0), word(powerTrim, fullWord, 0),
 	)
 	if c.is52840() {
 		layout = append(layout, word(powerDCDCEN0, 1, 0), word(powerMAINREGSTATUS, readOnly, 0))
 	} else {
-		layout = append(layout, word(powerRAMON, 0x30003, 3).times(2, powerRAMONB-powerRAMON))
+		layout = append(layout, word(powerRAMON, 0x30003, 3).times(2, powerRAMONB-powerRAMON), word(clockTrim, fullWord, 0))
 	}
 	c.add("POWER/CLOCK", id, p, &p.block, layout...)
 	p.oscillators = newOscillators(&p.block)

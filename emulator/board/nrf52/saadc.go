@@ -95,6 +95,16 @@ func (s *saadc) halt() {
 	s.timer.Cancel()
 }
 
+// plan lets the local timer run on after a buffer has filled, without that
+// counting as something to wait for.
+func (s *saadc) plan() {
+	effect := clock.Anything
+	if !s.started {
+		effect = s.effect(allEvents &^ (saadcSTARTED.set() | saadcEND.set() | saadcCALIBRATEDONE.set() | saadcSTOPPED.set()))
+	}
+	s.timer.Effect, s.converted.Effect = effect, effect
+}
+
 func (s *saadc) read(offset uint32) (uint32, bool) {
 	if offset == saadcSTATUS {
 		return apb.Bits(s.converted.Scheduled() || s.calibrated.Scheduled(), 1), true

@@ -148,7 +148,7 @@ func (u *uarte) run(t task) bool {
 	case t == uarteFLUSHRX:
 		if !u.rx.filling {
 			u.rx.buffer = buffer{channel: regRXD}
-			u.rx.ending.After(1)
+			u.endReceiving()
 		}
 	case t == uarteSTARTTX:
 		u.startSending()

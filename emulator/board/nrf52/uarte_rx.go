@@ -5,8 +5,9 @@ import (
 	"github.com/embsim/embsim/emulator/clock"
 )
 
-// stopFrames is how long the receiver stays on after STOPRX.
-const stopFrames = 4
+// stopFrames is how long the receiver stays on after STOPRX, as in Nordic's own
+// model of it for BabbleSim.
+const stopFrames = 5
 
 // A receiver takes a byte from the far end only when it has room for it, so its
 // FIFO is always empty and never overruns.
@@ -56,5 +57,7 @@ func (u *uarte) stopReceiving() {
 	if u.rx.on = false; u.rx.filling {
 		u.endReceiving()
 	}
-	u.raise(uarteRXTO)
+	if !u.rx.on { // or else a short has started it again
+		u.raise(uarteRXTO)
+	}
 }
