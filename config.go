@@ -64,9 +64,12 @@ type Config struct {
 	// its cycles and the reason for each stall. The run is then far slower on the host.
 	Instructions io.Writer
 
-	// Measure adds to the Result the polls and cycles of each task, and the
-	// calls that led to the stack's peak. It costs the host time, and no cycles.
+	// Measure adds to the Result its Tasks and Stats, and the calls
+	// that led to the stack's peak. It costs the host time, and no cycles.
 	Measure bool
+
+	// Stats is Measure, and also writes the tables to Log at the end.
+	Stats bool
 }
 
 // A Duration is a length of virtual time: Duration{Time: time.Second}, or

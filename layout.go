@@ -72,12 +72,11 @@ func measure(ctx context.Context, image *firmware.Image, config Config) (budget.
 		return budget.Measurement{}, err
 	}
 	r, err := s.Run(ctx)
-	tasks := s.host.Tasks()
 	if err := errors.Join(err, s.Close(), ctx.Err()); err != nil {
 		return budget.Measurement{}, err
 	}
 	m := budget.Measurement{PeakStack: uint64(r.Stack.Peak), Cycles: r.Cycles, LongestPoll: map[string]uint64{}}
-	for _, t := range tasks {
+	for _, t := range r.Tasks {
 		if t.Polls > 0 {
 			m.LongestPoll[t.Name] = max(m.LongestPoll[t.Name], t.LongestPoll)
 		}

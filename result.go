@@ -22,6 +22,7 @@ type Result struct {
 	Time         time.Duration `json:"virtual_ns"`
 	Stack        Stack         `json:"stack"`
 	Tasks        []Task        `json:"tasks"`               // only with Config.Measure
+	Stats        *Stats        `json:"stats,omitempty"`     // likewise
 	Diagnosis    *Diagnosis    `json:"diagnosis,omitempty"` // nil if nothing went wrong
 	Tests        []TestResult  `json:"tests,omitempty"`     // from RunTests
 }
@@ -34,18 +35,6 @@ type Stack struct {
 	// With Config.Measure, these say who reached the peak.
 	Task      string  `json:"task,omitempty"`
 	Backtrace []Frame `json:"backtrace,omitempty"`
-}
-
-// A Task is one slot of an Embassy task's pool. The counts are over all the
-// tasks that it has held, and leave out the handlers that pre-empted them.
-type Task struct {
-	Name    string `json:"name"`
-	Address uint32 `json:"address"`
-	State   string `json:"state"` // ended, queued, running, sleeping or parked
-	Polls   uint64 `json:"polls"`
-	Cycles  uint64 `json:"cycles"`
-
-	LongestPoll uint64 `json:"longest_poll_cycles"`
 }
 
 // A Diagnosis says what went wrong, and where.
@@ -130,7 +119,7 @@ func (s *Simulation) result(end ending) *Result {
 	m, peak := s.machine, s.watcher.Peak()
 	r := &Result{
 		Version: 1, Stop: end.stop, ExitCode: end.status, Chip: m.Board().Name,
-		Cycles: m.Cycles(), Instructions: m.Instructions(), Time: m.Now(),
+		Cycles: m.Cycles(), Instructions: m.Instructions(), Time: m.Now(), Tasks: []Task{},
 		Stack: Stack{Peak: peak.Bytes, Room: peak.Room.Size(), Task: peak.Task, Backtrace: frames(peak.Trace)},
 	}
 	if report := end.report; report != nil {

@@ -11,32 +11,25 @@ import (
 func (s *Simulation) attachScheduler() (err error) {
 	c := &s.config
 	s.host, err = host.Attach(s.machine, s.image, host.Options{
-		Scheduler: c.Scheduler, Order: c.Order, SpuriousWakes: c.SpuriousWakes, Seed: c.Seed, Count: c.Measure,
+		Scheduler: c.Scheduler, Order: c.Order, SpuriousWakes: c.SpuriousWakes, Seed: c.Seed,
 		OnFallback: func(reason string) { s.streams.say("the firmware runs its own scheduler loop: " + reason) },
 	})
 	if err != nil {
 		return fmt.Errorf("%s: %w", s.image.Name, err)
 	}
-	s.onResult = append(s.onResult, s.addTasks)
-	return nil
-}
-
-func (s *Simulation) addTasks(r *Result) error {
-	scheduler, _ := s.host.Scheduler()
-	r.Scheduler, r.Tasks = scheduler.String(), []Task{}
-	if s.config.Measure {
-		for _, t := range s.host.Tasks() {
-			r.Tasks = append(r.Tasks, Task{
-				Name: t.Name, Address: t.Address, State: t.State.String(), Polls: t.Polls, Cycles: t.Cycles, LongestPoll: t.LongestPoll,
-			})
-		}
-	}
+	s.onResult = append(s.onResult, func(r *Result) error {
+		scheduler, _ := s.host.Scheduler()
+		r.Scheduler = scheduler.String()
+		return nil
+	})
 	return nil
 }
 
 func (s *Simulation) currentTask() string {
-	t, _ := s.host.Current()
-	return t.Name
+	if t := s.host.Context().Task; t != nil {
+		return t.Name
+	}
+	return ""
 }
 
 // endIfIdle ends the run if no task will ever be polled again, and reports whether it did.

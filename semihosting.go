@@ -23,7 +23,7 @@ func (s *Simulation) attachSemihosting() error {
 		command = h.command
 	}
 	host := semihost.New(semihost.Config{
-		Memory: m, Stdin: s.streams, Stdout: s.logs.semihosting, Stderr: s.copied(s.streams.stderr, "semihosting", "stderr"), Dir: dir,
+		Memory: m, Stdin: s.streams, Stdout: s.logs.semihosting, Stderr: s.copied(stderr{s.streams}, "semihosting", "stderr"), Dir: dir,
 		CommandLine: command,
 		Now:         m.Now, FreeRAM: s.freeRAM, Warn: s.streams.warnOnce(),
 	})

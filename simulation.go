@@ -9,6 +9,7 @@ import (
 	"github.com/embsim/embsim/firmware"
 	"github.com/embsim/embsim/internal/diagnose"
 	"github.com/embsim/embsim/internal/host"
+	"github.com/embsim/embsim/internal/stream"
 )
 
 // A Simulation is firmware loaded into a machine, for callers who want to add
@@ -21,6 +22,7 @@ type Simulation struct {
 	logs    logs
 	harness *harness // nil outside RunTests
 	host    *host.Host
+	events  *stream.Stream
 	watcher *diagnose.Watcher
 
 	// ctx ends every wait. It is cancelled with Run's own, or by a failed write.
@@ -43,6 +45,8 @@ type Simulation struct {
 func (s *Simulation) features() []func() error {
 	return []func() error{
 		s.attachScheduler,
+		s.attachEvents,
+		s.attachStats,
 		s.attachWatcher,
 		s.attachScreen,
 		s.attachExpectations,
@@ -67,6 +71,7 @@ func New(image *firmware.Image, config Config) (*Simulation, error) {
 	if err != nil {
 		return nil, err
 	}
+	config.Measure = config.Measure || config.Stats
 	s := &Simulation{config: config, image: image, chipGuessed: reason == namesNoChip}
 	return s.build(chip, reason)
 }
@@ -111,6 +116,9 @@ func (s *Simulation) Run(ctx context.Context) (*Result, error) {
 		errs = append(errs, complete(result))
 	}
 	s.announce(result, end)
+	if s.config.Stats {
+		s.showStats(result)
+	}
 	if err := s.streams.flush(); err != nil && end.err == nil {
 		errs[0] = err
 	}

@@ -25,14 +25,16 @@ func (m *Machine) takeException() {
 	if m.core.Stack() {
 		transition = timing.EntryFP
 	}
+	lowWater := m.lowWater
 	m.checkStack()
+	m.lowWater = lowWater
 	m.vector(transition, began)
 }
 
 func (m *Machine) vector(transition timing.Transition, began uint64) {
 	m.pay(transition)
 	if e := m.core.Vector(); e != 0 {
-		m.hooks.enter.call(Entry{Exception: e, Began: began})
+		m.hooks.enter.call(Entry{Exception: e, Began: began, Pended: m.core.PendedAt(e)})
 	}
 }
 

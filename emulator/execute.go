@@ -245,18 +245,21 @@ func (m *Machine) retired(leaf *graph.Leaf, facts graph.Facts) {
 
 // checkStack tells the hooks if the stack in use has reached a new low.
 func (m *Machine) checkStack() {
-	m.s.StackFloor = m.stackFloor[m.s.Control/cpu.SPSEL&1]
+	m.s.StackFloor = max(*m.floor(), m.lowWater)
 	if sp := m.s.R[cpu.SP]; sp < m.s.StackFloor || sp%4 != 0 {
 		m.lowerFloor()
 	}
 }
 
+func (m *Machine) floor() *uint32 { return &m.stackFloor[m.s.Control/cpu.SPSEL&1] }
+
 func (m *Machine) lowerFloor() {
-	floor := &m.stackFloor[m.s.Control/cpu.SPSEL&1]
+	floor := m.floor()
 	// The low bits of the SP are always 0, which Unicorn does not know.
 	if m.s.R[cpu.SP] &^= 3; m.s.R[cpu.SP] < *floor {
 		*floor = m.s.R[cpu.SP]
 		m.hooks.stackLow.call()
 	}
-	m.s.StackFloor = *floor
+	m.lowWater = min(m.lowWater, m.s.R[cpu.SP])
+	m.s.StackFloor = max(*floor, m.lowWater)
 }

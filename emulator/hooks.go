@@ -76,6 +76,7 @@ func (m *Machine) OnReset(f func(ResetCause)) Hook { return m.hooks.reset.add(f)
 type Entry struct {
 	Exception cpu.Exception
 	Began     uint64 // the cycle at which the core began to take it
+	Pended    uint64 // and that at which it became pending, or was enabled if that was later
 }
 
 // OnEnter calls f before the first instruction of each exception handler. LR
@@ -114,6 +115,13 @@ func (m *Machine) SetStackFloor(process bool, floor uint32) {
 		m.stackFloor[0] = floor
 	}
 }
+
+// LowWater returns the lowest stack pointer that instructions have left since
+// [Machine.SetLowWater], or its mark if none was lower. Exception frames do not count.
+func (m *Machine) LowWater() uint32 { return m.lowWater }
+
+// SetLowWater starts [Machine.LowWater] anew. Only a new low costs the host any time.
+func (m *Machine) SetLowWater(mark uint32) { m.lowWater, m.s.StackFloor = mark, max(*m.floor(), mark) }
 
 // OnInstruction calls f after each instruction. It makes the run about a
 // hundred times slower.

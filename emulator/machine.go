@@ -85,6 +85,7 @@ type Machine struct {
 	asleep     sleep
 	resetting  ResetCause
 	stackFloor [2]uint32 // of the main and the process stack
+	lowWater   uint32
 	spin       spinDetector
 	journal    *journal
 

@@ -65,6 +65,7 @@ tests of an embedded-test binary with libtest's flags and filters.`,
 	f.Uint64Var(&o.config.Seed, "seed", 0, "the seed `N` of a random order, of spurious wakes and of the chip's random sources")
 	addChoice(cmd, &o.pace, "pace", "whether sleep follows the wall clock; auto is realtime when nothing bounds the run",
 		"auto", "realtime", "max")
+	f.BoolVar(&o.config.Stats, "stats", false, "show where the cycles went, by task and interrupt, and what each task awaits")
 	f.StringVar(&o.jsonPath, "json", "", "write the result to `FILE`")
 	f.StringVar(&o.listingPath, "instructions", "", "write each executed instruction, its cycles and its stalls to `FILE`")
 	addProbeFlags(cmd, &o.config.Probe)

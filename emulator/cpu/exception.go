@@ -104,3 +104,13 @@ type Fault struct {
 	// escalation, or 0 if the core locks up.
 	Taken Exception
 }
+
+// FrameSize returns the bytes of the exception frame that an EXC_RETURN value
+// stands for, without the word that may align it (B1.5.7).
+func FrameSize(excReturn uint32) uint32 {
+	const basicFrame = 1 << 4
+	if excReturn&basicFrame != 0 {
+		return 0x20
+	}
+	return 0x68
+}

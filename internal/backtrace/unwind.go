@@ -157,11 +157,9 @@ const (
 	returnsToProcessStack = 1 << 2
 	returnsBasicFrame     = 1 << 4
 
-	stackedPC         = 0x18
-	stackedXPSR       = 0x1C
-	basicFrameSize    = 0x20
-	extendedFrameSize = 0x68
-	xpsrRealigned     = 1 << 9
+	stackedPC     = 0x18
+	stackedXPSR   = 0x1C
+	xpsrRealigned = 1 << 9
 )
 
 func isExceptionReturn(target uint32) bool {
@@ -189,10 +187,7 @@ func (u *Unwinder) popExceptionFrame(c *cursor, excReturn uint32) bool {
 		c.r[register], _ = u.word(frame + 4*uint32(i))
 	}
 	xpsr, ok := u.word(frame + stackedXPSR)
-	c.r[cpu.SP] = frame + extendedFrameSize
-	if excReturn&returnsBasicFrame != 0 {
-		c.r[cpu.SP] = frame + basicFrameSize
-	}
+	c.r[cpu.SP] = frame + cpu.FrameSize(excReturn)
 	if xpsr&xpsrRealigned != 0 {
 		c.r[cpu.SP] += 4
 	}

@@ -73,9 +73,6 @@ func Attach(m *emulator.Machine, img *firmware.Image, opts Options) (*Host, erro
 	if opts.varied() {
 		h.chaos = newChaos(opts)
 	}
-	if opts.Count {
-		h.observed().count()
-	}
 	m.OnExclusiveStore(h.exclusiveStore)
 	m.OnReset(func(emulator.ResetCause) { h.reset() })
 	return h, nil
@@ -126,7 +123,7 @@ func (h *Host) giveUp(reason string) {
 func (h *Host) reset() {
 	h.loops, h.claims = nil, nil
 	if h.observer != nil {
-		h.observer.reset()
+		h.observer.polls = nil
 	}
 	for _, t := range h.tasks.all {
 		t.life = life{}

@@ -13,29 +13,30 @@ import (
 	"github.com/embsim/embsim/emulator"
 	"github.com/embsim/embsim/emulator/board/mps2"
 	"github.com/embsim/embsim/emulator/cpu"
+	"github.com/embsim/embsim/event"
 	"github.com/embsim/embsim/executor"
 	"github.com/embsim/embsim/internal/host"
 )
 
 // story returns a pointer to the events of a run, in words.
-func (r *rig) story(kinds ...executor.EventKind) *[]string {
+func (r *rig) story(kinds ...event.Kind) *[]string {
 	var lines []string
-	name := func(ref executor.TaskRef) string {
-		t, _ := r.host.Task(ref)
+	name := func(t *event.Task) string {
 		return fmt.Sprintf("%s[%d]", strings.TrimPrefix(t.Name[strings.LastIndex(t.Name, ":")+1:], "__embassy_"), t.Slot)
 	}
-	r.host.Observe(func(e host.Event) {
+	r.host.Observe(func(e *event.Event) {
 		if len(kinds) > 0 && !slices.Contains(kinds, e.Kind) {
 			return
 		}
 		line := fmt.Sprint(e.Kind, " ", name(e.Task))
 		switch {
-		case e.By.Spurious:
+		case e.Kind > event.Wake:
+		case e.Spurious:
 			line += " spuriously"
-		case e.By.Task != 0:
-			line += " by " + name(e.By.Task)
-		case e.By.Exception != 0:
-			line += " by " + e.By.Exception.String()
+		case e.In.Task != nil:
+			line += " by " + name(e.In.Task)
+		case e.In.Exception != 0:
+			line += " by " + e.In.Exception.String()
 		}
 		lines = append(lines, line)
 	})
@@ -47,9 +48,9 @@ func TestPoolFullEvents(t *testing.T) {
 		"claim main[0]", "spawn main[0]", "poll main[0]",
 		"claim job[0] by main[0]", "spawn job[0] by main[0]",
 		"claim job[1] by main[0]", "spawn job[1] by main[0]", // the third call is Busy, and stores nothing
-		"return main[0]",
-		"poll job[1]", "exit job[1]", "return job[1]", // last in, first out
-		"poll job[0]", "exit job[0]", "return job[0]",
+		"poll-end main[0]",
+		"poll job[1]", "exit job[1]", "poll-end job[1]", // last in, first out
+		"poll job[0]", "exit job[0]", "poll-end job[0]",
 		"wake main[0] by IRQ 9", "poll main[0]", // the time driver's timer
 		"claim job[0] by main[0]", "spawn job[0] by main[0]", // the first slot again
 	}
@@ -65,7 +66,7 @@ func TestPoolFullEvents(t *testing.T) {
 
 func TestFIFO(t *testing.T) {
 	r := newRig(t, example(t, "pool-full"), host.Options{Order: executor.OrderFIFO})
-	got := r.story(executor.EventExit)
+	got := r.story(event.Exit)
 	r.finish(t)
 	if want := []string{"exit job[0]", "exit job[1]"}; !slices.Equal(*got, want) {
 		t.Errorf("got %q, want %q", *got, want)
@@ -78,10 +79,10 @@ func TestOrdersKeepPriorities(t *testing.T) {
 	for seed := range uint64(12) {
 		r := newRig(t, img, host.Options{Order: executor.OrderRandom, SpuriousWakes: true, Seed: seed})
 		rt, story := r.host.Runtime(), r.story()
-		r.host.Observe(func(e host.Event) {
+		r.host.Observe(func(e *event.Event) {
 			for _, other := range r.host.Tasks() {
-				if e.Kind == executor.EventPollBegin && other.State == host.Queued &&
-					must(rt.Header(executor.TaskRef(other.Address))).Priority() > must(rt.Header(e.Task)).Priority() {
+				if e.Kind == event.PollBegin && other.State == host.Queued &&
+					must(rt.Header(executor.TaskRef(other.Address))).Priority() > must(rt.Header(executor.TaskRef(e.Task.Address))).Priority() {
 					t.Errorf("seed %d: %v was polled before %s", seed, e.Task, other.Name)
 				}
 			}
@@ -94,36 +95,6 @@ func TestOrdersKeepPriorities(t *testing.T) {
 	}
 }
 
-// The oracle is the sum of single instructions.
-func TestCyclesLeaveOutPreemption(t *testing.T) {
-	r := newRig(t, example(t, "pool-full"), host.Options{Count: true})
-	r.pester(211)
-	var polled executor.TaskRef
-	want := map[uint32]uint64{}
-	r.host.Observe(func(e host.Event) {
-		switch e.Kind {
-		case executor.EventPollBegin:
-			polled = e.Task
-		case executor.EventPollEnd:
-			polled = 0
-		default:
-		}
-	})
-	r.OnInstruction(func(e emulator.Executed) {
-		if polled != 0 && r.Registers().IPSR == 0 {
-			want[uint32(polled)] += uint64(e.Cost.Cycles)
-		}
-	})
-	r.finish(t)
-	got := map[uint32]uint64{}
-	for _, task := range r.host.Tasks() {
-		got[task.Address] = task.Cycles
-	}
-	if diff := cmp.Diff(want, got); diff != "" || len(got) != 3 {
-		t.Errorf("cycles of %d tasks (-want +got):\n%s", len(got), diff)
-	}
-}
-
 func TestCorruptionIsDiagnosed(t *testing.T) {
 	for want, damage := range map[string]func(l *executor.Layout, task uint32) (addr, value uint32){
 		"its links form a cycle": func(l *executor.Layout, task uint32) (uint32, uint32) { return task + l.Next, task },
@@ -133,8 +104,8 @@ func TestCorruptionIsDiagnosed(t *testing.T) {
 	} {
 		for _, scheduler := range []host.Scheduler{host.Go, host.Firmware} {
 			r := newRig(t, example(t, "pool-full"), host.Options{Scheduler: scheduler})
-			r.host.Observe(func(e host.Event) {
-				if e.Kind == executor.EventPollEnd {
+			r.host.Observe(func(e *event.Event) {
+				if e.Kind == event.PollEnd {
 					r.Write32(damage(r.host.Runtime().Layout(), r.symbol(t, "pool_full::job::POOL")))
 				}
 			})
@@ -179,8 +150,8 @@ func TestABreakInsideTheLoopFires(t *testing.T) {
 	img := example(t, "pool-full")
 	first := newRig(t, img, host.Options{})
 	var call uint32
-	first.host.Observe(func(e host.Event) {
-		if e.Kind == executor.EventPollBegin {
+	first.host.Observe(func(e *event.Event) {
+		if e.Kind == event.PollBegin {
 			call = first.Registers().R[cpu.LR]&^1 - 2
 		}
 	})
@@ -211,7 +182,7 @@ func TestWatches(t *testing.T) {
 }
 
 func TestFirmwareWithoutEmbassy(t *testing.T) {
-	r := newRig(t, example(t, "c-exclusive"), host.Options{Count: true, OnFallback: func(reason string) { t.Error(reason) }})
+	r := newRig(t, example(t, "c-exclusive"), host.Options{OnFallback: func(reason string) { t.Error(reason) }})
 	if r.finish(t); hosted(r) || len(r.host.Tasks()) != 0 {
 		t.Errorf("hosted: %t, with the tasks %v", hosted(r), r.host.Tasks())
 	}
@@ -225,7 +196,7 @@ func BenchmarkYield(b *testing.B) {
 	const polls = 200_000
 	img := example(b, "ping-pong")
 	for name, opts := range map[string]host.Options{
-		"go": {}, "go-counted": {Count: true}, "firmware": {Scheduler: host.Firmware},
+		"go": {}, "firmware": {Scheduler: host.Firmware},
 	} {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {

@@ -110,7 +110,7 @@ func (h *Host) step(l *loop, drain bool) {
 // anyWatched reports whether a debugger watches a header. A step with decisions
 // reads more of them than its shortcut knows of.
 func (h *Host) anyWatched() bool {
-	return slices.ContainsFunc(h.tasks.all, func(t *task) bool { return h.m.Watched(t.Address, h.rt.Layout().HeaderSize) })
+	return slices.ContainsFunc(h.tasks.all, func(t *task) bool { return h.m.Watched(uint32(t.ref), h.rt.Layout().HeaderSize) })
 }
 
 // astray deals with a batch that makes no sense. If the firmware was sorting when

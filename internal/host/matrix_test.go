@@ -13,6 +13,7 @@ import (
 	"github.com/embsim/embsim/emulator/board/mps2"
 	"github.com/embsim/embsim/emulator/clock"
 	"github.com/embsim/embsim/emulator/cpu"
+	"github.com/embsim/embsim/event"
 	"github.com/embsim/embsim/executor"
 	"github.com/embsim/embsim/firmware"
 	"github.com/embsim/embsim/internal/backtrace"
@@ -31,7 +32,7 @@ type record struct {
 }
 
 type moment struct {
-	host.Event
+	event.Event
 
 	Stack []backtrace.Site
 }
@@ -42,8 +43,8 @@ func (r *rig) record(t *testing.T, observe bool) record {
 	var rec record
 	if observe {
 		unwinder := backtrace.New(r.img, r)
-		r.host.Observe(func(e host.Event) {
-			rec.Moments = append(rec.Moments, moment{e, unwinder.Walk(nil, r.Registers(), backtrace.MaxFrames)})
+		r.host.Observe(func(e *event.Event) {
+			rec.Moments = append(rec.Moments, moment{*e, unwinder.Walk(nil, r.Registers(), backtrace.MaxFrames)})
 		})
 	}
 	r.OnStackLow(func() { rec.LowestSP = r.Registers().R[cpu.SP] })
@@ -83,7 +84,7 @@ func compare(t *testing.T, b emulator.Board, img *firmware.Image, observe bool, 
 		records []record
 	)
 	for _, scheduler := range []host.Scheduler{host.Firmware, host.Auto} {
-		if r = must(tryRig(t, b, img, host.Options{Scheduler: scheduler, Count: observe})); period != 0 {
+		if r = must(tryRig(t, b, img, host.Options{Scheduler: scheduler})); period != 0 {
 			r.pester(period)
 		}
 		records = append(records, r.record(t, observe))
@@ -160,26 +161,26 @@ func checkLifeCycles(t *testing.T, moments []moment) (polls uint64) {
 		spawned, polling bool
 		queued           int
 	}
-	slots, exits := map[executor.TaskRef]slot{}, 0
+	slots, exits := map[*event.Task]slot{}, 0
 	for i, m := range moments {
 		s := slots[m.Task]
 		var legal bool
 		switch m.Kind {
-		case executor.EventClaim:
+		case event.Claim:
 			// Before 0.7, a slot that ended while it was queued leaves the queue unseen.
 			legal, s.spawned, s.queued = !s.spawned, true, 0
-		case executor.EventSpawn:
+		case event.Spawn:
 			legal, s.queued = s.spawned && s.queued == 0, 1
-		case executor.EventWake:
+		case event.Wake:
 			// An interrupt may wake a task between its dequeue and its poll.
-			legal, s.queued = s.queued == 0 || s.queued == 1 && m.By.Exception != 0, s.queued+1
-		case executor.EventPollBegin:
+			legal, s.queued = s.queued == 0 || s.queued == 1 && m.In.Exception != 0, s.queued+1
+		case event.PollBegin:
 			legal, s.queued, s.polling = s.queued > 0 && !s.polling, s.queued-1, true
 			polls++
-		case executor.EventExit:
+		case event.Exit:
 			legal, s.spawned = s.spawned && s.polling, false
 			exits++
-		case executor.EventPollEnd:
+		case event.PollEnd:
 			legal, s.polling = s.polling, false
 		}
 		if !legal {

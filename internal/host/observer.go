@@ -3,41 +3,28 @@ package host
 import (
 	"slices"
 
-	"github.com/embsim/embsim/emulator"
 	"github.com/embsim/embsim/emulator/cpu"
+	"github.com/embsim/embsim/event"
 	"github.com/embsim/embsim/executor"
 )
 
-// An Event is something that happened to a task. [Host.Task] describes it.
-type Event struct {
-	Kind     executor.EventKind
-	Task     executor.TaskRef
-	Executor uint32 // 0 in a claim
-	Cycle    uint64
-
-	// By is who claimed, spawned or woke the task.
-	By Source
-}
-
-// A Source is the code that caused an event.
-type Source struct {
-	Task      executor.TaskRef // that was being polled, if any
-	Exception cpu.Exception    // that was being handled, or 0 in thread mode
-	Spurious  bool             // no code at all, but [Options.SpuriousWakes]
-}
-
-// Observe calls f for each event. Both schedulers give the same events at the
-// same cycles. It must be called before the machine runs.
-func (h *Host) Observe(f func(Event)) {
-	o := h.observed()
-	o.listeners = append(o.listeners, f)
-}
-
-func (h *Host) observed() *observer {
+// Observe calls f for each event of a task, with all but its Time. Both
+// schedulers give the same events at the same cycles. It must be called before
+// the machine runs, and f must neither keep nor change the event.
+func (h *Host) Observe(f func(*event.Event)) {
 	if h.observer == nil {
 		h.observer = &observer{Host: h}
 	}
-	return h.observer
+	h.observer.listeners = append(h.observer.listeners, f)
+}
+
+// Context returns what the core is running. It knows of polls only under [Host.Observe].
+func (h *Host) Context() event.Context {
+	in := event.Context{Exception: h.regs.IPSR}
+	if h.observer != nil {
+		in.Task = h.observer.current()
+	}
+	return in
 }
 
 // An observer derives events from what firmware does under either scheduler:
@@ -45,12 +32,9 @@ func (h *Host) observed() *observer {
 type observer struct {
 	*Host
 
-	listeners []func(Event)
-	polls     []*task // in progress; more than one if executors pre-empt each other
-
-	// running has had the core since the cycle mark.
-	running *task
-	mark    uint64
+	listeners []func(*event.Event)
+	polls     []*task     // in progress; more than one if executors pre-empt each other
+	event     event.Event // reused, to spare an allocation for each
 }
 
 // life is how far an observer has seen a task come.
@@ -60,65 +44,27 @@ type life struct {
 	live      bool // spawned, and its exit not yet reported
 	pushes    int  // that no poll has answered yet
 
-	polling    bool
-	exception  cpu.Exception
-	pc, sp     uint32 // that the poll comes back to
-	pollCycles uint64
-}
-
-// count keeps handlers out of the cycles of the polls that they pre-empt.
-func (o *observer) count() {
-	o.m.OnEnter(func(e emulator.Entry) {
-		o.settle(e.Began)
-		o.running = nil
-	})
-	o.m.OnReturn(func(cpu.Exception) { o.switchTo(o.current()) })
-}
-
-// settle gives the running task its cycles up to now.
-func (o *observer) settle(now uint64) {
-	if now > o.mark && o.running != nil && o.opts.Count {
-		o.running.Cycles += now - o.mark
-		o.running.pollCycles += now - o.mark
-	}
-	o.mark = max(o.mark, now)
-}
-
-func (o *observer) switchTo(t *task) {
-	o.settle(o.m.Cycles())
-	o.running = t
-}
-
-func (o *observer) reset() {
-	o.switchTo(nil)
-	o.polls = nil
+	polling   bool
+	exception cpu.Exception
+	pc, sp    uint32 // that the poll comes back to
 }
 
 // current returns the task whose poll is the nearest on the stack in use.
-func (o *observer) current() (nearest *task) {
+func (o *observer) current() (nearest *event.Task) {
+	lowest := ^uint32(0)
 	for _, t := range o.polls {
-		if t.exception == o.regs.IPSR && t.sp >= o.regs.R[cpu.SP] && (nearest == nil || t.sp <= nearest.sp) {
-			nearest = t
+		if t.exception == o.regs.IPSR && t.sp >= o.regs.R[cpu.SP] && t.sp <= lowest {
+			nearest, lowest = t.identity, t.sp
 		}
 	}
 	return nearest
 }
 
-func (o *observer) source() Source {
-	s := Source{Exception: o.regs.IPSR}
-	if t := o.current(); t != nil {
-		s.Task = t.ref
-	}
-	return s
-}
-
-func (o *observer) emit(kind executor.EventKind, t *task, by Source) {
-	if len(o.listeners) == 0 {
-		return
-	}
-	e := Event{Kind: kind, Task: t.ref, Cycle: o.m.Cycles(), By: by}
-	if kind != executor.EventClaim {
-		e.Executor = t.header.Executor()
+func (o *observer) emit(kind event.Kind, t *task) {
+	e := &o.event
+	e.Kind, e.Cycle, e.Task, e.Executor = kind, o.m.Cycles(), t.identity, t.header.Executor()
+	if e.In.Task, e.In.Exception = o.current(), o.regs.IPSR; kind == event.Claim {
+		e.Task, e.Executor = o.identify(t), 0
 	}
 	for _, f := range o.listeners {
 		f(e)
@@ -131,30 +77,39 @@ func (o *observer) claimed(t *task) {
 		t.pushes = 0 // one that came after the exit got no poll
 	}
 	if t.announced = o.inPool(t.ref); t.announced {
-		o.emit(executor.EventClaim, t, o.source())
+		o.emit(event.Claim, t)
 	}
 }
 
 func (o *observer) pushed(ref executor.TaskRef) {
 	if t := o.task(ref); t != nil {
-		o.queued(t, o.source())
+		o.queued(t)
 	}
 }
 
 // queued reports a push. Only a wake that finds its task unqueued gets this far.
-func (o *observer) queued(t *task, by Source) {
+func (o *observer) queued(t *task) {
 	t.pushes++
 	o.expect(t)
 	if !t.claimed {
 		o.noticeExit(t)
-		o.emit(executor.EventWake, t, by)
+		o.identify(t) // one that was set up by other means has had no claim
+		o.emit(event.Wake, t)
 		return
 	}
 	if !t.announced {
-		o.emit(executor.EventClaim, t, by)
+		o.emit(event.Claim, t)
 	}
 	t.claimed, t.live = false, true
-	o.emit(executor.EventSpawn, t, by)
+	o.emit(event.Spawn, t)
+}
+
+// wokenSpuriously reports a push that no code has made.
+func (o *observer) wokenSpuriously(t *task) {
+	o.noticeExit(t)
+	o.event.Spurious = true
+	o.queued(t)
+	o.event.Spurious = false
 }
 
 // expect makes sure that the task's next poll is seen.
@@ -171,15 +126,14 @@ func (o *observer) expect(t *task) {
 func (o *observer) noticeExit(t *task) {
 	if t.live && t.header.State()&executor.Spawned == 0 {
 		t.live = false
-		o.emit(executor.EventExit, t, Source{})
+		o.emit(event.Exit, t)
 	}
 }
 
 func (o *observer) hit() {
 	pc, sp := o.regs.R[cpu.PC], o.regs.R[cpu.SP]
-	for i, t := range o.polls {
+	for _, t := range o.polls {
 		if t.pc == pc && t.sp == sp {
-			o.polls = slices.Delete(o.polls, i, i+1)
 			o.end(t)
 			return
 		}
@@ -197,26 +151,27 @@ func (o *observer) hit() {
 
 func (o *observer) begin(t *task) {
 	// A handler has spawned the slot again before its last poll came back.
-	if i := slices.Index(o.polls, t); i >= 0 {
-		o.polls = slices.Delete(o.polls, i, i+1)
+	if t.polling {
 		o.end(t)
 	}
-	o.switchTo(t)
 	t.pushes--
-	t.polling, t.exception, t.sp, t.pollCycles = true, o.regs.IPSR, o.regs.R[cpu.SP], 0
+	t.polling, t.exception, t.sp = true, o.regs.IPSR, o.regs.R[cpu.SP]
 	if pc := o.regs.R[cpu.LR] &^ 1; pc != t.pc {
 		t.pc = pc
 		o.breakAt(pc)
 	}
-	t.Polls++
 	o.polls = append(o.polls, t)
-	o.emit(executor.EventPollBegin, t, Source{})
+	o.emit(event.PollBegin, t)
 }
 
 func (o *observer) end(t *task) {
-	o.switchTo(o.current())
-	t.polling, t.LongestPoll = false, max(t.LongestPoll, t.pollCycles)
 	o.expect(t) // it may have woken itself and then ended
 	o.noticeExit(t)
-	o.emit(executor.EventPollEnd, t, Source{})
+	if last := len(o.polls) - 1; o.polls[last] == t {
+		o.polls = o.polls[:last]
+	} else {
+		o.polls = slices.DeleteFunc(o.polls, func(other *task) bool { return other == t })
+	}
+	t.polling = false
+	o.emit(event.PollEnd, t)
 }

@@ -17,9 +17,6 @@ type Options struct {
 	SpuriousWakes bool
 	Seed          uint64
 
-	// Count keeps the polls and cycles of each task.
-	Count bool
-
 	// OnFallback, if set, is told once why [Auto] leaves the loop to the firmware.
 	OnFallback func(reason string)
 }

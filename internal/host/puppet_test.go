@@ -11,6 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/embsim/embsim/emulator/cpu"
+	"github.com/embsim/embsim/event"
 	"github.com/embsim/embsim/executor"
 	"github.com/embsim/embsim/firmware"
 	"github.com/embsim/embsim/firmware/embassy"
@@ -159,7 +160,7 @@ func (g *goPuppet) spawn(c command) {
 // inRust drives the real executor, and returns its notes and the cycles that it took.
 func inRust(t *testing.T, script []command, img *firmware.Image, scheduler host.Scheduler) ([]string, uint64) {
 	t.Helper()
-	r := newRig(t, img, host.Options{Scheduler: scheduler, Count: true})
+	r := newRig(t, img, host.Options{Scheduler: scheduler})
 	defer r.Close()
 	w := &witness{rt: r.host.Runtime(), script: script}
 	w.timers = must(w.rt.TimerQueue(timerHead(img), 0))
@@ -170,10 +171,14 @@ func inRust(t *testing.T, script []command, img *firmware.Image, scheduler host.
 			w.slots = append(w.slots, executor.TaskRef(pool.Symbol.Addr+slot*pool.Slot.Size))
 		}
 	}
+	r.host.Observe(func(*event.Event) {}) // for Context
 	done := errors.New("the script is done")
 	r.Break(r.symbol(t, "next_command"), func() {
-		running, _ := r.host.Current()
-		c, ok := w.next(executor.TaskRef(running.Address))
+		var running executor.TaskRef
+		if t := r.host.Context().Task; t != nil {
+			running = executor.TaskRef(t.Address)
+		}
+		c, ok := w.next(running)
 		if !ok {
 			r.Stop(done)
 		}

@@ -6,26 +6,17 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/embsim/embsim/event"
 	"github.com/embsim/embsim/executor"
 	"github.com/embsim/embsim/firmware/embassy"
 )
 
 // A Task is a slot that has held a task.
 type Task struct {
-	// Name is the path of the task's function, such as app::net::rx. For storage
-	// that no macro made, it is the static's name or else the address.
-	Name    string
-	Address uint32
+	*event.Task
 
-	// Pool is nil unless a macro made the storage. Slot is the index in it.
-	Pool *embassy.Pool
-	Slot int
-
+	Pool  *embassy.Pool // nil unless a macro made the storage
 	State TaskState
-
-	// These are counted under [Options.Count], over all the tasks that the slot
-	// has held. Cycles leave out the handlers that pre-empted a poll.
-	Polls, Cycles, LongestPoll uint64
 }
 
 // A TaskState says what a task is waiting for.
@@ -35,7 +26,7 @@ type TaskState uint8
 const (
 	Ended    TaskState = iota
 	Queued             // for its executor
-	Running            // known only under [Options.Count] or [Host.Observe]
+	Running            // known only under [Host.Observe]
 	Sleeping           // on a timer of the integrated queue
 	Parked             // for a wake
 )
@@ -46,8 +37,10 @@ func (s TaskState) String() string {
 
 // A task is what the host knows of a slot beyond its bytes.
 type task struct {
-	Task
 	life
+
+	identity *event.Task // nil until it is asked for
+	pool     *embassy.Pool
 
 	ref    executor.TaskRef
 	header executor.Header
@@ -57,6 +50,7 @@ type task struct {
 type tasks struct {
 	byRef map[executor.TaskRef]*task
 	all   []*task // by address
+	named int
 
 	// recent spares most events the map.
 	recent [64]*task
@@ -86,7 +80,7 @@ func (h *Host) task(ref executor.TaskRef) *task {
 	if ts.byRef == nil {
 		ts.byRef = map[executor.TaskRef]*task{}
 	}
-	t := &task{Task: Task{Address: uint32(ref)}, ref: ref, header: header}
+	t := &task{ref: ref, header: header}
 	at, _ := slices.BinarySearchFunc(ts.all, ref, func(t *task, ref executor.TaskRef) int { return cmp.Compare(t.ref, ref) })
 	ts.byRef[ref], ts.all = t, slices.Insert(ts.all, at, t)
 	ts.scattered = ts.scattered || h.bank(ts.all[0].ref) != h.bank(ts.all[len(ts.all)-1].ref)
@@ -108,40 +102,11 @@ func (h *Host) Tasks() []Task {
 	var list []Task
 	for _, t := range h.tasks.all {
 		if h.real(t) {
-			list = append(list, h.describe(t))
+			h.identify(t)
+			list = append(list, Task{Task: t.identity, Pool: t.pool, State: h.state(t)})
 		}
 	}
 	return list
-}
-
-// Task returns the slot at an address, as an [Event] gives it.
-func (h *Host) Task(ref executor.TaskRef) (Task, bool) {
-	t := h.tasks.find(ref)
-	if t == nil {
-		return Task{}, false
-	}
-	return h.describe(t), true
-}
-
-// Current returns the task whose poll the core is in, not counting one that a
-// handler has pre-empted. It knows only under [Options.Count] or [Host.Observe].
-func (h *Host) Current() (Task, bool) {
-	if h.observer == nil {
-		return Task{}, false
-	}
-	return h.Task(h.observer.source().Task)
-}
-
-func (h *Host) describe(t *task) Task {
-	if t.Name == "" {
-		h.name(t)
-	}
-	if h.observer != nil {
-		h.observer.settle(h.m.Cycles())
-	}
-	d := t.Task
-	d.State, d.LongestPoll = h.state(t), max(t.LongestPoll, t.pollCycles)
-	return d
 }
 
 func (h *Host) state(t *task) TaskState {
@@ -158,10 +123,20 @@ func (h *Host) state(t *task) TaskState {
 	return Parked
 }
 
+func (h *Host) identify(t *task) *event.Task {
+	if t.identity == nil {
+		t.identity = &event.Task{Address: uint32(t.ref), Index: h.tasks.named}
+		h.tasks.named++
+		h.name(t)
+	}
+	return t.identity
+}
+
 func (h *Host) name(t *task) {
-	t.Name = fmt.Sprint("task at ", t.ref)
+	id := t.identity
+	id.Name = fmt.Sprint("task at ", t.ref)
 	if s, ok := h.img.SymbolAt(uint64(t.ref)); ok && !h.inPool(t.ref) {
-		t.Name = s.Name
+		id.Name = s.Name
 	}
 	if h.build.program == nil {
 		return
@@ -178,9 +153,9 @@ func (h *Host) name(t *task) {
 		if size, sized := p.Size(); base <= nearest || addr < base || sized && addr-base >= size || !sized && !h.inPool(t.ref) {
 			continue
 		}
-		nearest, t.Name, t.Pool = base, p.Task, p
+		nearest, id.Name, id.Slots, t.pool = base, p.Task, p.Slots, p
 		if p.Slot != nil && p.Slot.Size != 0 {
-			t.Slot = int((addr - base) / p.Slot.Size)
+			id.Slot = int((addr - base) / p.Slot.Size)
 		}
 	}
 }

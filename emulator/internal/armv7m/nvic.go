@@ -69,6 +69,7 @@ type nvic struct {
 	level                    set // interrupt lines that are high
 	priorities               [maxExceptions]uint8
 	prigroup                 uint8
+	pendedAt                 [maxExceptions]uint64 // cycles
 
 	// These follow from the rest.
 	next           cpu.Exception // the pending exception that goes first, or 0
@@ -155,9 +156,13 @@ func (c *Core) Pend(e cpu.Exception) {
 	if !c.nvic.pending.has(e) {
 		c.s.Event = c.s.Event || c.CouldSignal(e)
 		c.nvic.pending.add(e)
+		c.nvic.pendedAt[e] = c.dwt.cycles.Now()
 		c.prioritise()
 	}
 }
+
+// PendedAt returns the cycle since which e has been both pending and enabled.
+func (c *Core) PendedAt(e cpu.Exception) uint64 { return c.nvic.pendedAt[e] }
 
 func (c *Core) unpend(e cpu.Exception) {
 	// A line that is still high makes its interrupt pending again (B3.4.1).
@@ -227,7 +232,10 @@ func (c *Core) writeNVIC(addr, value, mask uint32) {
 		}
 		switch addr &^ (nvicArraySize - 1) {
 		case regISER:
-			c.nvic.enabled.add(e)
+			if !c.nvic.enabled.has(e) {
+				c.nvic.enabled.add(e)
+				c.nvic.pendedAt[e] = c.dwt.cycles.Now()
+			}
 		case regICER:
 			c.nvic.enabled.remove(e)
 		case regISPR:

@@ -1,0 +1,114 @@
+package embsim
+
+import (
+	"fmt"
+
+	"github.com/embsim/embsim/emulator/cpu"
+	"github.com/embsim/embsim/internal/backtrace"
+	"github.com/embsim/embsim/internal/host"
+	"github.com/embsim/embsim/internal/stats"
+)
+
+// Usage is what a task or an interrupt has had of the core.
+type Usage = stats.Usage
+
+// Totals says where the cycles of a run went.
+type Totals = stats.Totals
+
+// A Task is one slot of an Embassy task's pool. The counts are over all the
+// tasks that it has held.
+type Task struct {
+	Name    string `json:"name"`
+	Address uint32 `json:"address"`
+	Slot    int    `json:"slot"`
+	State   string `json:"state"` // ended, queued, running, sleeping or parked
+	Usage
+
+	Wakes     uint64   `json:"wakes"`
+	SelfWakes uint64   `json:"self_wakes"`
+	RAM       uint64   `json:"ram_bytes"` // of its slot; 0 if the ELF does not say
+	Warnings  []string `json:"warnings,omitempty"`
+
+	label string // the name for a person
+}
+
+// Stats holds the figures of a run that are not a task's.
+type Stats struct {
+	Totals
+
+	Interrupts []Interrupt `json:"interrupts"`
+	Masked     Masked      `json:"longest_masked"`
+}
+
+// An Interrupt is an exception that was taken. A poll of it is one run of its handler.
+type Interrupt struct {
+	Name      string        `json:"name"`
+	Exception cpu.Exception `json:"exception"`
+	Usage
+}
+
+// Masked is a stretch for which PRIMASK, FAULTMASK or BASEPRI was set, less any sleep in it.
+type Masked struct {
+	Cycles uint64 `json:"cycles"`
+	From   Frame  `json:"from,omitzero"`
+}
+
+func (s *Simulation) attachStats() error {
+	if !s.config.Measure {
+		return nil
+	}
+	ledger := stats.New(s.machine)
+	s.events.Listen(ledger.Record)
+	s.onResult = append(s.onResult, func(r *Result) error {
+		r.Stats = &Stats{Totals: ledger.Close(s.host.Context()), Interrupts: []Interrupt{}}
+		for _, t := range s.host.Tasks() {
+			r.Tasks = append(r.Tasks, describeTask(t, ledger.Task(t.Task)))
+		}
+		for e, account := range ledger.Exceptions() {
+			r.Stats.Interrupts = append(r.Stats.Interrupts, Interrupt{Name: s.ExceptionName(e), Exception: e, Usage: account.Usage})
+		}
+		if masked := ledger.LongestMasked(); masked.Cycles != 0 {
+			site := []backtrace.Site{{Addr: masked.From, PC: masked.From}}
+			r.Stats.Masked = Masked{Cycles: masked.Cycles, From: frame(backtrace.New(s.image, s.machine).Resolve(site).Blame())}
+		}
+		return nil
+	})
+	return nil
+}
+
+func describeTask(t host.Task, account *stats.Account) Task {
+	task := Task{
+		Name: t.Name, Address: t.Address, Slot: t.Slot, State: t.State.String(), label: t.Task.String(),
+		Usage: account.Usage, Wakes: account.Wakes, SelfWakes: account.SelfWakes,
+	}
+	switch p := t.Pool; {
+	case p == nil:
+	case p.Slot != nil:
+		task.RAM = p.Slot.Size
+	case p.Slots > 0:
+		size, _ := p.Size()
+		task.RAM = size / uint64(p.Slots)
+	}
+	if hog := account.Hog; hog.Time != 0 {
+		warning := fmt.Sprintf("hogs its executor: one poll ran for %v with no await that yields", rounded(hog.Time))
+		if hog.Victim != nil {
+			warning += fmt.Sprintf(", while %v was waiting", hog.Victim)
+		}
+		task.Warnings = append(task.Warnings, warning)
+	}
+	if account.WakesItself() {
+		task.Warnings = append(task.Warnings,
+			fmt.Sprintf("only wakes itself (%d of %d wakes), which keeps the core from sleeping", account.SelfWakes, account.Wakes))
+	}
+	return task
+}
+
+// ExceptionName returns the name of a system exception, such as SysTick. For an
+// interrupt it adds the name of its handler, as in "RTC1 (IRQ 17)".
+func (s *Simulation) ExceptionName(e cpu.Exception) string {
+	entry, _ := s.machine.Handler(e)
+	if handler, ok := s.image.SymbolAt(uint64(entry &^ 1)); ok && e >= cpu.FirstIRQ {
+		return fmt.Sprintf("%s (%v)", handler.Name, e)
+	}
+	return e.String()
+}
