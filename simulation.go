@@ -71,7 +71,6 @@ func New(image *firmware.Image, config Config) (*Simulation, error) {
 	if err != nil {
 		return nil, err
 	}
-	config.Measure = config.Measure || config.Stats
 	s := &Simulation{config: config, image: image, chipGuessed: reason == namesNoChip}
 	return s.build(chip, reason)
 }

@@ -3,6 +3,7 @@ package embsim
 import (
 	"fmt"
 
+	"github.com/embsim/embsim/emulator"
 	"github.com/embsim/embsim/emulator/cpu"
 	"github.com/embsim/embsim/internal/backtrace"
 	"github.com/embsim/embsim/internal/host"
@@ -20,10 +21,10 @@ type Totals = stats.Totals
 type Task struct {
 	Name    string `json:"name"`
 	Address uint32 `json:"address"`
-	Slot    int    `json:"slot"`
 	State   string `json:"state"` // ended, queued, running, sleeping or parked
 	Usage
 
+	Slot      int      `json:"slot"`
 	Wakes     uint64   `json:"wakes"`
 	SelfWakes uint64   `json:"self_wakes"`
 	RAM       uint64   `json:"ram_bytes"` // of its slot; 0 if the ELF does not say
@@ -50,30 +51,48 @@ type Interrupt struct {
 // Masked is a stretch for which PRIMASK, FAULTMASK or BASEPRI was set, less any sleep in it.
 type Masked struct {
 	Cycles uint64 `json:"cycles"`
-	From   Frame  `json:"from,omitzero"`
+	Place  Frame  `json:"place,omitzero"` // the line of the user's that it ended in, or is in still
 }
 
 func (s *Simulation) attachStats() error {
-	if !s.config.Measure {
+	if s.config.Measure = s.config.Measure || s.config.Stats; !s.config.Measure {
 		return nil
 	}
 	ledger := stats.New(s.machine)
 	s.events.Listen(ledger.Record)
+	longestMasked := s.watchMasks()
 	s.onResult = append(s.onResult, func(r *Result) error {
-		r.Stats = &Stats{Totals: ledger.Close(s.host.Context()), Interrupts: []Interrupt{}}
+		r.Stats = &Stats{Totals: ledger.Close(s.host.Context()), Interrupts: []Interrupt{}, Masked: longestMasked()}
 		for _, t := range s.host.Tasks() {
 			r.Tasks = append(r.Tasks, describeTask(t, ledger.Task(t.Task)))
 		}
 		for e, account := range ledger.Exceptions() {
 			r.Stats.Interrupts = append(r.Stats.Interrupts, Interrupt{Name: s.ExceptionName(e), Exception: e, Usage: account.Usage})
 		}
-		if masked := ledger.LongestMasked(); masked.Cycles != 0 {
-			site := []backtrace.Site{{Addr: masked.From, PC: masked.From}}
-			r.Stats.Masked = Masked{Cycles: masked.Cycles, From: frame(backtrace.New(s.image, s.machine).Resolve(site).Blame())}
-		}
 		return nil
 	})
 	return nil
+}
+
+// watchMasks returns a function that gives the longest stretch with interrupts masked.
+// The instruction that masks is seldom the user's, so its callers are kept too.
+func (s *Simulation) watchMasks() func() Masked {
+	const depth = 32
+	var (
+		longest uint64
+		sites   []backtrace.Site
+	)
+	unwinder := backtrace.New(s.image, s.machine)
+	note := func(stretch emulator.Masked) {
+		longest, sites = stretch.Cycles, unwinder.Walk(sites[:0], s.machine.Registers(), depth)
+	}
+	s.machine.OnMasked(note)
+	return func() Masked {
+		if stretch, open := s.machine.MaskedNow(); open && stretch.Cycles > longest {
+			note(stretch)
+		}
+		return Masked{Cycles: longest, Place: frame(unwinder.Resolve(sites).Blame())}
+	}
 }
 
 func describeTask(t host.Task, account *stats.Account) Task {

@@ -20,7 +20,7 @@ func (s *Simulation) showStats(r *Result) {
 		r.Cycles, rounded(r.Time), rounded(stats.SleepTime)))
 	c.print(terminal.Dim, strings.Split(strings.TrimSuffix(statsTable(r).Render(c.palette, "  "), "\n"), "\n")...)
 	if masked := stats.Masked; masked.Cycles != 0 {
-		c.print(terminal.Dim, fmt.Sprintf("interrupts were masked for at most %d cycles, %s", masked.Cycles, masked.From.source().Where()))
+		c.print(terminal.Dim, fmt.Sprintf("interrupts were masked for at most %d cycles, %s", masked.Cycles, masked.Place.source().Where()))
 	} else {
 		c.print(terminal.Dim, "interrupts were never masked")
 	}

@@ -66,14 +66,12 @@ type Ledger struct {
 	startup    uint64
 	asleep     time.Duration
 	fellAsleep time.Duration
-	masked     emulator.Masked
 }
 
 // New returns a ledger for a machine that has yet to run. Pass it every event.
 func New(m *emulator.Machine) *Ledger {
 	l := &Ledger{m: m, exceptions: make([]*Account, cpu.IRQ(m.Board().IRQs))}
 	l.running = &l.thread
-	m.OnMasked(func(stretch emulator.Masked) { l.masked = stretch })
 	return l
 }
 

@@ -4,7 +4,6 @@ import (
 	"iter"
 	"time"
 
-	"github.com/embsim/embsim/emulator"
 	"github.com/embsim/embsim/emulator/cpu"
 	"github.com/embsim/embsim/event"
 )
@@ -45,12 +44,4 @@ func (l *Ledger) Exceptions() iter.Seq2[cpu.Exception, *Account] {
 			}
 		}
 	}
-}
-
-// LongestMasked returns the longest stretch with interrupts masked, which may still be going on.
-func (l *Ledger) LongestMasked() emulator.Masked {
-	if now, ok := l.m.MaskedNow(); ok && now.Cycles > l.masked.Cycles {
-		return now
-	}
-	return l.masked
 }
