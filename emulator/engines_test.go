@@ -15,6 +15,7 @@ import (
 	"github.com/embsim/embsim/emulator/clock"
 	"github.com/embsim/embsim/emulator/cpu"
 	"github.com/embsim/embsim/emulator/internal/hot"
+	"github.com/embsim/embsim/emulator/internal/shared"
 	"github.com/embsim/embsim/emulator/internal/timing"
 	"github.com/embsim/embsim/memmap"
 )
@@ -118,7 +119,7 @@ func (c *contestant) play(tb testing.TB, seed, round uint64, code uint32, protec
 	c.s.Jump(code | 1)
 	c.ModeChanged()
 	c.SetStackFloor(false, c.s.R[cpu.SP]-r.Uint32N(64))
-	c.log, c.s.Masking.Since, c.s.Masking.Longest = c.log[:0], c.Cycles(), 0
+	c.log, c.s.Masking = c.log[:0], shared.Masking{Timed: c.s.Masking.Timed, Since: c.Cycles()}
 	c.interrupt.After(r.Uint64N(150))
 	c.end.After(r.Uint64N(150))
 	stop := c.Run(tb.Context())
