@@ -40,7 +40,7 @@ const (
 
 // A PSEL register holds a pin's number, or has its top bit set.
 const (
-	pselFields     = 0x8000003F
+	pselFields       = 0x8000003F
 	pselDisconnected = fullWord
 )
 

@@ -17,6 +17,7 @@ type Instr struct {
 	Attention func()          // hooks to call first, or nil
 	Manual    bool            // Unicorn must not run it
 	GoOnly    bool            // nor may translated code
+	Written   thumb.RegSet    // Writes, worked out once
 	Branch    bool            // it writes the PC
 }
 
@@ -85,7 +86,8 @@ func (g *Graph) decode(at site) *Instr {
 	case in.DSP() && !g.machine.DSP:
 		in.replace(thumb.Undefined)
 	}
-	in.Attention, in.Manual, in.Branch = g.machine.Attention(&in.Inst), g.machine.Manual(&in.Inst), in.Writes().Has(thumb.PC)
+	in.Attention, in.Manual, in.Written = g.machine.Attention(&in.Inst), g.machine.Manual(&in.Inst), in.Writes()
+	in.Branch = in.Written.Has(thumb.PC)
 	if in.Branch && in.mayLowerSP() { // no guard can follow an indirect branch
 		in.Manual, in.GoOnly = true, true
 	}
@@ -138,5 +140,5 @@ func (in *Instr) mayLowerSP() bool {
 	if in.Access.Writeback && in.Rn == thumb.SP {
 		return int32(in.Access.Step) < 0 || in.Access.Step%4 != 0
 	}
-	return in.Writes().Has(thumb.SP)
+	return in.Written.Has(thumb.SP)
 }

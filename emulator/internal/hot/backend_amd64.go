@@ -110,7 +110,7 @@ func (b *backend) translate(t *Translator, k key) error {
 		}
 	}
 	b.asm.Reset(int32(t.buffer.used))
-	l := lowering{Asm: &b.asm, t: t, labels: map[key]x86.Label{}, admitters: map[shared.Kind]x86.Label{}, leave: b.asm.LabelAt(int32(b.leave))}
+	l := lowering{Asm: &b.asm, t: t, labels: map[key]x86.Label{}, leave: b.asm.LabelAt(int32(b.leave))}
 	l.batch(k)
 	return t.buffer.append(b.asm.Code())
 }

@@ -15,10 +15,9 @@ type lowering struct {
 	t     *Translator
 	leave x86.Label
 
-	labels    map[key]x86.Label // of the blocks in the batch
-	queue     []key             // those that may not have been emitted yet
-	admitters map[shared.Kind]x86.Label
-	stubs     []func() // the ways out, which go after all the blocks
+	labels map[key]x86.Label // of the blocks in the batch
+	queue  []key             // those that may not have been emitted yet
+	stubs  []func()          // the ways out, which go after all the blocks
 
 	// The rest describes the present place in a block.
 	block   *block
@@ -44,8 +43,8 @@ func (l *lowering) batch(first key) {
 	for len(l.queue) != 0 {
 		k := l.queue[len(l.queue)-1]
 		l.queue = l.queue[:len(l.queue)-1]
-		if entry := l.t.entry(k); *entry == 0 {
-			*entry = Code(l.Here())
+		if l.t.blocks[k] == 0 {
+			l.t.blocks[k] = Code(l.Here())
 			l.Bind(l.labels[k])
 			l.lower(l.t.plan(k))
 		}
@@ -69,9 +68,9 @@ func (l *lowering) enqueue(k key) x86.Label {
 // successor returns a label that goes on to a node, and whether the node's block
 // is the next to be emitted.
 func (l *lowering) successor(id shared.NodeID) (label x86.Label, next bool) {
-	k := key{id, whole}
+	k := key{node: id, inherited: l.block.bequest}
 	_, planned := l.labels[k]
-	switch code := *l.t.entry(k); {
+	switch code := l.t.blocks[k]; {
 	case l.t.attends(id):
 		return l.exit(handBack, id), false
 	case code != 0:
@@ -86,7 +85,11 @@ func price(cycles, instructions uint32) int32 { return int32(cycles<<countBits +
 
 func (l *lowering) lower(b *block) {
 	l.block, l.step, l.refund, l.fetched, l.addressed, l.fpStarted = b, &step{}, 0, 0, false, false
-	if b.variant != careful && !l.t.attends(b.node) {
+	if b.settled != 0 {
+		l.replay(replay{b.inherited.in, b.settled})
+	}
+	l.step = unstored(replay{b.inherited.in, b.inherited.flags &^ b.settled})
+	if b.variant != careful && len(b.steps) != 0 {
 		l.refund = price(b.cycles, b.instructions)
 		l.Op(x86.Sub, x86.Qword, x86.R(budgetReg), imm(l.refund))
 		l.JumpIf(x86.LE, l.exit(toCareful, b.node))
@@ -107,7 +110,7 @@ func (l *lowering) lower(b *block) {
 	}
 
 	l.tread(l.retired)
-	l.step, l.retired = &step{}, nil
+	l.step, l.retired = unstored(b.bequest), nil
 	switch last := &l.t.s.Nodes[b.last]; {
 	case forks(last):
 		l.fork(b.last)
@@ -116,6 +119,14 @@ func (l *lowering) lower(b *block) {
 	default:
 		l.goOn(l.successor(b.last))
 	}
+}
+
+// unstored stands for the start or the end of a block, where exits owe some flags.
+func unstored(r replay) *step {
+	if r.flags == 0 {
+		return &step{}
+	}
+	return &step{replays: []replay{r}}
 }
 
 func (l *lowering) goOn(label x86.Label, next bool) {
@@ -144,17 +155,17 @@ func (l *lowering) retire(s *step) {
 // computeIf lowers a predicated instruction.
 func (l *lowering) computeIf(s *step) {
 	dst := guest(s.in.Rd)
-	l.Mov(x86.Dword, dx(), dst)
-	l.compute(s.in, 0)
-	holds := l.condition(s.in.Cond)
-	l.Cmov(holds, x86.Dword, x86.DX, dst)
-	l.Mov(x86.Dword, dst, dx())
+	l.computeInto(dx(), s.in, 0)
+	holds := l.test(s)
+	if r, ok := dst.Reg(); ok {
+		l.Cmov(holds, x86.Dword, r, dx())
+	} else {
+		l.Cmov(holds.Not(), x86.Dword, x86.DX, dst)
+		l.Mov(x86.Dword, dst, dx())
+	}
 	if s.twin.saving != 0 {
 		l.Lea(x86.Qword, x86.CX, x86.Mem(budgetReg, s.twin.saving<<countBits))
 		l.Cmov(holds.Not(), x86.Qword, budgetReg, cx())
-	}
-	if s.parts {
-		l.Set(holds, field(unsafe.Offsetof(layout.Passed)))
 	}
 }
 
@@ -229,6 +240,9 @@ func (l *lowering) fork(id shared.NodeID) {
 		l.Op(x86.Cmp, x86.Dword, guest(probe.Base), imm(0))
 		holds = x86.E
 	} else {
+		if owed := l.block.bequest; owed.flags&tested(probe.in.Cond) != 0 && !l.hostHolds(probe.in.Cond) {
+			l.replay(replay{owed.in, owed.flags & tested(probe.in.Cond)})
+		}
 		holds = l.condition(probe.in.Cond)
 	}
 	if probe.Want == 0 {
@@ -240,7 +254,7 @@ func (l *lowering) fork(id shared.NodeID) {
 		l.goOn(l.successor(seen))
 		return
 	}
-	emitted := func(id shared.NodeID) bool { return *l.t.entry(key{id, whole}) != 0 }
+	emitted := func(id shared.NodeID) bool { return l.t.blocks[key{node: id, inherited: l.block.bequest}] != 0 }
 	if emitted(seen) || !emitted(other) && l.t.heat(other) > l.t.heat(seen) {
 		seen, other, holds = other, seen, holds.Not()
 	}

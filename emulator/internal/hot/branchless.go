@@ -1,6 +1,8 @@
 package hot
 
 import (
+	"slices"
+
 	"github.com/embsim/embsim/emulator/internal/graph"
 	"github.com/embsim/embsim/emulator/internal/shared"
 	"github.com/embsim/embsim/emulator/internal/thumb"
@@ -23,7 +25,7 @@ type twin struct {
 
 // predicate returns steps that do without a fork, from the instruction that it
 // guards to where its two ways meet. If they do not meet soon, it returns nil.
-func (t *Translator) predicate(fork *step, within int) []step {
+func (t *Translator) predicate(fork step, missing bool) []step {
 	in := fork.in
 	if fork.Kind != shared.ProbeFlags || !computes(in.Op) || in.SetFlags || in.Rd == thumb.SP || in.Rd == thumb.PC || t.graph.Full() {
 		return nil
@@ -33,38 +35,43 @@ func (t *Translator) predicate(fork *step, within int) []step {
 	if fork.Want == 0 {
 		passed, skipped = skipped, passed
 	}
-
-	var steps []step
-	for retired := 0; passed != skipped; {
-		if passed = t.likeliest(passed); passed == 0 || retired == within {
-			return nil
-		}
-		s := t.step(passed)
-		other := t.step(t.alike(skipped, s.Node))
-		// A wrong guess here goes back to the fork, which a miss could not be.
-		if retired == 0 && s.Kind != shared.Retire {
-			if s.fork = fork.id; s.Want == 0 {
-				return nil
-			}
-		}
-		if other.id == 0 || forks(s.Node) || s.Kind == shared.ProbeDivide || s.Kind == shared.GuardManual {
-			return nil
-		}
-		if s.twin = (twin{saving: int32(s.cycles - other.cycles)}); retired > 0 {
-			s.twin.id = other.id
-		}
-		if s.Kind == shared.Retire {
-			s.predicated, s.parts = retired == 0, s.Next != other.Next
-			retired++
-		}
-		steps, passed, skipped = append(steps, s), s.Next, other.Next
+	steps := t.lockstep(passed, skipped, missing)
+	guarded := slices.IndexFunc(steps, func(s step) bool { return s.Kind == shared.Retire })
+	if guarded < 0 {
+		return nil
 	}
-	for i := len(steps) - 2; i >= 0; i-- {
+	for i := len(steps) - 2; i >= guarded; i-- {
 		steps[i].twin.saving += steps[i+1].twin.saving
 	}
-	// The budget is checked for the way that passes, and a followed block has one cost.
-	if saving := steps[0].twin.saving; saving < 0 || saving > 0 && within == 1 {
+	steps[guarded].predicated = true
+
+	// The budget is checked for the way that passes, and a trail has one cost for a block.
+	if saving := steps[guarded].twin.saving; saving < 0 || t.s.Following && (saving > 0 || guarded < len(steps)-1) {
 		return nil
+	}
+	if len(steps) == 1 {
+		return steps
+	}
+	return slices.Insert(steps, 0, fork) // to note which way the exits must take
+}
+
+// lockstep follows two ways for as long as they do the same, and returns the
+// steps of the first if they meet.
+func (t *Translator) lockstep(way, other shared.NodeID, missing bool) (steps []step) {
+	for retired := 0; way != other; {
+		if way = t.likeliest(way, missing); way == 0 || retired == maxApart {
+			return nil
+		}
+		s := t.step(way)
+		same := t.step(t.alike(other, s.Node))
+		if same.id == 0 || forks(s.Node) || s.Kind == shared.ProbeDivide || s.Kind == shared.GuardManual {
+			return nil
+		}
+		if s.Kind == shared.Retire {
+			retired++
+		}
+		s.twin, missing = twin{same.id, int32(s.cycles - same.cycles)}, s.missing(missing)
+		steps, way, other = append(steps, s), s.Next, same.Next
 	}
 	return steps
 }

@@ -3,7 +3,6 @@ package hot
 import (
 	"unsafe"
 
-	"github.com/embsim/embsim/emulator/internal/graph"
 	"github.com/embsim/embsim/emulator/internal/hot/x86"
 	"github.com/embsim/embsim/emulator/internal/shared"
 )
@@ -20,9 +19,6 @@ func usedAt() x86.Operand { return caches(unsafe.Offsetof(layout.Caches.Used)) }
 // guessLine lowers a probe for a cache line. It leaves AX alone.
 func (l *lowering) guessLine(s *step) {
 	wrong := l.exit(toOtherGuess, s.id)
-	if s.fork != 0 {
-		wrong = l.exit(toForking, s.fork)
-	}
 	slot := slotOf().Plus(int32(s.Arg))
 	if s.Kind == shared.ProbeDataLine {
 		l.operand(x86.CX, s.Base, s.Index, s.Shift, s.Arg)
@@ -35,10 +31,8 @@ func (l *lowering) guessLine(s *step) {
 	if l.Test(x86.Dword, dx(), dx()); s.Want != 0 {
 		l.JumpIf(x86.E, wrong)
 	} else {
-		if l.JumpIf(x86.NE, wrong); s.Kind == shared.ProbeLine {
-			l.Mov(x86.Dword, cx(), imm(s.Arg))
-		}
-		l.Call(l.admitter(s.Kind))
+		l.JumpIf(x86.NE, wrong)
+		l.admit(s)
 	}
 	clock := caches(unsafe.Offsetof(layout.Caches.Clock))
 	l.Mov(x86.Dword, cx(), clock)
@@ -48,48 +42,47 @@ func (l *lowering) guessLine(s *step) {
 	l.Mov(x86.Dword, usedAt().Indexed(x86.DX, 2), cx())
 }
 
-// admitter returns the batch's routine that gives the line in CX the least
-// recently used slot of its set, and leaves that slot in DX.
-func (l *lowering) admitter(kind shared.Kind) x86.Label {
-	label, ok := l.admitters[kind]
-	if ok {
-		return label
+// admit gives a probe's line the least recently used slot of its set, and leaves
+// that slot in DX. A line of data is in CX.
+func (l *lowering) admit(s *step) {
+	c, line := l.t.graph.CacheOf(s.Kind), imm(s.Arg)
+	set, slot := usedAt().Plus(4*int32(c.First)), slotOf().Plus(int32(s.Arg))
+	if s.Kind == shared.ProbeLine {
+		set = set.Plus(4 * int32(s.Arg%uint32(c.Sets)) * int32(c.Ways))
+	} else {
+		l.Mov(x86.Dword, dx(), cx())
+		l.Op(x86.And, x86.Dword, dx(), imm(int(c.Sets)-1))
+		l.Multiply(x86.Dword, x86.DX, imm(int(c.Ways)))
+		line, set, slot = cx(), set.Indexed(x86.DX, 2), slotOf().Indexed(x86.CX, 0)
 	}
-	label = l.Label()
-	l.admitters[kind] = label
-	l.stubs = append(l.stubs, func() {
-		l.Bind(label)
+	if l.addressed {
 		l.SSE(x86.Movd, x86.X1, ax())
-		l.leastUsed(l.t.graph.CacheOf(kind))
-		l.Extend(x86.Dword, x86.DX, x86.Byte, ax(), false)
-		l.Mov(x86.Dword, ax(), lineIn().Indexed(x86.DX, 2))
-		l.Mov(x86.Byte, slotOf().Indexed(x86.AX, 0), imm(0))
-		l.Mov(x86.Byte, slotOf().Indexed(x86.CX, 0), dx())
-		l.Mov(x86.Dword, lineIn().Indexed(x86.DX, 2), cx())
+	}
+	l.least(set, int32(c.Ways))
+	l.Extend(x86.Dword, x86.DX, x86.Byte, ax(), false)
+	l.Mov(x86.Dword, ax(), lineIn().Indexed(x86.DX, 2))
+	l.Mov(x86.Byte, slot, dx())
+	l.Mov(x86.Dword, lineIn().Indexed(x86.DX, 2), line)
+	l.Mov(x86.Byte, slotOf().Indexed(x86.AX, 0), imm(0))
+	if l.addressed {
 		l.MovdFrom(ax(), x86.X1)
-		l.Ret()
-	})
-	return label
+	}
 }
 
-// leastUsed leaves in AX the least of Caches.Used in the set of the line in CX.
-func (l *lowering) leastUsed(c graph.Cache) {
+// least leaves in AX the least of some words in memory.
+func (l *lowering) least(words x86.Operand, count int32) {
 	const lanes = 4
-	l.Mov(x86.Dword, dx(), cx())
-	l.Op(x86.And, x86.Dword, dx(), imm(int(c.Sets)-1))
-	l.Multiply(x86.Dword, x86.DX, imm(int(c.Ways)))
-	way := func(i uint16) x86.Operand { return usedAt().Plus(4*(int32(c.First)+int32(i))).Indexed(x86.DX, 2) }
-	if c.Ways%lanes != 0 {
-		l.Mov(x86.Dword, ax(), way(0))
-		for i := uint16(1); i < c.Ways; i++ {
-			l.Op(x86.Cmp, x86.Dword, ax(), way(i))
-			l.Cmov(x86.A, x86.Dword, x86.AX, way(i))
+	if count%lanes != 0 {
+		l.Mov(x86.Dword, ax(), words)
+		for i := int32(1); i < count; i++ {
+			l.Op(x86.Cmp, x86.Dword, ax(), words.Plus(4*i))
+			l.Cmov(x86.A, x86.Dword, x86.AX, words.Plus(4*i))
 		}
 		return
 	}
-	l.SSE(x86.Movups, x86.X0, way(0))
-	for i := uint16(lanes); i < c.Ways; i += lanes {
-		l.Pminud(x86.X0, way(i))
+	l.SSE(x86.Movups, x86.X0, words)
+	for i := int32(lanes); i < count; i += lanes {
+		l.Pminud(x86.X0, words.Plus(4*i))
 	}
 	for _, order := range [...]uint8{0b01_00_11_10, 0b10_11_00_01} { // swap pairs, then neighbours
 		l.Pshufd(x86.X2, x86.X0, order)

@@ -43,7 +43,7 @@ func (l *lowering) execute(in *graph.Instr) {
 	lowerer(in)(l, in)
 	stepsByWords := in.Access.Writeback && in.Rn == thumb.SP && in.Access.Step%4 == 0
 	addsWords := (in.Op == thumb.ADD || in.Op == thumb.SUB) && in.Rn == thumb.SP && in.Rm == thumb.NoReg && in.Imm%4 == 0
-	if in.Writes().Has(thumb.SP) && !stepsByWords && !addsWords {
+	if in.Written.Has(thumb.SP) && !stepsByWords && !addsWords {
 		l.Op(x86.And, x86.Dword, guest(thumb.SP), imm(^3))
 	}
 }
@@ -97,6 +97,10 @@ func (l *lowering) compute(in *graph.Instr, store flags) {
 	if in.Rd != thumb.NoReg && in.Rd != thumb.PC {
 		result = guest(in.Rd)
 	}
+	l.computeInto(result, in, store)
+}
+
+func (l *lowering) computeInto(result x86.Operand, in *graph.Instr, store flags) {
 	if !in.SetFlags && l.addByLea(in, result) {
 		return
 	}

@@ -29,42 +29,68 @@ type replay struct {
 }
 
 // placeFlags decides where each flag is computed. Most narrow instructions set
-// flags that nothing reads, yet every exit must leave them exact.
-func (b *block) placeFlags() {
+// flags that nothing reads, yet every exit must leave them exact. The comparison
+// before a branch is left to the block after it, which is likely to make another.
+func (b *block) placeFlags(mayBequeath bool) {
+	if b.inherited.flags != 0 {
+		b.settled = b.place(b.inherited, 0, false)
+	}
 	for i := range b.steps {
-		s := &b.steps[i]
-		current := s.writes()
-		if current == 0 {
-			continue
-		}
-		needs, replayable := replayNeeds(s.in)
-		var owed []int // the exits before which the flags are still current, and which
-		var owedFlags []flags
-		for j := i + 1; j < len(b.steps) && current != 0; j++ {
-			later := &b.steps[j]
-			s.store |= current & later.reads()
-			if exits := b.variant == careful || later.exits(); exits && replayable {
-				owed, owedFlags = append(owed, j), append(owedFlags, current)
-			} else if exits {
-				s.store |= current
-			}
-			current &^= later.writes()
-			replayable = replayable && !(later.executes() && later.in.Writes()&needs != 0)
-		}
-		s.store |= current
-		for k, j := range slices.All(owed) {
-			if missing := owedFlags[k] &^ s.store; missing != 0 {
-				b.steps[j].replays = append(b.steps[j].replays, replay{s.in, missing})
-			}
+		if s := &b.steps[i]; s.writes() != 0 {
+			s.store = b.place(replay{s.in, s.writes()}, i+1, mayBequeath && b.variant != careful)
 		}
 	}
+}
+
+// place follows flags from a step on, until they are overwritten. It returns those
+// that must be stored, and gives the rest to the exits on the way to replay.
+func (b *block) place(set replay, from int, mayBequeath bool) (store flags) {
+	needs, replayable := replayNeeds(set.in)
+	current := set.flags
+	owed := make([]flags, 0, 32) // to each step
+	for i := from; i < len(b.steps) && current != 0; i++ {
+		later := &b.steps[i]
+		var exposed flags
+		if b.variant == careful || later.exits() {
+			exposed = current
+		}
+		if tests := later.tests(); tests != 0 && tests&^current == 0 && replayable && set.in.Rd == thumb.NoReg {
+			later.comparison = set.in
+		} else {
+			store |= current & tests
+		}
+		if store |= current & later.reads(); !replayable {
+			store |= exposed
+		}
+		owed = append(owed, exposed)
+		current &^= later.writes()
+		replayable = replayable && !(later.executes() && later.in.Written&needs != 0)
+	}
+	if mayBequeath && replayable && current == set.flags && b.lastWrites(from) {
+		if current&^store != 0 {
+			b.bequest = replay{set.in, current &^ store}
+		}
+	} else {
+		store |= current
+	}
+	for i, exposed := range owed {
+		if s := &b.steps[from+i]; exposed&^store != 0 {
+			s.replays = append(s.replays, replay{set.in, exposed &^ store})
+		}
+	}
+	return store
+}
+
+// lastWrites reports whether no step from one on writes a flag.
+func (b *block) lastWrites(from int) bool {
+	return !slices.ContainsFunc(b.steps[from:], func(s step) bool { return s.writes() != 0 })
 }
 
 // replayNeeds returns the registers that a replay of an instruction depends on.
 // One that has not overwritten its own operands is simply executed again, and an
 // addition or a subtraction in place is first undone.
 func replayNeeds(in *graph.Instr) (thumb.RegSet, bool) {
-	reads, writes := in.Reads(), in.Writes()
+	reads, writes := in.Reads(), in.Written
 	return reads | writes, computes(in.Op) && in.Rd != thumb.SP && readsFlags(in) == 0 && (reads&writes == 0 || undoable(in))
 }
 
@@ -76,14 +102,19 @@ func (s *step) executes() bool { return s.Kind == shared.Retire && s.leaf.Facts.
 
 // exits reports whether the step can leave the block before it has any effect.
 func (s *step) exits() bool {
-	return s.Kind != shared.Retire || s.executes() && (s.in.Manual || s.in.FP())
+	return s.Kind != shared.Retire && s.Kind != shared.ProbeFlags || s.executes() && (s.in.Manual || s.in.FP())
+}
+
+// tests returns the flags of the step's condition, and reads its other ones.
+func (s *step) tests() flags {
+	if s.predicated || s.Kind == shared.ProbeFlags {
+		return tested(s.in.Cond)
+	}
+	return 0
 }
 
 func (s *step) reads() flags {
-	switch {
-	case s.predicated:
-		return tested(s.in.Cond) | readsFlags(s.in)
-	case s.executes():
+	if s.executes() {
 		return readsFlags(s.in)
 	}
 	return 0

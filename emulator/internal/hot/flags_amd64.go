@@ -32,12 +32,17 @@ func (l *lowering) setFlags(computed, store flags, borrow bool) {
 	}
 }
 
+// hostHolds reports whether the host's flags can answer a condition as they are.
+func (l *lowering) hostHolds(c thumb.Cond) bool {
+	return l.host.since == l.FlagWrites && tested(c)&^l.host.holds == 0 && (l.host.borrow || c&^1 != thumb.HI)
+}
+
 // condition returns the host condition that stands for one of the guest's, and
 // sets the host's flags for it if it has to. It may use AX.
 func (l *lowering) condition(c thumb.Cond) x86.Cond {
 	holds, even := x86.NE, c&^1
 	switch f := tested(c); {
-	case l.host.since == l.FlagWrites && f&^l.host.holds == 0 && (l.host.borrow || even != thumb.HI):
+	case l.hostHolds(c):
 		holds = [...]x86.Cond{x86.E, x86.B, x86.S, x86.O, x86.A, x86.GE, x86.G}[c/2]
 		if even == thumb.CS && l.host.borrow {
 			holds = x86.AE
@@ -61,6 +66,17 @@ func (l *lowering) condition(c thumb.Cond) x86.Cond {
 	return holds
 }
 
+// test returns the host condition under which a step's condition holds. Comparing
+// again is quicker than a round trip of the flags through memory.
+func (l *lowering) test(s *step) x86.Cond {
+	if c := s.in.Cond; s.comparison != nil && !l.hostHolds(c) {
+		if l.compute(s.comparison, 0); !l.hostHolds(c) {
+			l.compute(s.comparison, tested(c))
+		}
+	}
+	return l.condition(s.in.Cond)
+}
+
 // loadCarry puts the guest's carry in the host's, or with borrow its opposite.
 func (l *lowering) loadCarry(borrow bool) {
 	if l.host.since != l.FlagWrites || l.host.holds&flagC == 0 {
@@ -73,7 +89,7 @@ func (l *lowering) loadCarry(borrow bool) {
 }
 
 func (l *lowering) replay(r replay) {
-	if in := r.in; in.Reads()&in.Writes() != 0 {
+	if in := r.in; in.Reads()&in.Written != 0 {
 		inverse := *in
 		inverse.Op, inverse.SetFlags = thumb.ADD+thumb.SUB-in.Op, false
 		l.compute(&inverse, 0)

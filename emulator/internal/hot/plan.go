@@ -16,6 +16,10 @@ const (
 	maxBatchExits        = maxBatchBlocks * maxBlockInstructions * 16
 )
 
+// linesPerBlock makes the blocks after cache misses end at the same lines, so that
+// they share what follows.
+const linesPerBlock = 4
+
 // A block is a path through the timing graph. It may start in the middle of one
 // instruction's tree, and ends where the program really has a choice: at a
 // condition or an indirect branch. Every other probe becomes a guess.
@@ -27,7 +31,13 @@ type block struct {
 	// Dispatch branches, and any other is jumped to.
 	last shared.NodeID
 
+	// settled holds those of the inherited flags that the block must store at its
+	// start, and bequest the flags that it leaves unstored at its end.
+	settled flags
+	bequest replay
+
 	cycles, instructions uint32
+	missing              bool // its last lookup of code missed
 }
 
 // A step is a guard, a guess, or the Retire node that executes an instruction.
@@ -43,11 +53,10 @@ type step struct {
 	// predicated marks a conditional instruction that is translated without a
 	// branch. The steps after it have twins until its two ways meet.
 	predicated bool
-	parts      bool // they do not meet at once
 	twin       twin
 
-	// fork is the condition that a probe before a predicated instruction lies under.
-	fork shared.NodeID
+	// comparison, if there is one, can be made again to test the step's condition.
+	comparison *graph.Instr
 
 	// byQuotient holds the cycles of a division for each outcome of its probe,
 	// in quotientBits each, or 0 for an outcome that must be handed back.
@@ -86,9 +95,10 @@ func (t *Translator) guess(id shared.NodeID) shared.NodeID {
 	return id
 }
 
-// likeliest is guess, but expects a cache to hit, although it first missed.
-func (t *Translator) likeliest(id shared.NodeID) shared.NodeID {
-	if n := &t.s.Nodes[id]; n.LooksUpLine() && n.Want == 0 && n.Alt != 0 {
+// likeliest is guess, but expects a cache to hit, whatever it did first, unless
+// the code is already missing it: those misses come in runs.
+func (t *Translator) likeliest(id shared.NodeID, missing bool) shared.NodeID {
+	if n := &t.s.Nodes[id]; n.LooksUpLine() && (n.Want == 0) != (missing && n.Kind == shared.ProbeLine) && n.Alt != 0 {
 		return n.Alt
 	}
 	return t.guess(id)
@@ -122,23 +132,24 @@ func (t *Translator) passable(id shared.NodeID) bool {
 	}
 }
 
-// plan returns the block for a key, whose node must be translatable.
+// plan returns the block for a key, whose node must be translatable. It is valid
+// until the next call.
 func (t *Translator) plan(k key) *block {
-	b := &block{key: k, last: k.node}
+	b := &t.planned
+	*b = block{key: k, last: k.node, steps: b.steps[:0]}
 	for done := false; !done && t.translatable(b.last); {
-		s := t.step(t.likeliest(b.last))
-		insists := k.variant != whole && len(b.steps) == 0
-		if insists {
+		s := t.step(t.likeliest(b.last, b.missing))
+		if k.variant != whole && len(b.steps) == 0 {
 			s = t.step(t.guess(b.last))
 		}
 		steps := []step{s}
 		switch {
-		case forks(s.Node) && (insists || k.variant == careful):
+		case s.Kind == shared.ProbeLine && s.Arg%linesPerBlock == 0 && b.instructions > 0 && b.missing:
 			steps = nil
-		case forks(s.Node) && !t.s.Following:
-			steps = t.predicate(&s, maxApart)
+		case forks(s.Node) && k.variant == careful:
+			steps = nil
 		case forks(s.Node):
-			steps = t.predicate(&s, 1)
+			steps = t.predicate(s, b.missing)
 		case s.Kind == shared.ProbeDivide && !t.s.Following && t.tabulate(&s):
 			steps, done = []step{s, t.step(s.Next)}, true // the budget is no longer known
 			steps[1].cycles = 0
@@ -148,7 +159,8 @@ func (t *Translator) plan(k key) *block {
 		}
 		done = done || steps == nil || b.instructions >= maxBlockInstructions || b.cycles > maxBlockCycles
 	}
-	b.placeFlags()
+	b.dropImplied(t.open)
+	b.placeFlags(t.s.Nodes[b.last].Kind != shared.Dispatch)
 	return b
 }
 
@@ -156,9 +168,17 @@ func (b *block) add(s step) {
 	if b.last = s.Next; s.Kind != shared.GuardManual { // which is for Unicorn
 		b.steps = append(b.steps, s)
 	}
-	if s.Kind == shared.Retire {
+	if b.missing = s.missing(b.missing); s.Kind == shared.Retire {
 		b.cycles, b.instructions = b.cycles+s.cycles, b.instructions+1
 	}
+}
+
+// missing reports whether the last lookup of code has missed, after the step.
+func (s *step) missing(before bool) bool {
+	if s.Kind == shared.ProbeLine {
+		return s.Want == 0
+	}
+	return before
 }
 
 func (t *Translator) step(id shared.NodeID) step {

@@ -23,6 +23,8 @@ func (l *lowering) check(s *step) {
 				l.require(unsafe.Offsetof(layout.Fetch)+uintptr(page), true)
 			}
 		}
+	case shared.ProbeFlags:
+		l.Set(l.test(s), field(unsafe.Offsetof(layout.Passed)))
 	case shared.GuardFP:
 		l.startFP()
 	case shared.ProbeAccess:

@@ -35,14 +35,15 @@ const (
 	insistent
 	// careful looks at the budget before each instruction.
 	careful
-
-	variants
 )
 
 // A key names a block.
 type key struct {
 	node    shared.NodeID
 	variant variant
+
+	// inherited holds flags that the block before has not stored.
+	inherited replay
 }
 
 // An exitKind says why translated code returns.
@@ -54,7 +55,6 @@ const (
 	indirect                     // an indirect branch has missed in the table of targets
 	toNode                       // to a node that had no translation
 	toCareful                    // the budget does not cover the block
-	toForking                    // a guess has failed under a condition that was to do without a branch
 	toOtherGuess                 // a probe found another outcome than the node wants
 )
 
@@ -76,9 +76,11 @@ type Translator struct {
 	// priorityMask has the bits of BASEPRI that the chip implements.
 	priorityMask uint8
 
+	planned block
 	buffer  buffer
 	backend backend
-	entries [][variants]Code // by node
+	blocks  map[key]Code
+	entries []Code // the whole blocks that inherit nothing again, by node
 	exits   []exit
 	open    memory.Open // what the translations take for granted
 
@@ -89,7 +91,7 @@ type Translator struct {
 // New returns a translator of code that has run more than threshold times.
 // [Available] must be true.
 func New(mem *memory.Map, g *graph.Graph, threshold uint32, priorityBits int) *Translator {
-	return &Translator{s: mem.State, mem: mem, graph: g, threshold: threshold, priorityMask: ^(0xFF >> priorityBits)}
+	return &Translator{s: mem.State, mem: mem, graph: g, blocks: map[key]Code{}, threshold: threshold, priorityMask: ^(0xFF >> priorityBits)}
 }
 
 // Close frees the translations.
@@ -99,6 +101,7 @@ func (t *Translator) Close() error { return t.buffer.close() }
 func (t *Translator) Flush() {
 	if len(t.exits) != 0 {
 		t.entries, t.exits = t.entries[:0], t.exits[:0]
+		clear(t.blocks)
 		clear(t.s.Targets[:])
 		t.buffer.truncate(t.backend.end)
 	}
@@ -120,7 +123,7 @@ func (t *Translator) Lookup(pos shared.Position) Code {
 		n.Heat++
 		return 0
 	}
-	code := t.code(key{head, whole})
+	code := t.enter(head)
 	if code != 0 {
 		*target = shared.Target{Addr: pos.Addr | 1, Tag: ^pos.Context, Code: t.buffer.address(code)}
 	}
@@ -132,18 +135,27 @@ func (t *Translator) Past(guard shared.NodeID) Code {
 	if t.open != t.mem.Open {
 		return 0
 	}
-	return t.code(key{t.s.Nodes[guard].Next, whole})
+	return t.enter(t.s.Nodes[guard].Next)
 }
 
-func (t *Translator) entry(k key) *Code {
-	for int(k.node) >= len(t.entries) {
-		t.entries = append(t.entries, [variants]Code{})
+// enter returns the code that starts at a node, or 0.
+func (t *Translator) enter(node shared.NodeID) Code {
+	if int(node) < len(t.entries) && t.entries[node] != 0 {
+		return t.entries[node]
 	}
-	return &t.entries[k.node][k.variant]
+	code := t.code(key{node: node})
+	if code != 0 {
+		t.entries = append(t.entries, make([]Code, max(int(node)+1-len(t.entries), 0))...)
+		t.entries[node] = code
+	}
+	return code
 }
 
 func (t *Translator) code(k key) Code {
-	if code := *t.entry(k); code != 0 || t.err != nil || !t.translatable(k.node) && !t.attends(k.node) {
+	if t.err != nil || !t.translatable(k.node) && !t.attends(k.node) {
+		return 0
+	}
+	if code := t.blocks[k]; code != 0 {
 		return code
 	}
 	if t.buffer.nearlyFull() || len(t.exits) > shared.MaxLinks-maxBatchExits {
@@ -153,7 +165,7 @@ func (t *Translator) code(k key) Code {
 		t.Flush()
 		return 0
 	}
-	return *t.entry(k)
+	return t.blocks[k]
 }
 
 // Run executes from code until the budget in State.Left is spent or Go is
@@ -189,27 +201,25 @@ func (t *Translator) follow(id uint32) Code {
 		return 0
 	}
 	e.taken = 0
-	target := key{e.node, whole}
-	switch e.kind {
-	case toCareful:
-		target.variant = careful
-	case toForking:
-		target.variant = insistent
-	case toOtherGuess:
-		if target.node = t.otherGuess(e.node); target.node == 0 {
-			return 0
-		}
-		if t.s.Nodes[e.node].LooksUpLine() {
-			target.variant = insistent
-		}
-	default:
-	}
 	flushes := t.buffer.truncations
-	code := t.code(target)
+	code := t.code(t.target(e.kind, e.node))
 	if code != 0 && flushes == t.buffer.truncations {
 		t.s.Links[id] = t.buffer.address(code)
 	}
 	return code
+}
+
+// target returns the block that an exit leads to. Its node is 0 if there is none yet.
+func (t *Translator) target(kind exitKind, node shared.NodeID) key {
+	switch {
+	case kind == toCareful:
+		return key{node: node, variant: careful}
+	case kind != toOtherGuess:
+		return key{node: node, variant: whole}
+	case t.s.Nodes[node].LooksUpLine():
+		return key{node: t.otherGuess(node), variant: insistent}
+	}
+	return key{node: t.otherGuess(node), variant: whole}
 }
 
 // addExit returns the number of a new exit, which is not yet linked.

@@ -199,7 +199,9 @@ const (
 func (c Cond) Not() Cond { return c ^ 1 }
 
 // Set writes 1 to a byte if the condition holds, and otherwise 0.
-func (a *Asm) Set(c Cond, dst Operand) { a.encode(Dword, 0x0F90|opcode(c), 0, dst, true) }
+func (a *Asm) Set(c Cond, dst Operand) {
+	a.encode(Dword, 0x0F90|opcode(c), 0, dst, dst.kind == register)
+}
 
 // Cmov copies src if the condition holds.
 func (a *Asm) Cmov(c Cond, size Size, dst Reg, src Operand) {
