@@ -108,7 +108,7 @@ func (p *cborPrinter) item() {
 	case h.info == cborIndefinite && (h.major == cborBytes || h.major == cborText):
 		p.container(h, "(", ")", func() { p.chunk(h.major) })
 	case h.info == cborIndefinite:
-		p.require(h.major != cborSimple, "Break code only expected at end of indefinte length items") //nolint:misspell // as it is printed
+		p.require(h.major != cborSimple, "Break code only expected at end of indefinte length items")
 		p.require(false, "Integer/Tag with indefinite length encoding is not well-formed")
 	case h.major == cborSimple:
 		p.simple(h)

@@ -64,13 +64,17 @@ func (l *line) styled(s *segment, outer string) {
 	}
 	l.restyle(outer, style)
 	start, hidden := len(l.out), l.hidden
-	if s.field != 0 {
-		l.field(s)
-	} else {
+	width := s.width
+	switch {
+	case s.field == 0:
 		l.segments(s.group, style)
+	case s.field == 's' && l.diff():
+		width = 0
+	default:
+		l.field(s)
 	}
-	if s.width > 0 {
-		room, before := s.width-utf8.RuneCount(l.out[start:])+l.hidden-hidden, 0
+	if width > 0 {
+		room, before := width-utf8.RuneCount(l.out[start:])+l.hidden-hidden, 0
 		switch s.align {
 		case '^':
 			before = room / 2
@@ -93,7 +97,7 @@ func (l *line) restyle(from, to string) {
 func (l *line) field(s *segment) {
 	switch at := &l.location; s.field {
 	case 's':
-		l.bytes(asDiff(l.frame.Message))
+		l.bytes(l.frame.Message)
 	case 't':
 		if l.bytes(l.frame.Timestamp); len(l.frame.Timestamp) == 0 {
 			l.text("<time>")
@@ -148,22 +152,24 @@ func lastParts(path string, n int) string {
 	return path[start+1:]
 }
 
-// asDiff restates the two values of a failed assert_eq! as defmt's tools do.
-func asDiff(message []byte) []byte {
-	rest, ok := bytes.CutSuffix(bytes.TrimSuffix(message, []byte("\n")), []byte("`"))
+// diff writes the message if it is that of a failed assert_eq!, whose two values
+// defmt's tools restate.
+func (l *line) diff() bool {
+	rest, ok := bytes.CutSuffix(bytes.TrimSuffix(l.frame.Message, []byte("\n")), []byte("`"))
 	if !ok {
-		return message
+		return false
 	}
 	lines := bytes.Split(rest, []byte("\n"))
 	n := len(lines)
 	if n < 3 {
-		return message
+		return false
 	}
 	left, isLeft := bytes.CutPrefix(lines[n-2], []byte(" left: `"))
 	left, closed := bytes.CutSuffix(left, []byte("`"))
 	right, isRight := bytes.CutPrefix(lines[n-1], []byte("right: `"))
 	if !isLeft || !closed || !isRight {
-		return message
+		return false
 	}
-	return slices.Concat(bytes.Join(lines[:n-2], []byte("\n")), []byte("\ndiff < left / right >\n<"), left, []byte("\n>"), right)
+	l.bytes(slices.Concat(bytes.Join(lines[:n-2], []byte("\n")), []byte("\ndiff < left / right >\n<"), left, []byte("\n>"), right))
+	return true
 }

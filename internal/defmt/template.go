@@ -105,9 +105,10 @@ func parseSegments(text string, group *segment) ([]segment, error) {
 func closingBrace(text string) int {
 	depth := 0
 	for i, c := range text {
-		if c == '{' {
+		switch c {
+		case '{':
 			depth++
-		} else if c == '}' {
+		case '}':
 			depth--
 		}
 		if depth == 0 {
@@ -124,7 +125,7 @@ func parseBraces(inside string) (s segment, err error) {
 		return s, err
 	}
 	name, options, _ := strings.Cut(inside, ":")
-	if name == "" || strings.Trim(name, "f") != "" && (len(name) > 1 || !strings.Contains("cFlLmst", name)) {
+	if name == "" || strings.Trim(name, "f") != "" && (len(name) > 1 || !strings.ContainsAny(name, "cFlLmst")) {
 		return s, fmt.Errorf("{%s} is no field; there are {t}, {L}, {s}, {c}, {m}, {F}, {f} and {l}", name)
 	}
 	switch s.field, s.depth = name[0], len(name); s.field {

@@ -73,15 +73,15 @@ func TestTargetByVectorTable(t *testing.T) {
 		{0x0800_0000, 0x2001_8000, 82, []int{79}, "stm32l476"},
 		{0x0800_0000, 0x1000_8000, 82, []int{79}, "stm32f407 stm32l476"},
 	} {
-		table := fmt.Sprintf(".section .vectors, \"a\"\n.word %d\n.fill 15, 4, 1\n", c.stack)
+		table := fmt.Appendf(nil, ".section .vectors, \"a\"\n.word %d\n.fill 15, 4, 1\n", c.stack)
 		for irq := range c.irqs + 8 {
 			entry := 1
 			if irq >= c.irqs || slices.Contains(c.reserved, irq) {
 				entry = 0
 			}
-			table += fmt.Sprintf(".word %d\n", entry)
+			table = fmt.Appendf(table, ".word %d\n", entry)
 		}
-		image := assemble(t, "a.s", []string{table + ".text\nfirst"},
+		image := assemble(t, "a.s", []string{string(table) + ".text\nfirst"},
 			"-s", fmt.Sprintf("-Wl,--section-start=.vectors=%#x,-Ttext=%#x", c.base, c.base+0x400))
 		if chip, _ := Target(image); strings.Join(chip.Parts, " ") != c.want {
 			t.Errorf("%+v: got %+v", c, chip)

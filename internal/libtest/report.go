@@ -178,7 +178,7 @@ func (r *report) section(title string, verdicts []verdict) {
 	for _, v := range verdicts {
 		note := ""
 		if v.Failure != "" {
-			note = "note: " + terminal.Safe(v.Failure) + "\n"
+			note = "note: " + terminal.Safe(v.Failure)
 		}
 		if len(v.Output) > 0 || note != "" {
 			r.printf("%s---- %s stdout ----\n%s%s\n", separator, terminal.Safe(v.name), v.Output, note)

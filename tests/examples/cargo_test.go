@@ -1,0 +1,100 @@
+package examples
+
+import (
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/embsim/embsim/internal/testenv"
+)
+
+// cargo runs Cargo in an example package, whose runner is "embsim run". The
+// outcome has only standard output.
+func cargo(t *testing.T, pkg, line string) outcome {
+	t.Helper()
+	testenv.Oracle(t, "cargo")
+	root, words := testenv.Root(t), strings.Fields(line)
+	cmd := exec.CommandContext(t.Context(), filepath.Join(root, "scripts", "cargo-cross"),
+		append([]string{"thumbv7em-none-eabihf", words[0], "--release"}, words[1:]...)...)
+	cmd.Dir, cmd.Stderr = filepath.Join(root, "firmware", "examples", "rust", pkg), t.Output()
+	cmd.Env = append(cmd.Environ(), "PATH="+filepath.Dir(command(t))+string(os.PathListSeparator)+os.Getenv("PATH"))
+	out, err := cmd.Output()
+	if _, exited := errors.AsType[*exec.ExitError](err); err != nil && !exited {
+		t.Fatal(err)
+	}
+	return outcome{string(out), cmd.ProcessState.ExitCode()}
+}
+
+func TestCargoUsesEmbsimAsItsRunner(t *testing.T) {
+	if testing.Short() {
+		t.Skip("compiles firmware")
+	}
+	t.Parallel()
+	verdicts := regexp.MustCompile(`(?m)^(test [^;\n]*(; \d+ [a-z ]+)*|note: .*|\S+: test|\(\d/\d\) .*|all tests passed!|.*overheated at 85)`)
+	for _, c := range []struct {
+		pkg, line string
+		status    int
+		want      string
+	}{
+		{"probe", "test --test outcomes", 101, `
+test failing::asserts ... FAILED
+test failing::does_not_panic ... FAILED
+test failing::faults ... FAILED
+test failing::never_wakes ... FAILED
+test failing::returns_an_error ... FAILED
+test failing::times_out ... FAILED
+test passing::is_ignored ... ignored
+test passing::panics_as_it_should ... ok
+test passing::sleeps_for_an_hour ... ok
+test passing::sleeps_for_half_a_minute ... ok
+test passing::starts_afresh ... ok
+note: panicked: arithmetic still holds
+note: test did not panic as expected
+note: HardFault: a read from 0x70000000, where mps2-an386 has nothing (PRECISERR)
+note: the test can never end, and would have timed out after 1m0s
+note: the test returned an error or aborted, with status 134
+note: timed out after 2s
+test result: FAILED. 4 passed; 6 failed; 1 ignored; 0 measured; 0 filtered out`},
+		{"probe", "test --test outcomes passing -- --include-ignored --skip sleeps --nocapture", 0, `
+test passing::is_ignored ... ok
+test passing::panics_as_it_should ... ok
+test passing::starts_afresh ... ok
+test result: ok. 3 passed; 0 failed; 0 ignored; 0 measured; 8 filtered out`},
+		// A bound for `cargo run` passes no test, and --timeout yields to a test's own.
+		{"probe", "test --test outcomes sleeps -- --for 1s --timeout 10s", 101, `
+test passing::sleeps_for_an_hour ... ok
+test passing::sleeps_for_half_a_minute ... FAILED
+note: timed out after 10s
+test result: FAILED. 1 passed; 1 failed; 0 ignored; 0 measured; 9 filtered out`},
+		{"probe", "test --test outcomes -- --list --ignored", 0, "\npassing::is_ignored: test"},
+		{"probe", "test --test sequence -- --nocapture", 0, "\n(1/2) running `counts`...\n(2/2) running `keeps_the_count`...\nall tests passed!"},
+		{"probe-legacy", "test", 101, `
+test tests::fails ... FAILED
+test tests::is_ignored ... ignored
+test tests::panics_as_it_should ... ok
+test tests::passes ... ok
+note: panicked
+test result: FAILED. 2 passed; 1 failed; 1 ignored; 0 measured; 0 filtered out`},
+		{"probe", "run --bin panic-probe -- --no-timestamps --pace max", 134, "\n[ERROR] panicked at 'overheated at 85"},
+	} {
+		got := cargo(t, c.pkg, c.line)
+		got.Output = "\n" + strings.Join(verdicts.FindAllString(got.Output, -1), "\n")
+		if diff := cmp.Diff(outcome{c.want, c.status}, got); diff != "" {
+			t.Errorf("cargo %s:\n%s", c.line, diff)
+		}
+	}
+
+	alone, together := cargo(t, "probe", "test --test outcomes -- --test-threads 1"), cargo(t, "probe", "test --test outcomes -- --test-threads 11")
+	if diff := cmp.Diff(alone, together); diff != "" {
+		t.Errorf("the report depends on the threads:\n%s", diff)
+	}
+	if !strings.Contains(alone.Output, "a word from a test that fails") || strings.Contains(alone.Output, "a word from a test that passes") {
+		t.Errorf("want the log of only the tests that fail:\n%s", alone.Output)
+	}
+}
