@@ -5,9 +5,12 @@ import "github.com/embsim/embsim/emulator/wiring"
 // outside is what surrounds the chip.
 type outside struct {
 	wiring wiring.Wiring
-	typing *serialPort // the port that has the console's input
-	drain  signals
+	typing *wiring.Port // the port that has the console's input
 
+	terminal *wiring.Port // nil if every port prints
+	unheard  func(*wiring.Port)
+
+	drain   signals
 	assumed listeners[Assumption]
 }
 
@@ -23,24 +26,34 @@ func (m *Machine) AddSerialPort(resume func(), name string, aliases ...string) C
 	return &serialPort{m, m.Wiring().AddPort(resume, name, aliases...)}
 }
 
+// SetTerminal gives the console, its input and its output, to one port alone.
+// unheard, unless it is nil, is told when another sends a byte that nothing listens to.
+func (m *Machine) SetTerminal(port *wiring.Port, unheard func(*wiring.Port)) {
+	m.outside.terminal, m.outside.typing, m.outside.unheard = port, port, unheard
+}
+
 type serialPort struct {
 	m    *Machine
 	port *wiring.Port
 }
 
 func (p *serialPort) Transmit(b byte) {
-	p.m.Console().Transmit(b)
+	if o := &p.m.outside; o.terminal == nil || o.terminal == p.port {
+		p.m.Console().Transmit(b)
+	} else if o.unheard != nil && !p.port.Watched() {
+		o.unheard(p.port)
+	}
 	p.port.Transmit(b)
 }
 
 func (p *serialPort) Receive() (byte, Input) {
 	if p.m.outside.typing == nil {
-		p.m.outside.typing = p
+		p.m.outside.typing = p.port
 	}
 	if b, ok := p.port.Receive(); ok {
 		return b, InputReady
 	}
-	if p.m.outside.typing != p {
+	if p.m.outside.typing != p.port {
 		return 0, InputEnded
 	}
 	return p.m.Console().Receive()

@@ -35,7 +35,6 @@ func TestWhatIsNotModelledIsReported(t *testing.T) {
 		{"mps2-an386", 0xE000ED0C, 0x05FA0001, "a reset of the core alone"},
 		{"mps2-an386", 0xE000EDFC, 1 << 16, "DebugMonitor"},
 		{"lm3s6965evb", 0x40008008, 1, "the far end of SSI0"},
-		{"lm3s6965evb", 0x40025410, 1, "this part of GPIOF"},     // a pin interrupt
 		{"lm3s6965evb", 0x40030000, 1, "this part of Timer0"},    // the real-time clock
 		{"lm3s6965evb", 0x4000C030, 0x381, "this part of UART0"}, // loopback
 		{"lm3s6965evb", 0x4000D000, 'x', "the far end of UART1"},

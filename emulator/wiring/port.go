@@ -33,6 +33,9 @@ func (p *Port) Send(data []byte) {
 // OnTransmit calls f with each byte that the firmware sends.
 func (p *Port) OnTransmit(f func(byte)) (remove func()) { return p.listeners.add(f) }
 
+// Watched reports whether anything listens to what the firmware sends.
+func (p *Port) Watched() bool { return len(p.listeners) > 0 }
+
 // Transmit is the chip's side of [Port.OnTransmit].
 func (p *Port) Transmit(b byte) {
 	for _, f := range p.listeners {

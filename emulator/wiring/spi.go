@@ -1,6 +1,10 @@
 package wiring
 
-import "github.com/embsim/embsim/emulator/clock"
+import (
+	"slices"
+
+	"github.com/embsim/embsim/emulator/clock"
+)
 
 // An SPIDevice is a target on an SPI bus.
 type SPIDevice interface {
@@ -52,6 +56,11 @@ func (t *spiTarget) follow(chipSelect Level) {
 		t.selected = selected
 		t.device.Select(selected)
 	}
+}
+
+// HasSelected reports whether a device would answer.
+func (b *SPI) HasSelected() bool {
+	return slices.ContainsFunc(b.targets, func(t *spiTarget) bool { return t.selected })
 }
 
 // Exchange sends a byte to the selected devices and returns their answer, in

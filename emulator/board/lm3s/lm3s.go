@@ -41,16 +41,16 @@ func EVB6965() emulator.Board {
 
 func build(m *emulator.Machine) {
 	apb.Map(m, "system control", 0x400FE000, &systemControl{core: m.CoreClock(), line: m.IRQ(28)})
+	uarts := []uint32{0x4000C000, 0x4000D000, 0x4000E000}
 	for i, irq := range []int{5, 6, 33} {
-		base := 0x4000C000 + apb.Size*uint32(i)
-		apb.Map(m, fmt.Sprint("UART", i), base, newUART(m.CoreClock(), serial.FarEnd(m, i, base), m.IRQ(irq)))
+		name := fmt.Sprint("UART", i)
+		apb.Map(m, name, uarts[i], newUART(m, name, m.IRQ(irq)))
 	}
+	serial.FirstIsTerminal(m, uarts)
 	for i, irq := range []int{19, 21, 23, 35} {
 		apb.Map(m, fmt.Sprint("Timer", i), 0x40030000+apb.Size*uint32(i), newTimer(m.CoreClock(), m.IRQ(irq), m.IRQ(irq+1)))
 	}
-	for i, base := range []uint32{0x40004000, 0x40005000, 0x40006000, 0x40007000, 0x40024000, 0x40025000, 0x40026000} {
-		apb.Map(m, fmt.Sprintf("GPIO%c", 'A'+i), base, new(gpio))
-	}
+	buildGPIO(m)
 	pl022.Map(m, "SSI0", 0x40008000, m.IRQ(7).Set)
 	// QEMU drops a store to flash, where a fault would stop firmware that runs there.
 	m.MapFlashWrites(func(addr uint32, _ uint8, _ uint32) bool {

@@ -6,7 +6,6 @@ import (
 	"github.com/embsim/embsim/emulator"
 	"github.com/embsim/embsim/emulator/board/internal/apb"
 	"github.com/embsim/embsim/emulator/board/internal/serial"
-	"github.com/embsim/embsim/emulator/clock"
 )
 
 // The UART's registers, which are those of Arm's PL011.
@@ -68,9 +67,13 @@ type uartRegisters struct {
 	polled bool
 }
 
-func newUART(clk *clock.Clock, console emulator.Console, line emulator.Line) *uart {
+func newUART(m *emulator.Machine, name string, line emulator.Line) *uart {
 	u := &uart{line: line}
-	wire := serial.Wire{Console: console, Clock: clk, Frame: u.frame}
+	port := m.AddSerialPort(func() {
+		u.rx.Resume()
+		u.update()
+	}, name)
+	wire := serial.Wire{Console: port, Clock: m.CoreClock(), Frame: u.frame}
 	u.tx = serial.NewTransmitter(wire, u.transmitted)
 	u.rx = serial.NewReceiver(wire, line, func(b byte) {
 		u.received = append(u.received, b)

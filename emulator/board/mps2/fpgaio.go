@@ -14,14 +14,12 @@ const (
 	fpgaCounter  = 0x18 // goes up each time that PSCNTR reloads
 	fpgaPrescale = 0x1C
 	fpgaPSCntr   = 0x20
-
-	fpgaLEDMask = 1<<2 - 1
 )
 
-// fpgaIO has two LEDs, two buttons that nobody presses, and three up counters.
+// fpgaIO has two LEDs, two buttons, and three up counters.
 type fpgaIO struct {
-	clock *clock.Clock
-	leds  uint32
+	clock         *clock.Clock
+	leds, buttons row
 
 	// What each slow counter reads beyond its ticks since power-on.
 	seconds, hundredths uint32
@@ -31,7 +29,8 @@ type fpgaIO struct {
 }
 
 func (f *fpgaIO) Reset(emulator.ResetCause) {
-	*f = fpgaIO{clock: f.clock, seconds: -f.ticks(1), hundredths: -f.ticks(100), since: f.clock.Now()}
+	*f = fpgaIO{clock: f.clock, leds: f.leds, buttons: f.buttons, seconds: -f.ticks(1), hundredths: -f.ticks(100), since: f.clock.Now()}
+	f.leds.write(0)
 }
 
 func (f *fpgaIO) Steady(offset uint32) bool {
@@ -42,9 +41,9 @@ func (f *fpgaIO) Read(offset uint32) (uint32, bool) {
 	f.settle()
 	switch offset {
 	case fpgaLED:
-		return f.leds, true
+		return f.leds.read(), true
 	case fpgaButton:
-		return 0, true
+		return f.buttons.read(), true
 	case fpgaClk1Hz:
 		return f.seconds + f.ticks(1), true
 	case fpgaClk100Hz:
@@ -63,7 +62,7 @@ func (f *fpgaIO) Write(offset, value uint32) bool {
 	f.settle()
 	switch offset {
 	case fpgaLED:
-		f.leds = value & fpgaLEDMask
+		f.leds.write(value)
 	case fpgaClk1Hz:
 		f.seconds = value - f.ticks(1)
 	case fpgaClk100Hz:

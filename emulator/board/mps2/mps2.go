@@ -63,8 +63,8 @@ func build(m *emulator.Machine, note uint32) {
 	apb.Map(m, "TIMER1", 0x40001000, cmsdk.NewTimer(clk, m.IRQ(9)))
 	apb.Map(m, "the dual timer", 0x40002000, cmsdk.NewDualTimer(clk, m.IRQ(10)))
 	apb.Map(m, "the watchdog", 0x40008000, cmsdk.NewWatchdog(clk, m.NMI(), func() { m.RequestReset(emulator.WatchdogReset) }))
-	apb.Map(m, "FPGA I/O", 0x40028000, &fpgaIO{clock: clk})
-	apb.Map(m, "the SCC", 0x4002F000, &scc{note: note})
+	apb.Map(m, "FPGA I/O", 0x40028000, &fpgaIO{clock: clk, leds: addRow(m, "LED", 2), buttons: addRow(m, "BUTTON", 2)})
+	apb.Map(m, "the SCC", 0x4002F000, &scc{note: note, leds: addRow(m, "SCCLED", 8)})
 	buildUARTs(m)
 
 	spi, shields := anyOf(m.IRQ(11), 2), anyOf(m.IRQ(24), 2)
@@ -91,13 +91,16 @@ func buildUARTs(m *emulator.Machine) {
 	// The overruns of the first three share an interrupt. The others' go nowhere.
 	nowhere := func(bool) {}
 	overruns := append(anyOf(m.IRQ(12), 3), nowhere, nowhere)
+	var bases []uint32
 	for i, port := range []struct {
 		base   uint32
 		rx, tx int
 	}{{0x40004000, 0, 1}, {0x40005000, 2, 3}, {0x40006000, 4, 5}, {0x40007000, 18, 19}, {0x40009000, 20, 21}} {
 		name := fmt.Sprint("UART", i)
-		apb.Map(m, name, port.base, cmsdk.NewUART(m.CoreClock(), serial.FarEnd(m, i, port.base), cmsdk.UARTLines{
+		bases = append(bases, port.base)
+		apb.Map(m, name, port.base, cmsdk.NewUART(m, name, cmsdk.UARTLines{
 			RX: m.IRQ(port.rx), TX: m.IRQ(port.tx), Overrun: overruns[i],
 		}))
 	}
+	serial.FirstIsTerminal(m, bases)
 }

@@ -30,13 +30,14 @@ const (
 // it knows the oscillators' settings, which clock nothing that is modelled.
 type scc struct {
 	note                         uint32
-	leds                         uint32
+	leds                         row
 	returned, out, control, stat uint32
 	oscillators                  [3]uint32
 }
 
 func (s *scc) Reset(emulator.ResetCause) {
-	*s = scc{note: s.note, oscillators: [...]uint32{50_000_000, 24_576_000, 25_000_000}}
+	*s = scc{note: s.note, leds: s.leds, oscillators: [...]uint32{50_000_000, 24_576_000, 25_000_000}}
+	s.leds.write(0)
 }
 
 func (s *scc) Steady(uint32) bool { return true }
@@ -46,7 +47,7 @@ func (s *scc) Read(offset uint32) (uint32, bool) {
 	case sccCfg0, sccCfg3:
 		return 0, true
 	case sccCfg1:
-		return s.leds, true
+		return s.leds.read(), true
 	case sccCfg4:
 		return 2, true
 	case sccDataReturn:
@@ -70,7 +71,7 @@ func (s *scc) Write(offset, value uint32) bool {
 	case sccCfg0:
 		return value == 0
 	case sccCfg1:
-		s.leds = value & 0xFF
+		s.leds.write(value)
 	case sccDataOut:
 		s.out = value
 	case sccCfgCtrl:

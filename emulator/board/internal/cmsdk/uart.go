@@ -4,7 +4,6 @@ import (
 	"github.com/embsim/embsim/emulator"
 	"github.com/embsim/embsim/emulator/board/internal/apb"
 	"github.com/embsim/embsim/emulator/board/internal/serial"
-	"github.com/embsim/embsim/emulator/clock"
 )
 
 // The UART's registers.
@@ -58,10 +57,14 @@ type uartRegisters struct {
 	full, holding  bool
 }
 
-// NewUART returns a UART clocked by pclk.
-func NewUART(pclk *clock.Clock, console emulator.Console, lines UARTLines) *UART {
+// NewUART returns a UART on the core's clock, and gives m a serial port of that name.
+func NewUART(m *emulator.Machine, name string, lines UARTLines) *UART {
 	u := &UART{lines: lines}
-	wire := serial.Wire{Console: console, Clock: pclk, Frame: u.frame}
+	port := m.AddSerialPort(func() {
+		u.rx.Resume()
+		u.update()
+	}, name)
+	wire := serial.Wire{Console: port, Clock: m.CoreClock(), Frame: u.frame}
 	u.tx = serial.NewTransmitter(wire, func() { u.raise(uartTX) })
 	u.rx = serial.NewReceiver(wire, lines.RX, func(b byte) {
 		u.received, u.full = b, true

@@ -1,12 +1,13 @@
-// Package pl022 is Arm's PrimeCell synchronous serial port as an SPI master with
-// nothing on its bus. Register names are those of its Technical Reference Manual
-// (DDI 0194). It lets a driver for a display or a memory card run its course.
+// Package pl022 is Arm's PrimeCell synchronous serial port as an SPI master.
+// Register names are those of its Technical Reference Manual (DDI 0194). It knows
+// nothing of the displays and memory cards that boards have on its bus.
 package pl022
 
 import (
 	"github.com/embsim/embsim/emulator"
 	"github.com/embsim/embsim/emulator/board/internal/apb"
 	"github.com/embsim/embsim/emulator/clock"
+	"github.com/embsim/embsim/emulator/wiring"
 )
 
 // The registers.
@@ -47,17 +48,18 @@ const (
 )
 
 // Map puts a port at base. It calls interrupt with the level of its interrupt
-// output. Each frame that leaves it is reported as unmodelled, and answered with 0.
+// output. A frame that no device takes is reported as unmodelled, and answered with 0.
 func Map(m *emulator.Machine, name string, base uint32, interrupt func(high bool)) {
 	farEnd := "the far end of " + name
-	p := &port{interrupt: interrupt, sent: func() { m.ReportUnmodelled(farEnd, base+regDR, true) }}
+	p := &port{bus: m.Wiring().AddSPI(name), interrupt: interrupt, unheard: func() { m.ReportUnmodelled(farEnd, base+regDR, true) }}
 	p.shifted = m.CoreClock().NewEvent(clock.Anything, p.exchange)
 	apb.Map(m, name, base, p)
 }
 
 type port struct {
 	interrupt func(bool)
-	sent      func()
+	bus       *wiring.SPI
+	unheard   func()
 	shifted   *clock.Event
 	registers
 }
@@ -115,8 +117,8 @@ func (p *port) Write(offset, value uint32) bool {
 		if len(p.tx) < fifoDepth {
 			p.tx = append(p.tx, value)
 		}
-		if p.cr1&cr1Loopback == 0 {
-			p.sent()
+		if p.cr1&cr1Loopback == 0 && !p.bus.HasSelected() {
+			p.unheard()
 		}
 	case regCPSR:
 		p.cpsr = value & 0xFE
@@ -133,10 +135,25 @@ func (p *port) Write(offset, value uint32) bool {
 
 func (p *port) frameBits() uint32 { return p.cr0&cr0SizeMask + 1 }
 
+// answer returns the frame that comes back. One of more than 8 bits is two bytes, the high one first.
+func (p *port) answer(out uint32) (in uint32) {
+	switch {
+	case p.cr1&cr1Loopback != 0:
+		return out
+	case !p.bus.HasSelected():
+		return 0
+	}
+	for shift := int(p.frameBits()-1) &^ 7; shift >= 0; shift -= 8 {
+		b, _ := p.bus.Exchange(byte(out >> shift))
+		in = in<<8 | uint32(b)
+	}
+	return in
+}
+
 // exchange ends a frame.
 func (p *port) exchange() {
 	if len(p.rx) < fifoDepth {
-		p.rx = append(p.rx, apb.Bits(p.cr1&cr1Loopback != 0, p.shifting&(1<<p.frameBits()-1)))
+		p.rx = append(p.rx, p.shifting&(1<<p.frameBits()-1))
 	} else {
 		p.overrun = true
 	}
@@ -151,7 +168,7 @@ func (p *port) raised() uint32 {
 func (p *port) update() {
 	if p.cr1&(cr1Enable|cr1Slave) == cr1Enable && len(p.tx) > 0 && !p.shifted.Scheduled() {
 		const leastPrescale = 2
-		p.shifting, p.tx = p.tx[0], p.tx[1:]
+		p.shifting, p.tx = p.answer(p.tx[0]), p.tx[1:]
 		p.shifted.After(uint64(p.frameBits() * max(p.cpsr, leastPrescale) * (p.cr0>>cr0RateShift + 1)))
 	}
 	p.interrupt(p.raised()&p.mask != 0)

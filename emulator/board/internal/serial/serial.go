@@ -8,8 +8,6 @@
 package serial
 
 import (
-	"fmt"
-
 	"github.com/embsim/embsim/emulator"
 	"github.com/embsim/embsim/emulator/clock"
 )
@@ -114,23 +112,3 @@ func (r *Receiver) receive() {
 		r.ended = true
 	}
 }
-
-// FarEnd returns what UART n, at base, is wired to. UART0 has the machine's
-// console. The others receive nothing, and what they send is reported, so that
-// output never vanishes silently.
-func FarEnd(m *emulator.Machine, n int, base uint32) emulator.Console {
-	if n == 0 {
-		return m.Console()
-	}
-	return unconnected{m, fmt.Sprint("the far end of UART", n), base}
-}
-
-type unconnected struct {
-	machine *emulator.Machine
-	name    string
-	base    uint32
-}
-
-func (u unconnected) Transmit(byte) { u.machine.ReportUnmodelled(u.name, u.base, true) }
-
-func (unconnected) Receive() (byte, emulator.Input) { return 0, emulator.InputEnded }
