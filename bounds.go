@@ -7,6 +7,7 @@ import (
 
 	"github.com/embsim/embsim/emulator/clock"
 	"github.com/embsim/embsim/internal/console"
+	"github.com/embsim/embsim/internal/play"
 )
 
 func (s *Simulation) attachBounds() error {
@@ -20,12 +21,9 @@ func (s *Simulation) attachBounds() error {
 }
 
 func (s *Simulation) stopAfter(d Duration, effect clock.Effect, end *ending) {
-	stop := func() { s.machine.Stop(end) }
-	switch {
-	case d.Time != 0:
-		s.machine.NanoClock().NewEvent(effect, stop).After(uint64(d.Time))
-	case d.Cycles != 0:
-		s.machine.CoreClock().NewEvent(effect, stop).After(d.Cycles)
+	if !d.IsZero() {
+		on, ticks := play.Ticks(s.machine, d)
+		on.NewEvent(effect, func() { s.machine.Stop(end) }).After(ticks)
 	}
 }
 
@@ -47,7 +45,7 @@ func (s *Simulation) attachExpectations() error {
 	s.awaited = slices.Clone(s.config.Expect)
 	for _, text := range s.config.Expect {
 		watch(text, func() {
-			if s.awaited = slices.DeleteFunc(s.awaited, func(t string) bool { return t == text }); len(s.awaited) == 0 {
+			if s.awaited = slices.DeleteFunc(s.awaited, func(t string) bool { return t == text }); len(s.awaited) == 0 && !s.stage.open {
 				s.machine.Stop(&ending{stop: StopExpect})
 			}
 		})

@@ -7,6 +7,7 @@ import (
 	"github.com/embsim/embsim/executor"
 	"github.com/embsim/embsim/internal/host"
 	"github.com/embsim/embsim/internal/simtime"
+	"github.com/embsim/embsim/scenario"
 )
 
 // Config says how to run firmware. With the zero Config it runs on the chip
@@ -36,6 +37,17 @@ type Config struct {
 	// and fails once it has printed any of FailOn.
 	Expect, FailOn []string
 
+	// Scenario gives timed inputs and expectations, and bounds the run. If it
+	// sends bytes, Stdin is not read.
+	Scenario *scenario.Scenario
+
+	// Setup is called once the firmware is loaded, to attach devices of your own.
+	// [Explore] and [RunTests] call it for each of their runs, concurrently.
+	Setup func(*Simulation) error
+
+	// Pins says which changes of pins are printed or saved.
+	Pins PinConfig
+
 	// BreakpointOK makes a plain BKPT a success, outside a panic or a fault.
 	BreakpointOK bool
 
@@ -51,6 +63,10 @@ type Config struct {
 	// Stdin feeds the UART and semihosting. Virtual time stands still while
 	// the run waits for it, unless it is a terminal.
 	Stdin io.Reader
+
+	// UART is the one serial port that has Stdin and Stdout. With "", that is UART0
+	// on QEMU's boards. Elsewhere every port prints, and the first to listen has Stdin.
+	UART string
 
 	// Stdout takes the UART, RTT, the ITM and semihosting, and Stderr what the firmware
 	// sends to its own standard error. Log takes all that embsim says. They are
@@ -89,5 +105,5 @@ const (
 // Bounded reports whether the run is told when to end. One that is not is
 // usually watched by a person, who wants it in real time.
 func (c *Config) Bounded() bool {
-	return !c.For.IsZero() || !c.Timeout.IsZero() || len(c.Expect) > 0
+	return !c.For.IsZero() || !c.Timeout.IsZero() || len(c.Expect) > 0 || c.Scenario != nil
 }

@@ -27,7 +27,7 @@ var errInterrupted = errors.New("interrupted")
 func (s *Simulation) attachWatcher() error {
 	s.watcher = diagnose.Watch(s.machine, s.image, diagnose.Options{
 		Warn: s.streams.warnOnce(), Task: s.currentTask, ChipGuessed: s.chipGuessed,
-		PeakChain: s.config.Measure, Bounded: !s.config.For.IsZero(),
+		PeakChain: s.config.Measure, Bounded: !s.config.For.IsZero() || s.config.Scenario != nil && s.config.Scenario.Expects(),
 	})
 	return nil
 }
@@ -38,7 +38,7 @@ func (s *Simulation) attachWatcher() error {
 func (s *Simulation) runMachine() error {
 	mayWait := func(cause error) bool {
 		end, ok := errors.AsType[*ending](cause)
-		return ok && (end.stop == StopFor || end.stop == StopTimeout || end.stop == StopExpect)
+		return ok && (end.stop == StopFor || end.stop == StopTimeout || end.stop == StopExpect || end.stop == StopScenario)
 	}
 	first := s.machine.Run(s.ctx)
 	look := s.machine.CoreClock().NewEvent(clock.Anything, func() { s.machine.Stop(first) })
@@ -53,8 +53,16 @@ func (s *Simulation) runMachine() error {
 
 // judge decides what the cause of the stop means, given all that went before.
 func (s *Simulation) judge(cause error) ending {
+	end := s.judgeFirmware(cause)
+	if end.stop == StopError {
+		return end
+	}
+	return s.checkExpectations(s.checkScenario(end))
+}
+
+func (s *Simulation) judgeFirmware(cause error) ending {
 	if exit, ok := errors.AsType[*semihost.ExitError](cause); ok {
-		return s.checkExpectations(ending{stop: StopExit, status: exit.Status(), report: s.watcher.Failure()})
+		return ending{stop: StopExit, status: exit.Status(), report: s.watcher.Failure()}
 	}
 	end := s.classify(cause)
 	if end.stop == StopError {
@@ -69,7 +77,7 @@ func (s *Simulation) judge(cause error) ending {
 	default:
 		end = reported(failure)
 	}
-	return s.checkExpectations(end)
+	return end
 }
 
 func (s *Simulation) classify(cause error) ending {

@@ -39,6 +39,7 @@ func Explore(ctx context.Context, image *firmware.Image, config Config, runs int
 		return nil, errors.New("the number of runs must be 1 or greater")
 	}
 	config.Stdin, config.Stdout, config.Stderr, config.Log, config.RealTime = nil, nil, nil, nil, false
+	config.Pins = PinConfig{}
 	config.Scheduler, config.Order, config.SpuriousWakes = SchedulerGo, executor.OrderEmbassy, false
 	config, first, err := baseline(ctx, image, config)
 	switch {
@@ -81,7 +82,7 @@ func baseline(ctx context.Context, image *firmware.Image, config Config) (Config
 		case err != nil:
 			return config, nil, err
 		case config.Bounded() || result.Stop != StopTimeout:
-			if config.For.IsZero() && config.Timeout.IsZero() {
+			if config.For.IsZero() && config.Timeout.IsZero() && config.Scenario == nil {
 				config.Timeout.Time = (min(result.Time, time.Hour*24*365)*10 + 2*time.Second).Truncate(time.Second)
 			}
 			return config, result, nil

@@ -11,6 +11,7 @@ import (
 	"github.com/embsim/embsim/internal/identify"
 	"github.com/embsim/embsim/memmap"
 	"github.com/embsim/embsim/memmap/budget"
+	"github.com/embsim/embsim/scenario"
 )
 
 // Layout reports where image's memory goes. It runs nothing, so image may be of
@@ -61,6 +62,11 @@ func Check(ctx context.Context, image *firmware.Image, file *budget.File) (*budg
 		config := Config{Chip: file.Chip, For: run.For, Timeout: run.Timeout, Measure: true}
 		if run.Expect != "" {
 			config.Expect = []string{run.Expect}
+		}
+		if run.Scenario != "" {
+			if config.Scenario, err = scenario.Load(run.Scenario); err != nil {
+				return budget.Measurement{}, err
+			}
 		}
 		return measure(ctx, image, config)
 	})

@@ -61,16 +61,18 @@ type Stop string
 // The stops, with their exit statuses. A status of 0 becomes 1 if text that was
 // expected never came.
 const (
-	StopExit        Stop = "exit"        // the firmware's own, given by semihosting
-	StopExpect      Stop = "expect"      // 0
-	StopFor         Stop = "for"         // 0
-	StopFinished    Stop = "finished"    // 0: it is idle, and all its tasks have ended
-	StopTests       Stop = "tests"       // 0, or 101 if one failed
-	StopFailOn      Stop = "fail-on"     // 1
-	StopError       Stop = "error"       // 2, or 141 for a closed pipe: Run returned an error
-	StopTimeout     Stop = "timeout"     // 124
-	StopInterrupted Stop = "interrupted" // 130
-	StopCorrupt     Stop = "corrupt"     // 134: the executor's memory was overwritten
+	StopExit           Stop = "exit"            // the firmware's own, given by semihosting
+	StopExpect         Stop = "expect"          // 0
+	StopFor            Stop = "for"             // 0
+	StopFinished       Stop = "finished"        // 0: it is idle, and all its tasks have ended
+	StopTests          Stop = "tests"           // 0, or 101 if one failed
+	StopFailOn         Stop = "fail-on"         // 1
+	StopScenario       Stop = "scenario"        // 0: all that it expects has happened
+	StopScenarioFailed Stop = "scenario-failed" // 1
+	StopError          Stop = "error"           // 2, or 141 for a closed pipe: Run returned an error
+	StopTimeout        Stop = "timeout"         // 124
+	StopInterrupted    Stop = "interrupted"     // 130
+	StopCorrupt        Stop = "corrupt"         // 134: the executor's memory was overwritten
 
 	StopStuck         = Stop(diagnose.Stuck)         // 125
 	StopBreakpoint    = Stop(diagnose.Breakpoint)    // 133, or 0 with Config.BreakpointOK
@@ -96,9 +98,9 @@ const (
 
 func (s Stop) status() int {
 	switch s {
-	case StopExit, StopExpect, StopFor, StopFinished, StopTests:
+	case StopExit, StopExpect, StopFor, StopFinished, StopScenario, StopTests:
 		return 0
-	case StopFailOn:
+	case StopFailOn, StopScenarioFailed:
 		return statusFailed
 	case StopError:
 		return statusError

@@ -9,6 +9,7 @@ import (
 	"github.com/embsim/embsim/firmware"
 	"github.com/embsim/embsim/internal/diagnose"
 	"github.com/embsim/embsim/internal/host"
+	"github.com/embsim/embsim/internal/play"
 	"github.com/embsim/embsim/internal/stream"
 )
 
@@ -24,6 +25,8 @@ type Simulation struct {
 	host    *host.Host
 	events  *stream.Stream
 	watcher *diagnose.Watcher
+	pins    *play.Pins
+	stage   stage
 
 	// ctx ends every wait. It is cancelled with Run's own, or by a failed write.
 	ctx    context.Context
@@ -50,6 +53,10 @@ func (s *Simulation) features() []func() error {
 		s.attachWatcher,
 		s.attachScreen,
 		s.attachExpectations,
+		s.attachUART,
+		s.attachScenario,
+		s.attachPinLog,
+		s.attachVCD,
 		s.attachDefmt,
 		s.attachRTT,
 		s.attachHarness,
@@ -59,6 +66,7 @@ func (s *Simulation) features() []func() error {
 		s.attachSleep,
 		s.attachCrystal,
 		s.attachListing,
+		s.attachDevices,
 	}
 }
 
@@ -76,6 +84,9 @@ func New(image *firmware.Image, config Config) (*Simulation, error) {
 }
 
 func (s *Simulation) build(chip emulator.Board, reason string) (_ *Simulation, err error) {
+	if err := s.adoptScenario(); err != nil {
+		return nil, err
+	}
 	config := &s.config
 	s.ctx, s.cancel = context.WithCancelCause(context.Background())
 	s.streams = newStreams(s)

@@ -30,6 +30,8 @@ type streams struct {
 	held    []string // said before the start, and dropped if there is none
 	started bool
 
+	typed []byte // by the scenario, in place of input
+
 	listening bool // the UART has asked for input
 	live      bool // input comes when it comes, and the run does not wait
 	one       [1]byte
@@ -104,6 +106,10 @@ func (c *streams) Transmit(b byte) {
 
 // Receive implements [emulator.Console].
 func (c *streams) Receive() (byte, emulator.Input) {
+	if len(c.typed) > 0 {
+		b, _ := c.ReadByte()
+		return b, emulator.InputReady
+	}
 	if !c.listening {
 		c.listen()
 	}
@@ -120,6 +126,23 @@ func (c *streams) Receive() (byte, emulator.Input) {
 		return 0, emulator.InputEnded
 	}
 	return b, emulator.InputReady
+}
+
+func (s *Simulation) attachUART() error {
+	if s.config.UART == "" {
+		return nil
+	}
+	port, err := s.Port(s.config.UART)
+	s.machine.SetTerminal(port, nil)
+	return err
+}
+
+// typeIn adds input, and has the ports that had found none ask again.
+func (c *streams) typeIn(data []byte) {
+	c.typed = append(c.typed, data...)
+	for _, port := range c.s.machine.Wiring().Ports() {
+		port.Send(nil)
+	}
 }
 
 // listen makes a terminal behave as a serial one, now that the firmware has a use for it.
@@ -149,6 +172,11 @@ func (c *streams) await(patience time.Duration) bool {
 
 // ReadByte waits for a byte of input.
 func (c *streams) ReadByte() (byte, error) {
+	if len(c.typed) > 0 {
+		b := c.typed[0]
+		c.typed = c.typed[1:]
+		return b, nil
+	}
 	c.await(0)
 	b, err := c.input.ReadByte()
 	switch {

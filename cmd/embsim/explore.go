@@ -47,6 +47,9 @@ func (o *exploreOptions) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
+	if err := loadScenario(cmd, &o.config); err != nil {
+		return err
+	}
 	o.config.Args = args[1:]
 	progress, erase := o.progress(cmd.ErrOrStderr())
 	found, err := embsim.Explore(cmd.Context(), image, o.config, o.runs, progress)

@@ -58,7 +58,7 @@ func (p *probeFiles) register(cmd *cobra.Command) {
 }
 
 // open gives config the output files, and returns the function that closes them.
-func (p *probeFiles) open(cmd *cobra.Command, config *embsim.Config, elfPath string) (closeAll func() error, err error) {
+func (p *probeFiles) open(cmd *cobra.Command, config *embsim.Config, results *resultFiles) (closeAll func() error, err error) {
 	if len(p.semihosting) > 0 {
 		warn(cmd, "--semihosting-file has no effect; --host-dir gives the firmware a folder")
 	}
@@ -77,7 +77,7 @@ func (p *probeFiles) open(cmd *cobra.Command, config *embsim.Config, elfPath str
 			channel, path = "", output
 		}
 		if writers[path] == nil {
-			file, err := openForAppend(path, elfPath)
+			file, err := openForAppend(path, results)
 			if err != nil {
 				return nil, errors.Join(err, closeAll())
 			}
@@ -89,8 +89,8 @@ func (p *probeFiles) open(cmd *cobra.Command, config *embsim.Config, elfPath str
 	return closeAll, nil
 }
 
-func openForAppend(path, elfPath string) (*os.File, error) {
-	if err := refuseFirmware(path, elfPath); err != nil {
+func openForAppend(path string, results *resultFiles) (*os.File, error) {
+	if err := results.refuseInput(path); err != nil {
 		return nil, err
 	}
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o666) //nolint:gosec // the user names it, and the umask applies

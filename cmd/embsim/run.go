@@ -4,15 +4,12 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
-	"fmt"
-	"os"
 	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/embsim/embsim"
 	"github.com/embsim/embsim/internal/libtest"
-	"github.com/embsim/embsim/internal/outfile"
 )
 
 type pace uint8
@@ -26,6 +23,7 @@ type runOptions struct {
 	config   embsim.Config
 	pace     pace
 	jsonPath string
+	vcdPath  string
 	files    probeFiles
 	tests    testFlags
 
@@ -68,6 +66,7 @@ tests of an embedded-test binary with libtest's flags and filters.`,
 	f.BoolVar(&o.config.Stats, "stats", false, "show where the cycles went, by task and interrupt, and what each task awaits")
 	f.StringVar(&o.jsonPath, "json", "", "write the result to `FILE`")
 	f.StringVar(&o.listingPath, "instructions", "", "write each executed instruction, its cycles and its stalls to `FILE`")
+	addPinFlags(cmd, &o.config.Pins, &o.vcdPath)
 	addProbeFlags(cmd, &o.config.Probe)
 	o.files.register(cmd)
 	o.tests.register(cmd)
@@ -88,65 +87,40 @@ func (o *runOptions) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	config := o.config
+	if err := loadScenario(cmd, &config); err != nil {
+		return err
+	}
 	own := beforeDash(cmd, args)
 	config.Args = args[len(own):]
 	config.Stdin, config.Stdout, config.Stderr, config.Log = cmd.InOrStdin(), cmd.OutOrStdout(), cmd.ErrOrStderr(), cmd.ErrOrStderr()
 	config.RealTime = o.pace == paceRealTime || o.pace == paceAuto && !config.Bounded() && !embsim.HasTests(image) && !libtest.IsDefmtTest(image)
 
-	var resultFile *outfile.File
-	if o.jsonPath != "" {
-		if resultFile, err = createResultFile(o.jsonPath, args[0]); err != nil {
-			return err
-		}
-		defer resultFile.Discard()
-		config.Measure = true
+	results := &resultFiles{elfPath: args[0], scenarioPath: scenarioPath(cmd)}
+	defer results.discard()
+	jsonFile := results.create(o.jsonPath)
+	config.Measure = jsonFile != nil
+	config.Instructions = results.create(o.listingPath)
+	config.Pins.VCD = results.create(o.vcdPath)
+	if results.err != nil {
+		return results.err
 	}
-
-	var listingFile *outfile.File
-	if o.listingPath != "" {
-		if listingFile, err = createResultFile(o.listingPath, args[0]); err != nil {
-			return err
-		}
-		defer listingFile.Discard()
-		config.Instructions = listingFile
-	}
-
-	closeFiles, err := o.files.open(cmd, &config, args[0])
+	closeFiles, err := o.files.open(cmd, &config, results)
 	if err != nil {
 		return err
 	}
 
 	result, err := o.tests.run(cmd, image, config, slices.Clone(own[1:]))
-	err = errors.Join(err, closeFiles())
-	if result != nil && listingFile != nil {
-		err = cmp.Or(err, listingFile.Commit()) // a write that failed is already in err
+	if err = errors.Join(err, closeFiles()); result == nil {
+		return err
 	}
-	if result != nil && resultFile != nil {
-		encoder := json.NewEncoder(resultFile)
+	if jsonFile != nil {
+		encoder := json.NewEncoder(jsonFile)
 		encoder.SetIndent("", "  ")
 		encoder.SetEscapeHTML(false)
-		_ = encoder.Encode(result) // Commit reports a failed write
-		err = errors.Join(err, resultFile.Commit())
+		_ = encoder.Encode(result) // commit reports a failed write
 	}
-	if err != nil {
+	if err := cmp.Or(err, results.commit()); err != nil {
 		return err
 	}
 	return exitStatus(result.ExitCode)
-}
-
-func createResultFile(path, elfPath string) (*outfile.File, error) {
-	if err := refuseFirmware(path, elfPath); err != nil {
-		return nil, err
-	}
-	return outfile.Create(path)
-}
-
-// refuseFirmware catches the slip that would put a result in place of the firmware.
-func refuseFirmware(path, elfPath string) error {
-	target, _ := os.Stat(path)
-	elf, _ := os.Stat(elfPath)
-	if os.SameFile(target, elf) {
-		return fmt.Errorf("cannot write %s: it is the firmware", path)
-	}
-	return nil
 }

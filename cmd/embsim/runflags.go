@@ -25,6 +25,8 @@ func addRunFlags(cmd *cobra.Command, config *embsim.Config) {
 	f.Var(&config.Timeout, "timeout", "stop as a failure after this much virtual time")
 	f.StringArrayVar(&config.Expect, "expect", nil, "stop as a success on this `TEXT` in the output; if repeated, on the last to come")
 	f.StringArrayVar(&config.FailOn, "fail-on", nil, "stop as a failure on this `TEXT` in the output; may be repeated")
+	addScenarioFlag(cmd)
+	f.StringVar(&config.UART, "uart", "", "make only the serial port `NAME` the terminal")
 	f.BoolVar(&config.BreakpointOK, "bkpt-ok", false, "make a plain bkpt a success, outside a panic or fault")
 	f.StringVar(&config.HostDir, "host-dir", "", "the only `DIR` whose files semihosting may touch (default: none)")
 	addChoice(cmd, &config.Engine, "engine", "unicorn turns the translator off; results are identical", "auto", "unicorn")

@@ -53,6 +53,8 @@ type Watcher struct {
 	stack      stack
 	unmodelled unmodelled
 
+	onPanic func()
+
 	giveUp *clock.Event // scheduled while there is a failure
 	resets int          // since the failure
 }
@@ -71,7 +73,9 @@ func Watch(m *emulator.Machine, image *firmware.Image, options Options) *Watcher
 }
 
 // Failing reports whether there has been a panic, or a fault whose handler has not returned.
-func (w *Watcher) Failing() bool { return w.panic != nil || len(w.faults.open) > 0 }
+func (w *Watcher) Failing() bool {
+	return !w.PanicExpected() && (w.panic != nil || len(w.faults.open) > 0)
+}
 
 // Undecided reports whether the only failure is a fault from which the firmware may yet recover.
 func (w *Watcher) Undecided() bool {
@@ -107,6 +111,8 @@ func (w *Watcher) reset(cause emulator.ResetCause) {
 		w.lookForPanic(true)
 	}
 	switch {
+	case w.PanicExpected():
+		w.forgetPanic()
 	case cause == emulator.WatchdogReset && w.Failing():
 		r := w.Failure()
 		r.note("the watchdog then reset the chip")

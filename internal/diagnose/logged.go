@@ -14,6 +14,7 @@ func (w *Watcher) Panicked(message string, at firmware.Position) {
 	first := w.panic == nil
 	if w.panicking(false); first && w.panic != nil {
 		w.panic.message, w.panic.location, w.panic.logged = &message, at, true
+		w.tellOfPanic()
 	}
 }
 

@@ -20,6 +20,7 @@ type panicked struct {
 	inFaultHandler bool
 	guessed        bool // from the shape of code that has no symbols
 	logged         bool // it began with a log statement
+	expected       bool // and so no failure
 	handled        bool // the handler has been entered
 
 	location firmware.Position
@@ -66,6 +67,7 @@ func (w *Watcher) panicking(hasMessage bool) {
 			w.keep(found)
 		}
 	}
+	w.tellOfPanic()
 }
 
 func (w *Watcher) keep(found rustpanic.Panic) {

@@ -1,9 +1,7 @@
 package budget
 
 import (
-	"fmt"
-
-	"github.com/pelletier/go-toml/v2"
+	"path/filepath"
 
 	"github.com/embsim/embsim/internal/simtime"
 	"github.com/embsim/embsim/internal/tomlfile"
@@ -53,6 +51,10 @@ type Run struct {
 	Timeout Duration `toml:"timeout"`
 	Expect  string   `toml:"expect"`
 
+	// Scenario is the path of a scenario file, which bounds the run as well. A
+	// budget file gives it from its own folder.
+	Scenario string `toml:"scenario"`
+
 	PeakStack   *Size             `toml:"peak_stack"`
 	Cycles      *uint64           `toml:"cycles"`
 	LongestPoll map[string]uint64 `toml:"longest_poll"` // in cycles, by task
@@ -67,20 +69,16 @@ func Load(path string) (*File, error) {
 	return Parse(path, text)
 }
 
-// Parse is [Load] for text in memory. The name is for errors.
+// Parse is [Load] for text in memory. The name is for errors, and for finding scenarios.
 func Parse(name string, text []byte) (*File, error) {
 	f := &File{Version: 1, name: name}
-	err := tomlfile.Decode(name, text, f)
-	if err != nil {
-		// A later version may have keys that this one lacks. Its number explains more than they do.
-		var head struct{ Version int }
-		if toml.Unmarshal(text, &head) != nil || head.Version <= fileVersion {
-			return nil, err
-		}
-		f.Version = head.Version
+	if err := tomlfile.DecodeVersioned(name, text, f, "budget", fileVersion); err != nil {
+		return nil, err
 	}
-	if f.Version < 1 || f.Version > fileVersion {
-		return nil, fmt.Errorf("%s: this embsim reads budget files up to version %d, and the file is of version %d", name, fileVersion, f.Version)
+	for i, run := range f.Runs {
+		if run.Scenario != "" && !filepath.IsAbs(run.Scenario) {
+			f.Runs[i].Scenario = filepath.Join(filepath.Dir(name), run.Scenario)
+		}
 	}
 	return f, nil
 }

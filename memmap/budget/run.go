@@ -34,7 +34,7 @@ func (c *checker) runs(runner Runner) error {
 }
 
 func (c *checker) run(name string, run Run, runner Runner) error {
-	if run.For.IsZero() && run.Timeout.IsZero() {
+	if run.For.IsZero() && run.Timeout.IsZero() && run.Scenario == "" {
 		return errors.New(`it might never end: give it a bound, such as for = "1s" or timeout = "10s"`)
 	}
 	if runner == nil {

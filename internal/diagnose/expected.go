@@ -1,0 +1,37 @@
+package diagnose
+
+import "strings"
+
+// OnPanic calls f when a panic begins, and whenever more may be known of its message.
+func (w *Watcher) OnPanic(f func()) { w.onPanic = f }
+
+func (w *Watcher) tellOfPanic() {
+	if w.onPanic != nil {
+		w.onPanic()
+	}
+}
+
+// PanicMessage returns what is known of the message of a panic that is a failure.
+func (w *Watcher) PanicMessage() (message string, ok bool) {
+	if w.panic == nil || w.panic.expected || w.panic.inFaultHandler {
+		return "", false
+	}
+	return strings.TrimPrefix(strings.TrimPrefix(w.panic.summary(), "panicked"), ": "), true
+}
+
+// ExpectPanic makes the panic that has happened no failure, nor the faults by
+// which its handler ends. A reset leaves it behind, and the next panic is a new one.
+func (w *Watcher) ExpectPanic() {
+	w.panic.expected = true
+	if w.giveUp.Cancel(); w.resets > 0 {
+		w.forgetPanic()
+	}
+}
+
+// PanicExpected reports whether the firmware is in a panic that was expected.
+func (w *Watcher) PanicExpected() bool { return w.panic != nil && w.panic.expected }
+
+func (w *Watcher) forgetPanic() {
+	w.panic, w.faults.open, w.resets = nil, nil, 0
+	w.giveUp.Cancel()
+}

@@ -1,0 +1,37 @@
+package tomlfile
+
+import (
+	"bytes"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2/unstable"
+)
+
+// Lines returns the line on which each table of a top-level array begins,
+// whether it is written as [[key]] or as key = [{...}].
+func Lines(text []byte, key string) []int {
+	var lines []int
+	line, counted := 1, uint32(0)
+	add := func(n *unstable.Node) {
+		line += bytes.Count(text[counted:max(counted, n.Raw.Offset)], []byte("\n"))
+		lines, counted = append(lines, line), max(counted, n.Raw.Offset)
+	}
+	var parser unstable.Parser
+	parser.Reset(text)
+	for top := true; parser.NextExpression(); {
+		e := parser.Expression()
+		top = top && e.Kind == unstable.KeyValue
+		parts := e.Key()
+		if !parts.Next() || !parts.IsLast() || !strings.EqualFold(string(parts.Node().Data), key) {
+			continue
+		}
+		if e.Kind == unstable.ArrayTable {
+			add(parts.Node())
+		} else if top && e.Value().Kind == unstable.Array {
+			for tables := e.Value().Children(); tables.Next(); {
+				add(tables.Node())
+			}
+		}
+	}
+	return lines
+}

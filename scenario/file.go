@@ -1,0 +1,197 @@
+package scenario
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"regexp"
+
+	"github.com/embsim/embsim/internal/tomlfile"
+)
+
+// fileVersion is the newest version of the format. Every release reads all
+// earlier versions; testdata/v1.toml holds it to that.
+const fileVersion = 1
+
+// Load reads a scenario file. Its error is one line that names the place and the cause.
+func Load(path string) (*Scenario, error) {
+	text, err := tomlfile.Read(path)
+	if err != nil {
+		return nil, err
+	}
+	return Parse(path, text)
+}
+
+// Parse is [Load] for text in memory. The name is for messages.
+func Parse(name string, text []byte) (*Scenario, error) {
+	// The bytes of a multi-line string must not depend on the editor that saved it.
+	text = bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n"))
+	f := file{Version: 1}
+	if err := tomlfile.DecodeVersioned(name, text, &f, "scenario", fileVersion); err != nil {
+		return nil, err
+	}
+	s := &Scenario{Name: name, For: f.For, Timeout: f.Timeout, Pins: f.Pins}
+	if err := f.convertSettings(s); err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	lines := tomlfile.Lines(text, "step")
+	for i, written := range f.Steps {
+		step, err := written.convert()
+		if len(lines) == len(f.Steps) {
+			step.Line = lines[i]
+		}
+		if s.Steps = append(s.Steps, step); err != nil {
+			return nil, fmt.Errorf("%s: %w", s.Where(i), err)
+		}
+	}
+	if err := s.Validate(); err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+// A file is a Scenario as people write it. A value that has several spellings
+// is decoded as any, and read by a function of values.go.
+type file struct {
+	Version int                `toml:"version"`
+	For     Duration           `toml:"for"`
+	Timeout Duration           `toml:"timeout"`
+	FailOn  any                `toml:"fail_on"`
+	Pins    map[string]string  `toml:"pins"`
+	I2C     map[string]fileI2C `toml:"i2c"`
+	SPI     map[string]fileSPI `toml:"spi"`
+	Steps   []fileStep         `toml:"step"`
+}
+
+type fileI2C struct {
+	Bus     string `toml:"bus"`
+	Address *uint8 `toml:"address"`
+	fileScript
+}
+
+type fileSPI struct {
+	Bus        string `toml:"bus"`
+	ChipSelect string `toml:"chip_select"`
+	ReadBit    uint32 `toml:"read_bit"`
+	WriteBit   uint32 `toml:"write_bit"`
+	fileScript
+}
+
+type fileScript struct {
+	Replies []struct {
+		To   any `toml:"to"`
+		With any `toml:"with"`
+	} `toml:"replies"`
+	Registers    any    `toml:"registers"`
+	AddressSize  int    `toml:"address_size"`
+	AddressMask  uint32 `toml:"address_mask"`
+	RegisterSize int    `toml:"register_size"`
+	Fill         uint8  `toml:"fill"`
+}
+
+type fileStep struct {
+	Name  string  `toml:"name"`
+	At    *offset `toml:"at"`
+	After offset  `toml:"after"`
+
+	Set       map[string]any  `toml:"set"`
+	Send      any             `toml:"send"`
+	Port      string          `toml:"port"`
+	Registers map[string]any  `toml:"registers"`
+	Connect   map[string]bool `toml:"connect"`
+
+	Expect      any            `toml:"expect"`
+	ExpectRegex *string        `toml:"expect_regex"`
+	ExpectReply any            `toml:"expect_reply"`
+	ExpectWrite map[string]any `toml:"expect_write"`
+	ExpectPanic any            `toml:"expect_panic"`
+	ExpectPins  map[string]any `toml:"expect_pins"`
+
+	Hold   Duration `toml:"hold"`
+	Within Duration `toml:"within"`
+	By     Duration `toml:"by"`
+}
+
+// A converter keeps the first error among the values that it reads.
+type converter struct{ err error }
+
+// read converts the value of a key, unless the file has none.
+func read[T any](c *converter, key string, value any, parse func(any) (T, error)) (result T) {
+	if value == nil {
+		return result
+	}
+	result, err := parse(value)
+	if err != nil && c.err == nil {
+		c.err = fmt.Errorf("%s: %w", key, err)
+	}
+	return result
+}
+
+// readEach converts the values of a table.
+func readEach[T any](c *converter, key string, table map[string]any, parse func(any) (T, error)) map[string]T {
+	if len(table) == 0 {
+		if table != nil && c.err == nil {
+			c.err = fmt.Errorf("%s: %w", key, errEmpty)
+		}
+		return nil
+	}
+	results := make(map[string]T, len(table))
+	for _, name := range sortedKeys(table) {
+		results[name] = read(c, key+"."+name, table[name], parse)
+	}
+	return results
+}
+
+func (f *file) convertSettings(s *Scenario) error {
+	var c converter
+	s.FailOn = read(&c, "fail_on", f.FailOn, parseTexts)
+	s.I2C, s.SPI = map[string]I2CDevice{}, map[string]SPIDevice{}
+	for _, name := range sortedKeys(f.I2C) {
+		d := f.I2C[name]
+		if d.Address == nil {
+			return fmt.Errorf("[i2c.%s] has no address", name)
+		}
+		s.I2C[name] = I2CDevice{Bus: d.Bus, Address: *d.Address, Script: d.convert(&c, "i2c."+name)}
+	}
+	for _, name := range sortedKeys(f.SPI) {
+		d := f.SPI[name]
+		s.SPI[name] = SPIDevice{Bus: d.Bus, ChipSelect: d.ChipSelect, ReadBit: d.ReadBit, WriteBit: d.WriteBit, Script: d.convert(&c, "spi."+name)}
+	}
+	return c.err
+}
+
+func (f *fileScript) convert(c *converter, key string) Script {
+	s := Script{AddressSize: f.AddressSize, AddressMask: f.AddressMask, RegisterSize: f.RegisterSize, Fill: f.Fill}
+	s.Registers = read(c, key+".registers", f.Registers, parseRegisters)
+	for _, r := range f.Replies {
+		s.Replies = append(s.Replies, Reply{To: read(c, key+".replies.to", r.To, parseBytes), With: read(c, key+".replies.with", r.With, parseBytes)})
+	}
+	return s
+}
+
+func (f *fileStep) convert() (Step, error) {
+	var c converter
+	step := Step{
+		Name: f.Name, At: (*Duration)(f.At), After: Duration(f.After), Hold: f.Hold, Within: f.Within, By: f.By,
+		Port: f.Port, Connect: f.Connect,
+
+		Set:         readEach(&c, "set", joinDotted(f.Set), parseDrive),
+		Send:        read(&c, "send", f.Send, parseBytes),
+		Registers:   readEach(&c, "registers", f.Registers, parseRegisters),
+		Expect:      read(&c, "expect", f.Expect, parseTexts),
+		ExpectReply: read(&c, "expect_reply", f.ExpectReply, parseBytes),
+		ExpectWrite: readEach(&c, "expect_write", f.ExpectWrite, parseBytes),
+		ExpectPanic: read(&c, "expect_panic", f.ExpectPanic, parsePanic),
+		ExpectPins:  readEach(&c, "expect_pins", joinDotted(f.ExpectPins), parseLevel),
+	}
+	var err error
+	if f.ExpectRegex != nil {
+		if step.ExpectRegex, err = regexp.Compile(*f.ExpectRegex); *f.ExpectRegex == "" {
+			err = errEmpty
+		}
+		if err != nil {
+			err = fmt.Errorf("expect_regex: %w", err)
+		}
+	}
+	return step, cmp.Or(c.err, err)
+}
