@@ -80,6 +80,9 @@ type Config struct {
 	// its cycles and the reason for each stall. The run is then far slower on the host.
 	Instructions io.Writer
 
+	// Debugger, if set, lets GDB control the run. It implies Measure.
+	Debugger *Debugger
+
 	// Measure adds to the Result its Tasks and Stats, and the calls
 	// that led to the stack's peak. It costs the host time, and no cycles.
 	Measure bool

@@ -40,11 +40,11 @@ func (s *Simulation) runMachine() error {
 		end, ok := errors.AsType[*ending](cause)
 		return ok && (end.stop == StopFor || end.stop == StopTimeout || end.stop == StopExpect || end.stop == StopScenario)
 	}
-	first := s.machine.Run(s.ctx)
+	first := s.drive(s.ctx)
 	look := s.machine.CoreClock().NewEvent(clock.Anything, func() { s.machine.Stop(first) })
 	for wait := uint64(64); mayWait(first) && s.watcher.Undecided(); wait += wait / 8 {
 		look.After(wait)
-		if cause := s.machine.Run(s.ctx); !mayWait(cause) {
+		if cause := s.drive(s.ctx); !mayWait(cause) {
 			return cause
 		}
 	}

@@ -32,6 +32,10 @@ type Simulation struct {
 	ctx    context.Context
 	cancel context.CancelCauseFunc
 
+	// drive is the machine's Run, or a debugger's, which also cuts sleep short by halt.
+	drive func(context.Context) error
+	halt  <-chan struct{}
+
 	chipGuessed bool
 	awaited     []string // what is left of Config.Expect
 
@@ -47,6 +51,7 @@ type Simulation struct {
 // the host, and adds no hook unless the Config or the ELF calls for it.
 func (s *Simulation) features() []func() error {
 	return []func() error{
+		s.attachDebugger,
 		s.attachScheduler,
 		s.attachEvents,
 		s.attachStats,

@@ -15,7 +15,7 @@ func (s *Simulation) attachSleep() error {
 		}
 		// After a failure the time only shows whether the handler will ever finish.
 		if s.config.RealTime && !s.watcher.Failing() {
-			s.pause(p.owed(s.sleepAhead(), time.Now()))
+			s.pause(&p)
 		}
 	})
 	s.machine.OnSpin(s.endIfSpinningForEver)
@@ -31,7 +31,8 @@ func (s *Simulation) sleepAhead() time.Duration {
 	return 0
 }
 
-func (s *Simulation) pause(d time.Duration) {
+func (s *Simulation) pause(p *pacer) {
+	d := p.owed(s.sleepAhead(), time.Now())
 	if d == 0 {
 		return
 	}
@@ -40,6 +41,9 @@ func (s *Simulation) pause(d time.Duration) {
 	case <-time.After(d):
 	case <-s.ctx.Done():
 		s.machine.Stop(context.Cause(s.ctx))
+	case <-s.halt:
+		s.machine.Halt()
+		*p = pacer{} // the sleep is owed again
 	}
 }
 

@@ -65,6 +65,9 @@ func RunTests(ctx context.Context, image *firmware.Image, config Config, options
 	if config.Instructions != nil && len(options.Choose(tests)) > 1 {
 		return nil, errors.New("instructions can be listed for only one test at a time; name it, with --exact")
 	}
+	if config.Debugger != nil && len(options.Choose(tests)) > 1 {
+		return nil, errors.New("only one test can be debugged at a time; name it, with --exact")
+	}
 	passed, err := libtest.Run(ctx, cmp.Or(config.Stdout, io.Discard), tests, options, u.run)
 	for _, warning := range u.warnings {
 		u.say(terminal.Yellow, warning)

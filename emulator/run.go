@@ -2,6 +2,7 @@ package emulator
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"runtime"
 
@@ -18,6 +19,7 @@ func (m *Machine) Run(ctx context.Context) error {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 	m.cause = nil
+	m.checkResume()
 	m.cancelled.Store(ctx.Err() != nil)
 	defer context.AfterFunc(ctx, func() { m.cancelled.Store(true) })()
 
@@ -43,7 +45,7 @@ func (m *Machine) Run(ctx context.Context) error {
 // first cause counts, and a nil one does nothing. Stop is for hooks, events and
 // devices; another goroutine cancels Run's context.
 func (m *Machine) Stop(cause error) {
-	if m.cause == nil {
+	if cause != nil && (m.cause == nil || errors.Is(m.cause, ErrHalted)) {
 		m.cause = cause
 	}
 }

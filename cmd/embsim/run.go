@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/embsim/embsim"
+	"github.com/embsim/embsim/firmware"
 	"github.com/embsim/embsim/internal/libtest"
 )
 
@@ -28,6 +29,7 @@ type runOptions struct {
 	tests    testFlags
 
 	listingPath string
+	gdbAddress  string
 }
 
 func newRunCommand() *cobra.Command {
@@ -67,6 +69,7 @@ tests of an embedded-test binary with libtest's flags and filters.`,
 	f.StringVar(&o.jsonPath, "json", "", "write the result to `FILE`")
 	f.StringVar(&o.listingPath, "instructions", "", "write each executed instruction, its cycles and its stalls to `FILE`")
 	addPinFlags(cmd, &o.config.Pins, &o.vcdPath)
+	addGDBFlag(cmd, &o.gdbAddress)
 	addProbeFlags(cmd, &o.config.Probe)
 	o.files.register(cmd)
 	o.tests.register(cmd)
@@ -86,6 +89,13 @@ func (o *runOptions) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
+	if cmd.Flags().Changed("gdb") {
+		return underGDB(cmd, o.gdbAddress, image, &o.config, func(image *firmware.Image) error { return o.runImage(cmd, args, image) })
+	}
+	return o.runImage(cmd, args, image)
+}
+
+func (o *runOptions) runImage(cmd *cobra.Command, args []string, image *firmware.Image) (err error) {
 	config := o.config
 	if err := loadScenario(cmd, &config); err != nil {
 		return err

@@ -57,6 +57,8 @@ type Watcher struct {
 
 	giveUp *clock.Event // scheduled while there is a failure
 	resets int          // since the failure
+
+	haltAtPanic func()
 }
 
 // Watch attaches a Watcher to m, which has image loaded and has not yet run.

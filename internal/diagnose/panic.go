@@ -22,6 +22,7 @@ type panicked struct {
 	logged         bool // it began with a log statement
 	expected       bool // and so no failure
 	handled        bool // the handler has been entered
+	announced      bool // to a debugger
 
 	location firmware.Position
 	message  *string
@@ -68,6 +69,9 @@ func (w *Watcher) panicking(hasMessage bool) {
 		}
 	}
 	w.tellOfPanic()
+	if hasMessage {
+		w.announcePanic()
+	}
 }
 
 func (w *Watcher) keep(found rustpanic.Panic) {

@@ -1,0 +1,95 @@
+package gdb
+
+import (
+	"encoding/binary"
+	"encoding/hex"
+	"strings"
+)
+
+// A Write is bytes that the client has put in RAM or flash.
+type Write struct {
+	Addr uint32
+	Data []byte
+}
+
+// readMemory returns as much as there is from the start of the range.
+func (n *Session) readMemory(args string) string {
+	var addr, length uint32
+	if !numbers(args, &addr, &length) {
+		return replyMalformed
+	}
+	var data []byte
+	for left := min(length, maxPacket/2); left > 0; {
+		part := n.m.View(addr)
+		if len(part) == 0 {
+			size := accessSize(addr, left)
+			value, ok := n.m.Peek(addr, size)
+			if !ok {
+				break
+			}
+			part = binary.LittleEndian.AppendUint32(nil, value)[:size]
+		}
+		size := min(uint32(len(part)), left)
+		data, addr, left = append(data, part[:size]...), addr+size, left-size
+	}
+	if len(data) == 0 {
+		return replyRefused
+	}
+	return hex.EncodeToString(data)
+}
+
+// accessSize returns the widest aligned access, which is the one that a register expects.
+func accessSize(addr, length uint32) uint8 {
+	size := uint32(wordSize)
+	for size > length || addr%size != 0 {
+		size /= 2
+	}
+	return uint8(size)
+}
+
+// writeMemory writes flash as it does RAM, so `load` needs no memory map and no erasing.
+func (n *Session) writeMemory(args string, raw bool) string {
+	header, body, _ := strings.Cut(args, ":")
+	data, err := []byte(body), error(nil)
+	if !raw {
+		data, err = hex.DecodeString(body)
+	}
+	var addr, length uint32
+	switch {
+	case err != nil || !numbers(header, &addr, &length) || length != uint32(len(data)):
+		return replyMalformed
+	case length == 0: // asks whether the packet is supported
+		return replyOK
+	}
+	n.changed()
+	if len(n.m.View(addr)) == 0 {
+		return n.writeDevice(addr, data)
+	}
+	if n.m.WriteMemory(addr, data) != nil {
+		return replyRefused
+	}
+	// No packet says that a load has begun, but nothing else rewrites the vector table whole.
+	const largestValue = 8
+	boots := n.m.View(n.m.Board().Vectors)
+	n.loading = n.loading || length > largestValue && len(boots) > 0 && &boots[0] == &n.m.View(addr)[0]
+	n.written = append(n.written, Write{addr, data})
+	return replyOK
+}
+
+func (n *Session) writeDevice(addr uint32, data []byte) string {
+	for len(data) > 0 {
+		var value [wordSize]byte
+		size := accessSize(addr, uint32(len(data)))
+		copy(value[:], data[:size])
+		if !n.m.Poke(addr, size, binary.LittleEndian.Uint32(value[:])) {
+			return replyRefused
+		}
+		addr, data = addr+uint32(size), data[size:]
+	}
+	return replyOK
+}
+
+func (n *Session) finishLoad() error {
+	n.loading = false
+	return n.restart(n.written)
+}
