@@ -31,10 +31,14 @@ func chooseChip(image *firmware.Image, name string) (chosen emulator.Board, reas
 		return board.Default().Board, namesNoChip, nil
 	}
 	entry, err := inferChip(target)
+	exact := !slices.ContainsFunc(board.All(), func(line board.Entry) bool { return line.Name == entry.Name })
 	if err != nil {
 		err = fmt.Errorf("%s: built for %s (%s), %w", image.Name, target.Name(), target.Evidence, err)
 	}
-	return entry.Board, target.Evidence, err
+	if reason = target.Evidence; entry.Part != nil && !exact {
+		reason += "; it gives no size of memory, so this is the largest part"
+	}
+	return entry.Board, reason, err
 }
 
 func mayRun(entry board.Entry, target identify.Chip) bool {
@@ -56,7 +60,7 @@ func candidates(target identify.Chip) (entries []board.Entry, names string) {
 func findChip(name string) (board.Entry, error) {
 	name = strings.TrimSpace(name)
 	entry, err := board.Find(name)
-	if err == nil || name == "" {
+	if err == nil || strings.Trim(name, "xX") == "" {
 		return entry, err
 	}
 	switch entries, names := candidates(identify.Chip{Parts: []string{name}}); {
@@ -70,8 +74,7 @@ func findChip(name string) (board.Entry, error) {
 	return entry, err
 }
 
-// inferChip chooses only where no other chip that the ELF could be for would
-// behave differently. Where it gives no more than the size of memory, the board has the largest.
+// inferChip chooses only among chips that differ in nothing but the size of their memory.
 func inferChip(target identify.Chip) (board.Entry, error) {
 	entries, names := candidates(target)
 	if len(entries) == 0 {
@@ -81,8 +84,12 @@ func inferChip(target identify.Chip) (board.Entry, error) {
 		if entry, err := board.Find(target.Parts[0]); err == nil {
 			return entry, nil
 		}
-		if identify.Begins(target.Parts[0], entries[0].Name) {
-			return entries[0], nil
+		// A C header's name leaves out the pins: stm32f401xc.
+		if line := entries[0]; identify.Begins(target.Parts[0], line.Name) {
+			if part := line.Chips[slices.IndexFunc(line.Chips, target.MayBe)]; len(target.Name()) == len(part) {
+				return board.Find(part)
+			}
+			return line, nil
 		}
 	}
 	return board.Entry{}, fmt.Errorf("but the ELF does not say for which one; if it is one of %s, pass that to --chip", names)

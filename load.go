@@ -3,16 +3,44 @@ package embsim
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 
+	"github.com/embsim/embsim/emulator"
 	"github.com/embsim/embsim/emulator/cpu"
 	"github.com/embsim/embsim/firmware"
+	"github.com/embsim/embsim/internal/identify"
 )
+
+// ownVectors returns the address of the vector table of an ELF that has nothing
+// where the chip boots from. Such firmware is linked for RAM, where probe-rs
+// starts it by setting VTOR, or to follow a bootloader, which does the same.
+func ownVectors(image *firmware.Image, chip emulator.Board) (addr uint32, ok bool) {
+	section := identify.VectorSection(image)
+	if section == nil || section.Addr != section.LoadAddr {
+		return 0, false
+	}
+	boot := []uint64{uint64(chip.Vectors)}
+	for _, m := range chip.Memories {
+		if m.Base == boot[0] || slices.Contains(m.Mirrors, chip.Vectors) {
+			boot = append(boot, m.Base)
+			for _, mirror := range m.Mirrors {
+				boot = append(boot, uint64(mirror))
+			}
+		}
+	}
+	return uint32(section.Addr), !slices.ContainsFunc(image.Segments, func(s firmware.Segment) bool {
+		return slices.ContainsFunc(boot, func(at uint64) bool { return at-s.LoadAddr < uint64(len(s.Data)) })
+	})
+}
 
 // load writes the segments to their physical addresses, as a programmer does.
 func (s *Simulation) load() error {
 	for _, segment := range s.image.Segments {
 		if err := s.loadSegment(segment); err != nil {
+			if target, named := identify.Target(s.image); named && s.config.Chip != "" {
+				err = fmt.Errorf("%w; the ELF is built for %s", err, target.Name())
+			}
 			return fmt.Errorf("%s: %w", s.image.Name, err)
 		}
 	}

@@ -4,13 +4,10 @@ import (
 	"bytes"
 	"fmt"
 	"io"
-	"os/exec"
-	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/embsim/embsim"
-	"github.com/embsim/embsim/internal/testenv"
 )
 
 func TestAFloodOfLogsLosesNothing(t *testing.T) {
@@ -35,12 +32,7 @@ func TestShowingLogsChangesNoCycle(t *testing.T) {
 
 func TestRTTInAStrippedELF(t *testing.T) {
 	for name, want := range map[string]string{"rtt-shell": "HELLO, WHOEVER YOU ARE.", "defmt-types": "has been stripped"} {
-		path := filepath.Join(t.TempDir(), "stripped.elf")
-		strip := exec.CommandContext(t.Context(), testenv.Oracle(t, "arm-none-eabi-strip"), "-o", path, testenv.Example(t, name))
-		if out, err := strip.CombinedOutput(); err != nil {
-			t.Fatalf("%v\n%s", err, out)
-		}
-		got := transcript(t, must(embsim.Load(path))(t), embsim.Config{Stdin: strings.NewReader("hello, whoever you are.")})
+		got := transcript(t, stripped(t, name, "--strip-all"), embsim.Config{Stdin: strings.NewReader("hello, whoever you are.")})
 		if !strings.Contains(got, want) {
 			t.Errorf("%s lacks %q:\n%s", name, want, got)
 		}

@@ -3,6 +3,7 @@ package embsim
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/embsim/embsim/emulator"
@@ -95,12 +96,19 @@ func (s *Simulation) build(chip emulator.Board, reason string) (_ *Simulation, e
 	config := &s.config
 	s.ctx, s.cancel = context.WithCancelCause(context.Background())
 	s.streams = newStreams(s)
+	vectors, moved := ownVectors(s.image, chip)
+	if moved {
+		chip.Vectors = vectors
+	}
 	if s.machine, err = emulator.New(chip, emulator.Config{Engine: config.Engine, Console: s.streams, Seed: config.Seed, CrystalHz: config.CrystalHz}); err != nil {
 		return nil, err
 	}
 	s.onClose = append(s.onClose, s.machine.Close)
 	if reason != "" {
 		s.streams.say("running on " + chip.Name + ": " + reason)
+	}
+	if moved {
+		s.streams.say(fmt.Sprintf("starting from the vector table at %#08x, as a debugger or a bootloader would", vectors))
 	}
 	for _, attach := range append([]func() error{s.load}, s.features()...) {
 		if err := attach(); err != nil {

@@ -52,9 +52,6 @@ func RunTests(ctx context.Context, image *firmware.Image, config Config, options
 	if options.Format != libtest.JSON {
 		u.shown = config.Stdout
 	}
-	if config.Instructions != nil {
-		options.Threads = 1 // the tests are listed one after another
-	}
 	tests, err := u.discover(ctx)
 	if err != nil {
 		return nil, err
@@ -62,12 +59,10 @@ func RunTests(ctx context.Context, image *firmware.Image, config Config, options
 	if reason != "" && !options.List {
 		u.say(terminal.Dim, terminal.Safe("running on "+chip.Name+": "+reason))
 	}
-	if config.Instructions != nil && len(options.Choose(tests)) > 1 {
-		return nil, errors.New("instructions can be listed for only one test at a time; name it, with --exact")
+	if config.followsOneRun() && !options.List && len(options.Choose(tests)) > 1 {
+		return nil, errors.New("a debugger or a recording follows only one test at a time; name it, with --exact")
 	}
-	if config.Debugger != nil && len(options.Choose(tests)) > 1 {
-		return nil, errors.New("only one test can be debugged at a time; name it, with --exact")
-	}
+	options.ShowOutput = options.ShowOutput || config.Stats && !options.NoCapture
 	passed, err := libtest.Run(ctx, cmp.Or(config.Stdout, io.Discard), tests, options, u.run)
 	for _, warning := range u.warnings {
 		u.say(terminal.Yellow, warning)
@@ -82,6 +77,11 @@ func RunTests(ctx context.Context, image *firmware.Image, config Config, options
 		r.ExitCode = statusTestFailed
 	}
 	return &u.result, err
+}
+
+// followsOneRun reports whether c has a debugger, or a file that holds one machine's time.
+func (c *Config) followsOneRun() bool {
+	return c.Debugger != nil || c.Instructions != nil || c.Pins.VCD != nil
 }
 
 // A suite is the state of RunTests.
@@ -112,16 +112,16 @@ type harness struct {
 	list     []byte
 }
 
-func (u *suite) simulate(command string, timeout time.Duration) (*Simulation, error) {
+func (u *suite) simulate(c Config, command string, timeout time.Duration) (*Simulation, error) {
 	h := &harness{command: command, copies: map[string]*bytes.Buffer{}, boundFor: u.shown}
-	c := u.config
 	c.Stdout, c.Stderr, c.Log = &h.output, &h.output, &h.output
 	c.Stdin, c.For, c.Expect, c.BreakpointOK = nil, Duration{}, nil, false
 	if timeout != 0 || c.Timeout.IsZero() {
 		c.Timeout = Duration{Time: cmp.Or(timeout, defaultTestTimeout)}
 	}
+	copies := c.Probe.Copies
 	c.Probe.Copies = map[string]io.Writer{}
-	for channel := range u.config.Probe.Copies {
+	for channel := range copies {
 		h.copies[channel] = new(bytes.Buffer)
 		c.Probe.Copies[channel] = h.copies[channel]
 	}
@@ -131,7 +131,7 @@ func (u *suite) simulate(command string, timeout time.Duration) (*Simulation, er
 
 // discover also finds, before any report, what would keep every test from starting.
 func (u *suite) discover(ctx context.Context) ([]libtest.Test, error) {
-	s, err := u.simulate(libtest.ListCommand, 0)
+	s, err := u.simulate(Config{CrystalHz: u.config.CrystalHz, Engine: u.config.Engine, Probe: u.config.Probe}, libtest.ListCommand, 0)
 	if err != nil {
 		return nil, err
 	}
@@ -181,7 +181,7 @@ func (s *Simulation) attachHarness() error {
 }
 
 func (u *suite) run(ctx context.Context, test libtest.Test) func() (libtest.Outcome, error) {
-	s, err := u.simulate(test.Command, test.Timeout)
+	s, err := u.simulate(u.config, test.Command, test.Timeout)
 	if err != nil {
 		return func() (libtest.Outcome, error) { return libtest.Outcome{}, err }
 	}

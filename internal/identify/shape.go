@@ -83,18 +83,27 @@ func shapesOf(image *firmware.Image) []string {
 	return all
 }
 
-// vectorTable goes by the names of sections, which stripping leaves: .vector_table, .isr_vector, .vectors.
-func vectorTable(image *firmware.Image) []uint32 {
-	const mostEntries = 256
-	for _, section := range image.Sections {
-		if section.Allocated() && strings.Contains(section.Name, "vector") {
-			data, _ := image.Bytes(section.Addr, min(section.Size, 4*mostEntries))
-			table := make([]uint32, len(data)/4)
-			_, _ = binary.Decode(data, binary.LittleEndian, table) // it is long enough
-			return table
+// VectorSection returns the section that holds the vector table, or nil. It goes
+// by the names, which stripping leaves: .vector_table, .isr_vector, .vectors.
+func VectorSection(image *firmware.Image) *firmware.Section {
+	for i := range image.Sections {
+		if section := &image.Sections[i]; section.Allocated() && section.Stored() && strings.Contains(section.Name, "vector") {
+			return section
 		}
 	}
 	return nil
+}
+
+func vectorTable(image *firmware.Image) []uint32 {
+	const mostEntries = 256
+	section := VectorSection(image)
+	if section == nil {
+		return nil
+	}
+	data, _ := image.Bytes(section.Addr, min(section.Size, 4*mostEntries))
+	table := make([]uint32, len(data)/4)
+	_, _ = binary.Decode(data, binary.LittleEndian, table) // it is long enough
+	return table
 }
 
 func gapsOf(entries []uint32) string {
