@@ -116,13 +116,12 @@ func (s *Simulation) attachDefmt() error {
 		return err
 	}
 	// Firmware has one logger. One that we do not know by name may use the debugger's streams.
-	switch {
-	case usesCrate(s.image, "defmt_rtt"):
+	switch _, hasRTT := s.image.Symbol(rtt.Symbol); {
 	case usesCrate(s.image, "defmt_itm"):
 		l.itm = s.newDecoder(text)
 	case usesCrate(s.image, "defmt_serial"):
 		l.serial = s.newDecoder(text)
-	default:
+	case !hasRTT, usesCrate(s.image, "defmt_semihosting"):
 		l.semihosting, l.itm = s.newDecoder(l.semihosting).Shared(l.semihosting), s.newDecoder(text).Shared(text)
 	}
 	return nil

@@ -131,7 +131,8 @@ func (u *suite) simulate(c Config, command string, timeout time.Duration) (*Simu
 
 // discover also finds, before any report, what would keep every test from starting.
 func (u *suite) discover(ctx context.Context) ([]libtest.Test, error) {
-	s, err := u.simulate(Config{CrystalHz: u.config.CrystalHz, Engine: u.config.Engine, Probe: u.config.Probe}, libtest.ListCommand, 0)
+	c := u.config
+	s, err := u.simulate(Config{Engine: c.Engine, HostDir: c.HostDir, Probe: c.Probe, Scenario: c.Scenario, UART: c.UART}, libtest.ListCommand, 0)
 	if err != nil {
 		return nil, err
 	}
