@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"math/bits"
 
-	"github.com/embsim/embsim/emulator/internal/graph"
+	"github.com/embsim/embsim/emulator/internal/shared"
 	"github.com/embsim/embsim/emulator/internal/timing"
 	"github.com/embsim/embsim/memmap"
 )
@@ -107,15 +107,13 @@ func (b *Board) validate() error {
 }
 
 func validateFlash(t FlashTiming) error {
-	lines := 0
-	for _, c := range [...]timing.Cache{t.Instructions, t.Data} {
-		if c.Ways != 0 && (bits.OnesCount16(c.Sets) != 1 || bits.OnesCount8(t.LineBytes) != 1 || t.LineBytes < 8) {
-			return errors.New("a flash cache needs a power of two of sets, and of at least 8 bytes in a line")
-		}
-		lines += int(c.Sets) * int(c.Ways)
-	}
-	if lines > graph.MaxCacheLines {
-		return fmt.Errorf("%d lines of flash cache is past the limit of %d", lines, graph.MaxCacheLines)
+	associative := func(c timing.Cache) bool { return c.Ways == 0 || c.Sets == 1 && c.Ways <= shared.MaxWays }
+	twoWay := t.Instructions.Ways == 2 && bits.OnesCount16(t.Instructions.Sets) == 1 && t.Instructions.Sets <= shared.MaxSets
+	switch {
+	case !associative(t.Instructions) && !twoWay, !associative(t.Data):
+		return fmt.Errorf("a flash cache must have one set of at most %d ways, or be a two-way cache of instructions", shared.MaxWays)
+	case t.Instructions.Ways+t.Data.Ways != 0 && (bits.OnesCount8(t.LineBytes) != 1 || t.LineBytes < 8):
+		return errors.New("the lines of a flash cache must have a power of two of bytes, and at least 8")
 	}
 	return nil
 }

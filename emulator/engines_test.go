@@ -136,8 +136,9 @@ func TestEnginesAgree(t *testing.T) {
 	if !hot.Available() {
 		t.Skip("this host has only one engine")
 	}
-	cached := testBoard()
-	cached.Flash = FlashTiming{Waits: 3, LineBytes: 16, Prefetch: true, Instructions: timing.Cache{Sets: 2, Ways: 1}, Data: timing.Cache{Sets: 1, Ways: 4}}
+	cached, twoWay := testBoard(), testBoard()
+	twoWay.Flash = FlashTiming{Waits: 2, LineBytes: 8, Instructions: timing.Cache{Sets: 2, Ways: 2}}
+	cached.Flash = FlashTiming{Waits: 3, LineBytes: 16, Prefetch: true, Instructions: timing.Cache{Sets: 1, Ways: 2}, Data: timing.Cache{Sets: 1, Ways: 2}}
 	settings := []struct {
 		name               string
 		board              Board
@@ -146,6 +147,7 @@ func TestEnginesAgree(t *testing.T) {
 	}{
 		{"flash", testBoard(), testFlash + testCode, false, false},
 		{"cached flash", cached, testFlash + testCode, false, false},
+		{"two-way cache", twoWay, testFlash + testCode, false, false},
 		{"RAM", testBoard(), testCodeRAM + testCode, false, false},
 		{"MPU", testBoard(), testFlash + testCode, true, false},
 		{"followed", testBoard(), testFlash + testCode, false, true},

@@ -16,7 +16,7 @@ func (m *Machine) execute() {
 	if m.graph.Full() {
 		m.graph.Flush()
 	}
-	if m.graph.RewindCaches(); m.Cycles() >= m.spin.nextSample {
+	if m.Cycles() >= m.spin.nextSample {
 		m.sample()
 	}
 	if m.checkStack(); m.cause != nil {
@@ -75,7 +75,7 @@ func (m *Machine) runHot(code hot.Code) bool {
 }
 
 func (m *Machine) runTranslated(code hot.Code) (handedBack bool) {
-	budget := m.budget()
+	budget := m.allot()
 	m.s.Left, m.s.Masking.Deadline = budget, m.Cycles()+uint64(budget)
 	handedBack = m.hot.Run(code)
 	m.settle(budget, false)
@@ -118,6 +118,7 @@ func (m *Machine) perform(head shared.NodeID) bool {
 		return false
 	}
 	single := m.stepping()
+	m.graph.TidyCaches()
 	id := m.graph.Resolve(head, &facts)
 	leaf := m.graph.Leaf(id)
 
@@ -129,7 +130,7 @@ func (m *Machine) perform(head shared.NodeID) bool {
 	case single:
 		completed = m.runUnicorn(id, 0)
 	default:
-		return m.runUnicorn(id, m.budget())
+		return m.runUnicorn(id, m.allot())
 	}
 	if single && completed {
 		m.retired(leaf, facts)
@@ -189,12 +190,21 @@ func (m *Machine) prepareFP() bool {
 // budget returns the cycles until the run loop must look round again.
 func (m *Machine) budget() int64 {
 	now := m.Cycles()
-	budget := int64(max(min(m.time.Next(), m.spin.nextSample), now) - now)
-	if m.s.Following {
-		return min(budget, followBudget)
+	return int64(max(min(m.time.Next(), m.spin.nextSample), now) - now)
+}
+
+// allot gives an engine its budget, which is less if a log might fill up.
+func (m *Machine) allot() int64 {
+	budget := m.budget()
+	if m.s.Loose = false; m.s.Following || m.graph.HasCacheLog() {
+		m.graph.TidyCaches()
+		m.s.Loose, budget = budget > logBudget, min(budget, logBudget)
 	}
 	return budget
 }
+
+// logBudget fits the caches' logs, and the trail, to which only an IT adds without a cycle.
+const logBudget = min(graph.CacheBudget, shared.MaxTrail/4)
 
 func (m *Machine) runUnicorn(leaf shared.NodeID, budget int64) bool {
 	m.s.Left = budget

@@ -36,9 +36,6 @@ func (m *Machine) Segment(id SegmentID) []Executed {
 	return executed
 }
 
-// followBudget keeps the trail of one run within bounds. Only an IT takes no cycle.
-const followBudget = shared.MaxTrail / 4
-
 // deliverTrail empties the trail, whose entries are segments or, from Unicorn's
 // hook, Retire nodes.
 func (m *Machine) deliverTrail(nodes bool) {

@@ -8,54 +8,70 @@ import (
 	"github.com/embsim/embsim/emulator/internal/timing"
 )
 
-// A Cache is a flash cache, and the slots of [shared.Caches] that it has.
-type Cache struct {
-	timing.Cache
-	First uint8 // the slot of way 0 of set 0
+// CacheBudget is the most cycles that may pass between calls of
+// [Graph.TidyCaches], while [Graph.HasCacheLog]. No cycle makes two lookups in a cache.
+const CacheBudget = shared.LogSize / 4
+
+// residents is what a cache of one set held when it was last tidied.
+type residents struct {
+	lines []uint32
+	floor uint64 // any miss since has moved it
 }
 
-// MaxCacheLines is the most lines that the caches can have between them.
-const MaxCacheLines = shared.Slots - 1
-
-// CacheOf returns the cache that a line probe looks in.
-func (g *Graph) CacheOf(kind shared.Kind) Cache {
-	flash := &g.mode.Model.Flash
-	if kind == shared.ProbeLine {
-		return Cache{flash.Instructions, 1}
-	}
-	return Cache{flash.Data, uint8(flash.Instructions.Sets*flash.Instructions.Ways + 1)}
-}
+func geometries(f timing.Flash) [2]timing.Cache { return [...]timing.Cache{f.Instructions, f.Data} }
 
 // EmptyCaches drops every line from the flash caches.
 func (g *Graph) EmptyCaches() {
-	c := &g.mem.Caches
-	for slot, line := range c.Lines {
-		c.Slots[line], c.Lines[slot], c.Used[slot] = 0, shared.NoLine, uint32(slot)
+	for i, geometry := range geometries(g.mode.Model.Flash) {
+		c, r := &g.mem.Caches[i], &g.residents[i]
+		if r.lines = r.lines[:0]; geometry.Ways == 0 {
+			continue
+		}
+		c.Clock, c.SetMask = c.Clock+2, uint32(geometry.Sets-1)
+		for set := range geometry.Sets {
+			c.Floor[set], c.Last[set] = c.Clock-1, c.Clock-1
+		}
+		if geometry.Sets == 1 {
+			for way := range uint32(geometry.Ways) {
+				r.lines = append(r.lines, shared.MaxLines+way)
+			}
+			r.refill(c)
+		}
 	}
 }
 
-// RewindCaches must be called at least once in every 2²¹ lookups. It keeps the
-// clock of the caches from wrapping, and their order of use as it is.
-func (g *Graph) RewindCaches() {
-	if g.mem.Caches.Clock >= 1<<31 {
-		g.rewindCaches()
+func (r *residents) refill(c *shared.Cache) {
+	c.Floor[0], r.floor = c.Clock, c.Clock
+	for _, line := range r.lines {
+		c.Touch(line)
 	}
 }
 
-func (g *Graph) rewindCaches() {
-	c := &g.mem.Caches
-	order := c.Used
-	slices.SortFunc(order[:], cmp.Compare)
-	c.Clock = 0
-	for _, used := range order {
-		g.touch(uint8(used))
+// HasCacheLog reports whether a cache has a log, which fills up.
+func (g *Graph) HasCacheLog() bool { return len(g.residents[0].lines)+len(g.residents[1].lines) != 0 }
+
+// TidyCaches makes room in the logs, by using each line again in its order.
+func (g *Graph) TidyCaches() {
+	for i := range g.residents {
+		c, r := &g.mem.Caches[i], &g.residents[i]
+		if len(r.lines) == 0 || c.Clock-c.Floor[0] < shared.LogSize/2 {
+			continue
+		}
+		if c.Floor[0] == r.floor {
+			slices.SortFunc(r.lines, func(a, b uint32) int { return cmp.Compare(c.Used[a], c.Used[b]) })
+		} else {
+			for way := range r.lines {
+				r.lines[way] = c.Evict()
+			}
+		}
+		r.refill(c)
 	}
 }
 
-func (g *Graph) touch(slot uint8) {
-	c := &g.mem.Caches
-	c.Clock += shared.Slots
-	c.Used[slot] = c.Clock | uint32(slot)
+// A lookup is one line of one cache.
+type lookup struct {
+	cache *shared.Cache
+	line  uint32
 }
 
 // lookUp evaluates a line probe, and brings the line in if it is absent.
@@ -63,41 +79,35 @@ func (g *Graph) lookUp(probe *shared.Node, in *Instr, f *Facts) bool {
 	if g.Frozen {
 		return true
 	}
-	line := probe.Arg
+	c, line := &g.mem.Caches[probe.Cache()], probe.Arg
 	if probe.Kind == shared.ProbeDataLine {
-		line = shared.MaxLines + (f.Addr-in.Access.Offset+probe.Arg)>>probe.LastByte%shared.MaxLines
+		line = (f.Addr - in.Access.Offset + probe.Arg) >> probe.LastByte % shared.MaxLines
 	}
-	c := &g.mem.Caches
-	slot := c.Slots[line]
-	hit := slot != 0
-	if !hit {
-		cache := g.CacheOf(probe.Kind)
-		slot = uint8(slices.Min(c.Used[uint32(cache.First)+line%uint32(cache.Sets)*uint32(cache.Ways):][:cache.Ways]))
-		c.Slots[c.Lines[slot]] = 0
-		c.Slots[line], c.Lines[slot] = slot, line
+	hit := c.Has(line)
+	if !hit && c.SetMask == 0 {
+		c.Evict()
 	}
-	if g.touch(slot); g.lookups != nil {
-		g.lookups.lines, g.lookups.missed = append(g.lookups.lines, line), g.lookups.missed || !hit
+	if c.Touch(line); g.record != nil {
+		g.record.lookups, g.record.missed = append(g.record.lookups, lookup{c, line}), g.record.missed || !hit
 	}
 	return hit
 }
 
-// lookups is a record of the lines that were looked up.
-type lookups struct {
-	lines  []uint32
-	missed bool
+// A record holds the lookups that were made while it was kept.
+type record struct {
+	lookups []lookup
+	missed  bool
 }
 
-// touchAll uses some lines in turn, if they are all in their caches.
-func (g *Graph) touchAll(lines []uint32) bool {
-	slots := &g.mem.Caches.Slots
-	for _, line := range lines {
-		if slots[line] == 0 {
+// repeat makes some lookups again, if they would all hit.
+func repeat(lookups []lookup) bool {
+	for _, l := range lookups {
+		if !l.cache.Has(l.line) {
 			return false
 		}
 	}
-	for _, line := range lines {
-		g.touch(slots[line])
+	for _, l := range lookups {
+		l.cache.Touch(l.line)
 	}
 	return true
 }

@@ -8,6 +8,7 @@
 package graph
 
 import (
+	"iter"
 	"slices"
 
 	"github.com/embsim/embsim/emulator/internal/memory"
@@ -83,9 +84,10 @@ type Graph struct {
 
 	transitions [][]transition // by state
 
-	segments segments
-	lookups  *lookups // nil unless they are being recorded
-	builder  builder
+	segments  segments
+	residents [2]residents
+	record    *record // nil unless one is being kept
+	builder   builder
 }
 
 // New returns an empty graph over mem.
@@ -97,7 +99,6 @@ func New(mem *memory.Map, machine Machine) *Graph {
 	}
 	g.builder.g = g
 	g.Context(timing.State{})
-	g.EmptyCaches()
 	return g
 }
 
@@ -109,10 +110,11 @@ func (g *Graph) SetMode(mode Mode) {
 	if mode == g.mode {
 		return
 	}
-	if old, fresh := g.mode.Model.Flash, mode.Model.Flash; old.Instructions != fresh.Instructions || old.Data != fresh.Data || old.LineBytes != fresh.LineBytes {
+	old := g.mode.Model.Flash
+	g.mode, g.transitions = mode, nil
+	if fresh := mode.Model.Flash; geometries(old) != geometries(fresh) || old.LineBytes != fresh.LineBytes {
 		g.EmptyCaches()
 	}
-	g.mode, g.transitions = mode, nil
 	g.Flush()
 }
 
@@ -222,14 +224,30 @@ func (g *Graph) Resolve(head shared.NodeID, f *Facts) shared.NodeID {
 // Resume tells the next [Graph.Resolve] that an engine has come as far as a node
 // of the tree, and has made the cache lookups above it.
 func (g *Graph) Resume(at shared.NodeID) {
-	hits := g.builder.hits[:0]
-	for id := g.notes[at].parent; id != 0; id = g.notes[id].parent {
-		if n := &g.mem.Nodes[id]; n.LooksUpLine() {
-			hits = append(hits, n.Want)
-		}
-	}
+	hits := slices.AppendSeq(g.builder.hits[:0], g.lookupsAbove(at))
 	slices.Reverse(hits)
 	g.builder.begun = len(hits)
+}
+
+// Missed reports whether the way to a node has brought a line into a cache.
+func (g *Graph) Missed(at shared.NodeID) bool {
+	for hit := range g.lookupsAbove(at) {
+		if hit == 0 {
+			return true
+		}
+	}
+	return false
+}
+
+// lookupsAbove yields the outcomes of the line probes above a node, the nearest first.
+func (g *Graph) lookupsAbove(at shared.NodeID) iter.Seq[uint8] {
+	return func(yield func(uint8) bool) {
+		for id := g.notes[at].parent; id != 0; id = g.notes[id].parent {
+			if n := &g.mem.Nodes[id]; n.LooksUpLine() && !yield(n.Want) {
+				return
+			}
+		}
+	}
 }
 
 // FirstGuess returns the first of a node's alternatives, which may be the node itself.

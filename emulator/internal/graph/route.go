@@ -25,7 +25,7 @@ type toll struct {
 	from, to uint32 // contexts
 	cycles   uint64
 	segment  uint32
-	lines    []uint32 // that it needs in the caches
+	lookups  []lookup
 }
 
 // Cost returns the cycles that a route takes from a context, and the context
@@ -36,7 +36,7 @@ func (g *Graph) Cost(r *Route, context uint32) (cycles uint64, after uint32) {
 	}
 	var t *toll
 	for i := range r.tolls {
-		if known := &r.tolls[i]; known.from == context && g.touchAll(known.lines) {
+		if known := &r.tolls[i]; known.from == context && repeat(known.lookups) {
 			t = known
 			break
 		}
@@ -53,7 +53,7 @@ func (g *Graph) Cost(r *Route, context uint32) (cycles uint64, after uint32) {
 func (g *Graph) travel(r *Route, context uint32) *toll {
 	t := &toll{from: context, to: context}
 	var leaves []*Leaf
-	g.lookups = &lookups{}
+	g.record = &record{}
 	for i := range r.Steps {
 		if g.Full() {
 			g.Flush()
@@ -69,9 +69,9 @@ func (g *Graph) travel(r *Route, context uint32) *toll {
 	if g.mem.Following {
 		t.segment = g.Segment(leaves...)
 	}
-	if t.lines = g.lookups.lines; !g.lookups.missed && !g.Frozen {
+	if t.lookups = g.record.lookups; !g.record.missed && !g.Frozen {
 		r.tolls = append(r.tolls, *t)
 	}
-	g.lookups = nil
+	g.record = nil
 	return t
 }

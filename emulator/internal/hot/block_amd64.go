@@ -199,7 +199,11 @@ func (l *lowering) stub(kind exitKind, node shared.NodeID, refund int32) x86.Lab
 		if kind == indirect {
 			l.Mov(x86.Dword, saved(thumb.PC), ax())
 		}
-		if l.Mov(x86.Dword, ax(), imm(id)); kind >= toNode {
+		if l.Mov(x86.Dword, ax(), imm(id)); kind == toCareful {
+			l.Op(x86.Cmp, x86.Byte, field(unsafe.Offsetof(layout.Loose)), imm(0))
+			l.JumpIf(x86.NE, l.leave)
+		}
+		if kind >= toNode {
 			l.JumpVia(field(unsafe.Offsetof(layout.Links)).Plus(8 * id))
 		} else {
 			l.Jump(l.leave)

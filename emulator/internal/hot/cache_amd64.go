@@ -7,86 +7,87 @@ import (
 	"github.com/embsim/embsim/emulator/internal/shared"
 )
 
-// Code that outgrows a flash cache misses every dozen instructions, so translated
-// code brings lines in itself.
+// Code that outgrows a flash cache misses every few instructions, so translated
+// code brings lines in itself. This file follows the methods of shared.Cache.
 
-func caches(offset uintptr) x86.Operand { return field(unsafe.Offsetof(layout.Caches) + offset) }
+// The clocks of the two caches live in XMM registers, beside a minus one.
+const (
+	minusOneReg x86.Reg = 5
+	clockRegs   x86.Reg = 6
+)
 
-func slotOf() x86.Operand { return caches(unsafe.Offsetof(layout.Caches.Slots)) }
-func lineIn() x86.Operand { return caches(unsafe.Offsetof(layout.Caches.Lines)) }
-func usedAt() x86.Operand { return caches(unsafe.Offsetof(layout.Caches.Used)) }
+// A cache is one of State.Caches, by its index.
+type cache int
+
+func (c cache) field(offset uintptr) x86.Operand {
+	return field(unsafe.Offsetof(layout.Caches) + uintptr(c)*unsafe.Sizeof(layout.Caches[0]) + offset)
+}
+
+func (c cache) clock() x86.Operand { return c.field(unsafe.Offsetof(layout.Caches[0].Clock)) }
+func (c cache) floor() x86.Operand { return c.field(unsafe.Offsetof(layout.Caches[0].Floor)) }
+func (c cache) last() x86.Operand  { return c.field(unsafe.Offsetof(layout.Caches[0].Last)) }
+func (c cache) log() x86.Operand   { return c.field(unsafe.Offsetof(layout.Caches[0].Log)) }
+func (c cache) used() x86.Operand  { return c.field(unsafe.Offsetof(layout.Caches[0].Used)) }
+func (c cache) reg() x86.Reg       { return clockRegs + x86.Reg(c) }
+
+func emitLoadClocks(a *x86.Asm) {
+	a.SSE(x86.Pcmpeqd, minusOneReg, x86.R(minusOneReg))
+	for c := range cache(len(layout.Caches)) {
+		a.SSE(x86.Movq, c.reg(), c.clock())
+	}
+}
+
+func emitSaveClocks(a *x86.Asm) {
+	for c := range cache(len(layout.Caches)) {
+		a.MovqFrom(c.clock(), c.reg())
+	}
+}
 
 // guessLine lowers a probe for a cache line. It leaves AX alone.
 func (l *lowering) guessLine(s *step) {
-	wrong := l.exit(toOtherGuess, s.id)
-	slot := slotOf().Plus(int32(s.Arg))
-	if s.Kind == shared.ProbeDataLine {
+	c := cache(s.Cache())
+	mask := l.t.s.Caches[c].SetMask
+	line, used, set := imm(s.Arg), c.used().Plus(8*int32(s.Arg)), 8*int32(s.Arg&mask)
+	if s.Kind == shared.ProbeDataLine { // which has one set
 		l.operand(x86.CX, s.Base, s.Index, s.Shift, s.Arg)
 		l.Shift(x86.Shr, x86.Dword, x86.CX, s.LastByte)
 		l.Op(x86.And, x86.Dword, cx(), imm(shared.MaxLines-1))
-		l.Op(x86.Or, x86.Dword, cx(), imm(shared.MaxLines))
-		slot = slotOf().Indexed(x86.CX, 0)
+		line, used = cx(), c.used().Indexed(x86.CX, 3)
 	}
-	l.Extend(x86.Dword, x86.DX, x86.Byte, slot, false)
-	if l.Test(x86.Dword, dx(), dx()); s.Want != 0 {
-		l.JumpIf(x86.E, wrong)
-	} else {
-		l.JumpIf(x86.NE, wrong)
-		l.admit(s)
+	l.Mov(x86.Qword, dx(), used)
+	l.Op(x86.Cmp, x86.Qword, dx(), c.floor().Plus(set))
+	hit, wrong := s.Want != 0, x86.AE
+	if hit {
+		wrong = x86.B
 	}
-	clock := caches(unsafe.Offsetof(layout.Caches.Clock))
-	l.Mov(x86.Dword, cx(), clock)
-	l.Op(x86.Add, x86.Dword, cx(), imm(shared.Slots))
-	l.Mov(x86.Dword, clock, cx())
-	l.Op(x86.Or, x86.Dword, cx(), dx())
-	l.Mov(x86.Dword, usedAt().Indexed(x86.DX, 2), cx())
-}
+	l.JumpIf(wrong, l.exit(toOtherGuess, s.id))
 
-// admit gives a probe's line the least recently used slot of its set, and leaves
-// that slot in DX. A line of data is in CX.
-func (l *lowering) admit(s *step) {
-	c, line := l.t.graph.CacheOf(s.Kind), imm(s.Arg)
-	set, slot := usedAt().Plus(4*int32(c.First)), slotOf().Plus(int32(s.Arg))
-	if s.Kind == shared.ProbeLine {
-		set = set.Plus(4 * int32(s.Arg%uint32(c.Sets)) * int32(c.Ways))
-	} else {
-		l.Mov(x86.Dword, dx(), cx())
-		l.Op(x86.And, x86.Dword, dx(), imm(int(c.Sets)-1))
-		l.Multiply(x86.Dword, x86.DX, imm(int(c.Ways)))
-		line, set, slot = cx(), set.Indexed(x86.DX, 2), slotOf().Indexed(x86.CX, 0)
-	}
-	if l.addressed {
-		l.SSE(x86.Movd, x86.X1, ax())
-	}
-	l.least(set, int32(c.Ways))
-	l.Extend(x86.Dword, x86.DX, x86.Byte, ax(), false)
-	l.Mov(x86.Dword, ax(), lineIn().Indexed(x86.DX, 2))
-	l.Mov(x86.Byte, slot, dx())
-	l.Mov(x86.Dword, lineIn().Indexed(x86.DX, 2), line)
-	l.Mov(x86.Byte, slotOf().Indexed(x86.AX, 0), imm(0))
-	if l.addressed {
-		l.MovdFrom(ax(), x86.X1)
-	}
-}
-
-// least leaves in AX the least of some words in memory.
-func (l *lowering) least(words x86.Operand, count int32) {
-	const lanes = 4
-	if count%lanes != 0 {
-		l.Mov(x86.Dword, ax(), words)
-		for i := int32(1); i < count; i++ {
-			l.Op(x86.Cmp, x86.Dword, ax(), words.Plus(4*i))
-			l.Cmov(x86.A, x86.Dword, x86.AX, words.Plus(4*i))
+	if mask != 0 {
+		if l.Mov(x86.Qword, cx(), c.last().Plus(set)); hit {
+			l.Op(x86.Cmp, x86.Qword, cx(), dx())
+			l.Cmov(x86.E, x86.Qword, x86.CX, c.floor().Plus(set))
 		}
-		return
+		l.Mov(x86.Qword, c.floor().Plus(set), cx())
+		l.MovqFrom(c.last().Plus(set), c.reg())
+	} else {
+		l.MovdFrom(dx(), c.reg())
+		l.Extend(x86.Dword, x86.DX, x86.Word, dx(), false)
+		l.Mov(x86.Dword, c.log().Indexed(x86.DX, 2), line)
 	}
-	l.SSE(x86.Movups, x86.X0, words)
-	for i := int32(lanes); i < count; i += lanes {
-		l.Pminud(x86.X0, words.Plus(4*i))
+	l.MovqFrom(used, c.reg())
+	if l.SSE(x86.Psubq, c.reg(), x86.R(minusOneReg)); mask == 0 && !hit {
+		l.evict(c)
 	}
-	for _, order := range [...]uint8{0b01_00_11_10, 0b10_11_00_01} { // swap pairs, then neighbours
-		l.Pshufd(x86.X2, x86.X0, order)
-		l.Pminud(x86.X0, x86.R(x86.X2))
-	}
-	l.MovdFrom(ax(), x86.X0)
+}
+
+func (l *lowering) evict(c cache) {
+	again := l.Label()
+	l.Mov(x86.Qword, dx(), c.floor())
+	l.Bind(again)
+	l.Extend(x86.Dword, x86.CX, x86.Word, dx(), false)
+	l.Mov(x86.Dword, cx(), c.log().Indexed(x86.CX, 2))
+	l.Op(x86.Cmp, x86.Qword, dx(), c.used().Indexed(x86.CX, 3))
+	l.Lea(x86.Qword, x86.DX, x86.Mem(x86.DX, 1))
+	l.JumpIf(x86.NE, again)
+	l.Mov(x86.Qword, c.floor(), dx())
 }

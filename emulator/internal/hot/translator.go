@@ -185,6 +185,8 @@ func (t *Translator) Run(code Code) (handedBack bool) {
 		switch {
 		case s.Left <= 0, e.kind == pause:
 			return false
+		case e.kind == toCareful && s.Loose:
+			return t.graph.Missed(e.node) // then the instruction cannot begin again
 		case e.kind == handBack:
 			return true
 		}

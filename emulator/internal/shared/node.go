@@ -56,6 +56,9 @@ type Node struct {
 // LooksUpLine reports whether the node is a probe of a flash cache.
 func (n *Node) LooksUpLine() bool { return n.Kind == ProbeLine || n.Kind == ProbeDataLine }
 
+// Cache returns the index in [State.Caches] of the cache that a line probe asks.
+func (n *Node) Cache() int { return int(n.Kind - ProbeLine) }
+
 // A Kind is a kind of node.
 type Kind uint8
 
@@ -93,7 +96,7 @@ const (
 	// ProbeLine finds whether line Arg is in its cache, brings it in if not, and
 	// marks it as used.
 	ProbeLine
-	// ProbeDataLine is ProbeLine for line MaxLines + operand>>LastByte.
+	// ProbeDataLine is ProbeLine for line operand>>LastByte of the data cache.
 	ProbeDataLine
 )
 

@@ -1,6 +1,6 @@
 // Package shared lays out the memory that Go, the Unicorn hook and translated
 // code all work on: the registers, the cycle budget, the page tables, the
-// timing graph and the guest's own bytes. It holds no behaviour.
+// timing graph and the guest's own bytes. It holds no rules of timing.
 //
 // unicorn/shared.h mirrors these types, and a test there compares the two.
 package shared
@@ -21,7 +21,6 @@ const (
 	Pages     = 1 << (32 - PageBits)
 	JumpSlots = 1 << 12
 	MaxNodes  = 1 << 21
-	MaxLines  = 1 << 19
 	MaxLinks  = 1 << 19
 	MaxTrail  = 1 << 16
 )
@@ -53,6 +52,9 @@ type State struct {
 	// MayMask says that translated code may use PRIMASK and BASEPRI.
 	MayMask bool
 
+	// Loose says that the budget is no deadline, so translated code may stop short of it.
+	Loose bool
+
 	// Passed is where translated code notes the outcome of a condition.
 	Passed bool
 
@@ -71,7 +73,7 @@ type State struct {
 
 	Nodes [MaxNodes]Node
 
-	Caches Caches
+	Caches [2]Cache // of instructions, and of data
 
 	// Load, Store and Fetch hold, for each page, the window that an engine may
 	// use for that kind of access, or 0 if it must leave the access to Go.
@@ -85,25 +87,6 @@ type State struct {
 	// Links holds where each exit of translated code goes, so that joining two
 	// translations changes no code.
 	Links [MaxLinks]uintptr
-}
-
-// Slots is the number of slots for the lines of the flash caches. NoLine is what
-// an empty one holds.
-const (
-	Slots  = 1 << 8
-	NoLine = 2 * MaxLines
-)
-
-// Caches is the state of the flash caches. Lines of flash are numbered from 0
-// for the instruction cache, and from MaxLines for the data cache.
-type Caches struct {
-	// Used holds the Clock of each slot's last use, plus the slot's number. So the
-	// least of a set names the slot to evict.
-	Used  [Slots]uint32
-	Lines [Slots]uint32 // by slot
-
-	Clock uint32            // goes up by Slots at each use
-	Slots [NoLine + 4]uint8 // by line; 0 for one that is absent
 }
 
 // Masking times the stretches for which interrupts are masked.

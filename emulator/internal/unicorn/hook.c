@@ -75,12 +75,16 @@ static int probe_access(const engine *e, const node *n) {
     return window << 2 | misalign;
 }
 
-static int probe_line(caches *c, uint32_t line) {
-    uint8_t slot = c->slots[line];
-    if (slot == 0) {
+static int probe_line(cache *c, uint32_t line) {
+    uint32_t set = line & c->set_mask;
+    if (c->used[line] < c->floor[set]) {
         return UNSETTLED;
     }
-    c->used[slot] = (c->clock += SLOTS) | slot;
+    if (c->set_mask != 0 && c->used[line] != c->last[set]) {
+        c->floor[set] = c->last[set];
+    }
+    c->log[c->clock % LOG_SIZE] = line;
+    c->used[line] = c->last[set] = c->clock++;
     return 1;
 }
 
@@ -101,10 +105,10 @@ static const node *walk(const engine *e, const node *n) {
             outcome = operand(e, n) == 0;
             break;
         case PROBE_LINE:
-            outcome = probe_line(&s->caches, n->arg);
+            outcome = probe_line(&s->caches[0], n->arg);
             break;
         case PROBE_DATA_LINE:
-            outcome = probe_line(&s->caches, MAX_LINES + (operand(e, n) >> n->last_byte) % MAX_LINES);
+            outcome = probe_line(&s->caches[1], (operand(e, n) >> n->last_byte) % MAX_LINES);
             break;
         case GUARD_FETCH:
             outcome = !s->fetch[n->addr >> PAGE_BITS] || !s->fetch[(n->addr + n->last_byte) >> PAGE_BITS];

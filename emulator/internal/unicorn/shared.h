@@ -10,8 +10,10 @@ enum {
     PAGES = 1 << (32 - PAGE_BITS),
     JUMP_SLOTS = 1 << 12,
     MAX_NODES = 1 << 21,
-    MAX_LINES = 1 << 19,
-    SLOTS = 1 << 8,
+    MAX_LINES = 1 << 18,
+    MAX_SETS = 256,
+    MAX_WAYS = 256,
+    LOG_SIZE = 1 << 16,
     MAX_TRAIL = 1 << 16,
     NO_REG = 16,
 };
@@ -59,22 +61,25 @@ typedef struct {
 } node;
 
 typedef struct {
-    uint32_t used[SLOTS], lines[SLOTS], clock;
-    uint8_t slots[2 * MAX_LINES + 4];
-} caches;
+    uint64_t clock;
+    uint32_t set_mask;
+    uint64_t floor[MAX_SETS], last[MAX_SETS];
+    uint32_t log[LOG_SIZE];
+    uint64_t used[MAX_LINES + MAX_WAYS];
+} cache;
 
 typedef struct {
     registers regs;
     int64_t left;
     uint64_t instructions;
     uint32_t at, stack_floor;
-    bool fp_ready, pending, may_mask, passed, fp_live;
+    bool fp_ready, pending, may_mask, loose, passed, fp_live;
     uint32_t host_fp[2];
     bool following;
     uint32_t trail_len, trail[MAX_TRAIL];
     jump jumps[JUMP_SLOTS];
     node nodes[MAX_NODES];
-    caches caches;
+    cache caches[2];
     uint8_t load[PAGES], store[PAGES], fetch[PAGES];
     // The translator's tables follow.
 } state;

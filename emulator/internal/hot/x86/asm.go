@@ -26,7 +26,7 @@ const (
 	R14
 	R15
 
-	X0, X1, X2 Reg = 0, 1, 2
+	X0, X1 Reg = 0, 1
 )
 
 // A Size is the width of an operation, in bytes.

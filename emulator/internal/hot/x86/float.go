@@ -7,7 +7,9 @@ type SSE opcode
 // of a conversion or a MOVD.
 const (
 	Movss     SSE = 0xF30F10
-	Movups    SSE = 0x0F10
+	Movq      SSE = 0xF30F7E
+	Pcmpeqd   SSE = 0x660F76
+	Psubq     SSE = 0x660FFB
 	Sqrtss    SSE = 0xF30F51
 	Addss     SSE = 0xF30F58
 	Mulss     SSE = 0xF30F59
@@ -37,6 +39,9 @@ func (a *Asm) SSE(op SSE, dst Reg, src Operand) {
 // MovdFrom copies the low 32 bits of an XMM register to memory or to a general register.
 func (a *Asm) MovdFrom(dst Operand, src Reg) { a.encode(Dword, 0x660F7E, src, dst, false) }
 
+// MovqFrom copies the low 64 bits of an XMM register to memory.
+func (a *Asm) MovqFrom(dst Operand, src Reg) { a.encode(Dword, 0x660FD6, src, dst, false) }
+
 // An FMA is a fused multiply-add.
 type FMA uint8
 
@@ -49,22 +54,10 @@ const (
 )
 
 // FMA combines dst with the product of two singles, rounding once.
-func (a *Asm) FMA(op FMA, dst, factor Reg, other Operand) { a.vex(byte(op), dst, factor, other) }
-
-// Pminud keeps the lesser of each of four unsigned words.
-func (a *Asm) Pminud(dst Reg, src Operand) { a.vex(0x3B, dst, dst, src) }
-
-// Pshufd picks each of four words from src, by two bits of order.
-func (a *Asm) Pshufd(dst, src Reg, order uint8) {
-	a.encode(Dword, 0x660F70, dst, R(src), false)
-	a.bytes(order)
-}
-
-// vex emits a 128-bit instruction with prefix 66 from the map 0F38.
-func (a *Asm) vex(op byte, dst, first Reg, second Operand) {
+func (a *Asm) FMA(op FMA, dst, factor Reg, other Operand) {
 	const map0F38, prefix66 = 2, 1
-	a.bytes(0xC4, ^extension(dst, second)<<5|map0F38, ^byte(first)&0xF<<3|prefix66, op)
-	a.modRM(dst, second)
+	a.bytes(0xC4, ^extension(dst, other)<<5|map0F38, ^byte(factor)&0xF<<3|prefix66, byte(op))
+	a.modRM(dst, other)
 }
 
 // Ldmxcsr loads the SSE control and status register.
