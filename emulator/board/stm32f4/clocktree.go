@@ -111,8 +111,11 @@ func (c *crystal) hz(f *pllFactors) uint64 {
 		return given
 	}
 	if c.assumed == 0 {
-		reason := "the commonest"
-		if c.assumed = commonCrystal; f != nil {
+		reason := "as on a Nucleo or Discovery board"
+		if c.assumed = commonCrystal; c.chip.is(small) && c.chip.rcc.cr&crHSEBYP == 0 {
+			c.assumed, reason = blackPillCrystal, "as on a Black Pill"
+		}
+		if f != nil {
 			if hz, ok := f.likelyInput(c.chip.maxHz); ok {
 				c.assumed, reason = hz, fmt.Sprintf("which the PLL turns into %g MHz", float64(f.output(hz, f.p))/1e6)
 			}
@@ -122,8 +125,11 @@ func (c *crystal) hz(f *pllFactors) uint64 {
 	return c.assumed
 }
 
-// commonCrystal is what Nucleo and Discovery boards have.
-const commonCrystal = 8e6
+// What the best known boards have.
+const (
+	commonCrystal    = 8e6
+	blackPillCrystal = 25e6
+)
 
 // likelyInput returns the crystal that the factors were most likely chosen for.
 // It must keep the PLL and the core within the data sheet's limits. Then the signs
@@ -131,7 +137,7 @@ const commonCrystal = 8e6
 // the VCO, and a round speed.
 func (f pllFactors) likelyInput(maxHz uint64) (uint64, bool) {
 	const usbHz, popular = 48e6, 3
-	crystals := []uint64{commonCrystal, 25e6, 12e6, 16e6, 24e6, 20e6, 26e6, 10e6, 4e6}
+	crystals := []uint64{commonCrystal, blackPillCrystal, 12e6, 16e6, 24e6, 20e6, 26e6, 10e6, 4e6}
 	for _, sign := range []struct {
 		among []uint64
 		shows func(hz uint64) bool
