@@ -38,6 +38,14 @@ func endings() []ending {
 		{example: "nrf-endings", status: 125, stop: embsim.StopStuck, says: "finish, deadlock"},
 		{example: "nrf-lost-wake", status: 125, stop: embsim.StopStuck, says: "doorbell"},
 
+		// QEMU's STM32 has no clock tree. tests/stm32f4 looks at these more closely.
+		{example: "stm32-blinky", flags: "--for 10m", stop: embsim.StopFor, says: "blinking"},
+		{example: "stm32-tour", stop: embsim.StopFinished, says: "assuming a crystal of 8 MHz"},
+		{example: "stm32-tour", flags: "--crystal 4MHz", stop: embsim.StopFinished, says: "erased in 200 ms"},
+		{example: "stm32-station", status: 125, stop: embsim.StopStuck, says: "ready"},
+		{example: "stm32-endings", flags: "--timeout 1s", status: 124, stop: embsim.StopTimeout, says: "finish, deadlock"},
+		{example: "stm32-lost-wake", status: 125, stop: embsim.StopStuck, says: "heater"},
+
 		{example: "c-ticking", flags: "--for 35ms", stop: embsim.StopFor, says: "tick 3\n"},
 		{example: "c-ticking", flags: "--expect 7", stop: embsim.StopExpect, says: "tick 7"},
 		{example: "c-ticking", flags: "--for 35ms --expect 7", status: 1, stop: embsim.StopFor},
