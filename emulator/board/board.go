@@ -41,7 +41,7 @@ func All() []Entry {
 		{Board: mps2.AN385(), Models: mps2Models},
 		{Board: lm3s.EVB6965(), Chips: []string{"LM3S6965"}, Models: []string{"system control", "UART0-2", "Timer0-3", "GPIOA-G", "SSI0"}},
 		{Board: nrf52.NRF52840(), Chips: []string{"nRF52840_xxAA"}, Models: nrf52.Models()},
-		{Board: nrf52.NRF52832(), Chips: []string{"nRF52832_xxAA"}, Models: nrf52.Models()},
+		{Board: nrf52.NRF52832(), Chips: []string{"nRF52832_xxAA", "nRF52832_xxAB"}, Models: nrf52.Models(), Part: nrf52.NRF52832Part},
 	}
 	for _, line := range stm32f4.Lines() {
 		all = append(all, Entry{Board: line.Board, Chips: line.Parts, Models: line.Models, Part: line.Part})

@@ -1,6 +1,7 @@
 package examples
 
 import (
+	"bytes"
 	"errors"
 	"os"
 	"os/exec"
@@ -16,13 +17,14 @@ import (
 
 // cargo runs Cargo in an example package, whose runner is "embsim run". The
 // outcome has only standard output.
-func cargo(t *testing.T, pkg, line string) outcome {
+func cargo(t *testing.T, pkg, line string, input ...byte) outcome {
 	t.Helper()
 	testenv.Oracle(t, "cargo")
 	root, words := testenv.Root(t), strings.Fields(line)
 	cmd := exec.CommandContext(t.Context(), filepath.Join(root, "scripts", "cargo-cross"),
 		append([]string{"thumbv7em-none-eabihf", words[0], "--release"}, words[1:]...)...)
 	cmd.Dir, cmd.Stderr = filepath.Join(root, "firmware", "examples", "rust", pkg), t.Output()
+	cmd.Stdin = bytes.NewReader(input)
 	cmd.Env = append(cmd.Environ(), "PATH="+filepath.Dir(command(t))+string(os.PathListSeparator)+os.Getenv("PATH"))
 	out, err := cmd.Output()
 	if _, exited := errors.AsType[*exec.ExitError](err); err != nil && !exited {

@@ -17,7 +17,7 @@ const runs = 20
 // varied keeps examples that between them use all that could differ from run to
 // run: both schedulers, timers that pre-empt, input, files and a diagnosis.
 func varied(e example) bool {
-	return slices.Contains([]example{"blink", "preempt", "lost-wake", "c-rtos", "c-lm3s", "c-newlib", "c-hard-fault"}, e)
+	return slices.Contains([]example{"blink", "preempt", "lost-wake", "c-rtos", "c-lm3s", "c-newlib", "c-hard-fault", "nrf-tour"}, e)
 }
 
 // A record is all that a run gives.

@@ -42,7 +42,7 @@ func (c *chip) addController(n, id int) {
 	name := fmt.Sprint("SPIM", n)
 	layout := append(c.dmaLayout(),
 		word(regENABLE, 0xF, 0), word(busFREQUENCY, fullWord, 0x04000000), pinSelect(busPSEL).times(4, 4),
-		word(regRXD+dmaLIST, 3, 0).times(2, regTXD-regRXD))
+		word(regRXD+dmaLIST, 7, 0).times(2, regTXD-regRXD))
 	layout = append(layout, spimLayout()...)
 	if n < 2 {
 		name, layout = fmt.Sprint(name, "/TWIM", n), append(layout, twimLayout()...)

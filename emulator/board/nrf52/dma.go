@@ -35,7 +35,7 @@ func (b *buffer) left() uint32 { return b.count - b.done }
 func (b *block) latch(channel uint32) buffer {
 	buf := buffer{channel: channel, addr: *b.reg(channel + dmaPTR), count: *b.reg(channel + dmaMAXCNT)}
 	const arrayList = 1
-	if list, ok := b.registers.read(channel + dmaLIST); ok && list == arrayList {
+	if list, ok := b.read(channel + dmaLIST); ok && list == arrayList {
 		*b.reg(channel + dmaPTR) += buf.count
 	}
 	return buf

@@ -130,10 +130,12 @@ func (g *gpio) Read(offset uint32) (uint32, bool) {
 		p.each(p.connected, func(pad *pad) { in |= apb.Bits(pad.Level() == wiring.High, pad.bit) })
 		return in, true
 	}
-	if n, ok := index(offset, gpioPINCNF, 32, 4); ok && n < uint32(len(p.pads)) {
-		return p.pads[n].cnf | p.dir>>n&1*cnfOutput | ^p.connected>>n&1*cnfDisconnected, true
+	n, ok := index(offset, gpioPINCNF, 32, 4)
+	if !ok || n >= uint32(len(p.pads)) { // P1 has registers for more pins than it has
+		return apb.Bits(ok, cnfDisconnected), ok
 	}
-	return 0, false
+	pad := &p.pads[n]
+	return pad.cnf | apb.Bits(p.dir&pad.bit != 0, cnfOutput) | apb.Bits(p.connected&pad.bit == 0, cnfDisconnected), true
 }
 
 // Write implements [apb.Block].

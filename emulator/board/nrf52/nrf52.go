@@ -8,6 +8,7 @@ package nrf52
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/embsim/embsim/emulator"
 	"github.com/embsim/embsim/emulator/board/internal/apb"
@@ -49,8 +50,7 @@ type part struct {
 	variant, packaging uint32 // FICR.INFO
 	design, revision   uint32 // by which Nordic's start-up code finds the errata that apply
 
-	// In microseconds.
-	rcStart, wordWrite, pageErase, fullErase uint64
+	rcStart, wordWrite uint64 // in microseconds
 }
 
 func (p *part) is52840() bool { return p.number == 0x52840 }
@@ -59,8 +59,7 @@ func (p *part) is52840() bool { return p.number == 0x52840 }
 func NRF52840() emulator.Board {
 	p := &part{
 		number: 0x52840, flash: 1 << 20, ram: 256 << 10, irqs: 48, pins: 48, resetPin: 18, maxCount: 0xFFFF,
-		variant: 0x41414630, packaging: 0x2004, design: 8, revision: 5,
-		rcStart: 1000, wordWrite: 41, pageErase: 85_000, fullErase: 169_000,
+		variant: 0x41414630, packaging: 0x2004, design: 8, revision: 5, rcStart: 1000, wordWrite: 41,
 	}
 	return p.board(
 		lacking("USBD", 39), lacking("QSPI", 41),
@@ -70,13 +69,23 @@ func NRF52840() emulator.Board {
 }
 
 // NRF52832 returns the nRF52832-QFAA, of build code G.
-func NRF52832() emulator.Board {
-	p := &part{
-		number: 0x52832, flash: 512 << 10, ram: 64 << 10, irqs: 39, pins: 32, resetPin: 21, maxCount: 0xFF,
-		variant: 0x41414730, packaging: 0x2000, design: 6, revision: 7,
-		rcStart: 600, wordWrite: 68, pageErase: 85_000, fullErase: 169_000,
+func NRF52832() emulator.Board { return nrf52832().board() }
+
+// NRF52832Part returns the nRF52832 with half the memory, if name is probe-rs's for it.
+func NRF52832Part(name string) (emulator.Board, bool) {
+	if !strings.EqualFold(name, "nRF52832_xxAB") {
+		return emulator.Board{}, false
 	}
-	return p.board()
+	p := nrf52832()
+	p.flash, p.ram, p.variant = 256<<10, 32<<10, 0x41424730
+	return p.board(), true
+}
+
+func nrf52832() *part {
+	return &part{
+		number: 0x52832, flash: 512 << 10, ram: 64 << 10, irqs: 39, pins: 32, resetPin: 21, maxCount: 0xFF,
+		variant: 0x41414730, packaging: 0x2000, design: 6, revision: 7, rcStart: 600, wordWrite: 68,
+	}
 }
 
 // Models names the peripherals that both chips have here.

@@ -31,6 +31,9 @@ const (
 	eraseEnabled = 2
 )
 
+// In microseconds.
+const pageErase, fullErase = 85_000, 169_000
+
 // nvmc programs and erases the flash and the UICR, and owns the instruction cache.
 type nvmc struct {
 	block
@@ -76,7 +79,7 @@ func (n *nvmc) write(offset, value uint32) bool {
 	case nvmcERASEPAGE, nvmcERASEPCR0:
 		if erasing && page < n.flash {
 			n.erase(page, pageSize)
-			n.work(n.pageErase)
+			n.work(pageErase)
 		}
 	case nvmcERASEPAGEPARTIAL:
 		if erasing && page < n.flash && n.is52840() {
@@ -86,13 +89,13 @@ func (n *nvmc) write(offset, value uint32) bool {
 	case nvmcERASEUICR:
 		if erasing && value&1 != 0 {
 			n.erase(uicrBase, pageSize)
-			n.work(n.pageErase)
+			n.work(pageErase)
 		}
 	case nvmcERASEALL:
 		if erasing && value&1 != 0 {
 			n.erase(0, n.flash)
 			n.erase(uicrBase, pageSize)
-			n.work(n.fullErase)
+			n.work(fullErase)
 		}
 	case nvmcICACHECNF:
 		if value&1 == 0 {
@@ -114,7 +117,7 @@ func (n *nvmc) erase(addr, size uint32) {
 // erasePartly leaves a page as it was until the parts add up to a whole erase.
 func (n *nvmc) erasePartly(page uint32) {
 	duration := uint64(*n.reg(nvmcERASEPAGEPARTIALCFG)) * 1000
-	if n.partly[page] += duration; n.partly[page] >= n.pageErase {
+	if n.partly[page] += duration; n.partly[page] >= pageErase {
 		n.erase(page, pageSize)
 	}
 	n.work(duration)
