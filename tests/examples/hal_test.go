@@ -15,7 +15,6 @@ import (
 type rig struct {
 	tb testing.TB
 	*embsim.Simulation
-	*wiring.Wiring
 	output, log strings.Builder // output has bare log messages
 }
 
@@ -34,7 +33,6 @@ func newRig(tb testing.TB, e example, input, bound string) *rig {
 	r.Simulation, err = embsim.New(image, config)
 	r.check(err)
 	tb.Cleanup(func() { r.check(r.Close()) })
-	r.Wiring = r.Machine().Wiring()
 	return r
 }
 
