@@ -6,7 +6,6 @@ package table
 import (
 	"fmt"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/embsim/embsim/internal/terminal"
 )
@@ -62,14 +61,14 @@ func (t *Table) Render(palette terminal.Palette, indent string) string {
 	widths := make([]int, len(t.right))
 	for _, row := range t.rows {
 		for i, cell := range row {
-			widths[i] = max(widths[i], utf8.RuneCountInString(cell.Text))
+			widths[i] = max(widths[i], terminal.Width(cell.Text))
 		}
 	}
 	var out strings.Builder
 	for _, row := range t.rows {
 		var cells []string
 		for i, cell := range row {
-			text, padding := cell.Text, strings.Repeat(" ", widths[i]-utf8.RuneCountInString(cell.Text))
+			text, padding := cell.Text, strings.Repeat(" ", widths[i]-terminal.Width(cell.Text))
 			if cell.Style != "" && text != "" {
 				text = palette.Paint(cell.Style, text)
 			}

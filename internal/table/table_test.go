@@ -28,3 +28,13 @@ func TestColourTakesNoRoomAndTextIsSafe(t *testing.T) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
+
+func TestWideCharactersTakeTwoColumns(t *testing.T) {
+	rows := table.New("字段", ">大小")
+	rows.Row("state", 4)
+	rows.Row("（未用）", 96)
+	const want = "字段      大小\n" + "state        4\n" + "（未用）    96\n"
+	if got := rows.Render(terminal.Palette{}, ""); got != want {
+		t.Errorf("got:\n%swant:\n%s", got, want)
+	}
+}
