@@ -56,7 +56,8 @@ linters:
           files: ["${base-path}/memmap/budget/**", "!$test"]
           deny: [*root, *emulator, *executor]
         internal:
-          files: ["${base-path}/internal/**", "!$test"]
+          # The lessons run firmware as any client does.
+          files: ["${base-path}/internal/**", "!${base-path}/internal/demo/**", "!$test"]
           deny: [*root]
     errcheck:
       # Text for a person; a writer that must not lose it is checked when flushed or closed.

@@ -83,6 +83,9 @@ type Config struct {
 	// Debugger, if set, lets GDB control the run. It implies Measure.
 	Debugger *Debugger
 
+	// Report, if set, takes an HTML page of the run and of the RAM map, when the run ends.
+	Report io.Writer
+
 	// Measure adds to the Result its Tasks and Stats, and the calls
 	// that led to the stack's peak. It costs the host time, and no cycles.
 	Measure bool

@@ -72,6 +72,7 @@ func (s *Simulation) features() []func() error {
 		s.attachSleep,
 		s.attachCrystal,
 		s.attachListing,
+		s.attachReport,
 		s.attachDevices,
 	}
 }

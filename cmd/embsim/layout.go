@@ -9,14 +9,15 @@ import (
 	"github.com/embsim/embsim"
 	"github.com/embsim/embsim/firmware"
 	"github.com/embsim/embsim/internal/ramview"
+	"github.com/embsim/embsim/internal/report"
 	"github.com/embsim/embsim/internal/terminal"
 	"github.com/embsim/embsim/memmap/budget"
 )
 
 func newLayoutCommand() *cobra.Command {
 	var (
-		chip        string
-		asJSON, all bool
+		chip, reportPath string
+		asJSON, all      bool
 	)
 	cmd := &cobra.Command{
 		Use:   "layout FW.elf [TASK]",
@@ -33,31 +34,41 @@ not run, so it may be built for any architecture.`,
 			if err != nil {
 				return err
 			}
-			report, err := embsim.Layout(img, chip)
+			layout, err := embsim.Layout(img, chip)
 			if err != nil {
 				return err
 			}
 			out := cmd.OutOrStdout()
 			var pool *budget.Pool
 			if len(args) == 2 {
-				if pool, err = report.Task(args[1]); err != nil {
+				if pool, err = layout.Task(args[1]); err != nil {
+					return err
+				}
+			}
+			if reportPath != "" {
+				page := &report.Page{Firmware: img.Name, Layout: layout}
+				if pool != nil {
+					page.Task = pool.Task
+				}
+				if err := writeReport(cmd, reportPath, args[0], page); err != nil {
 					return err
 				}
 			}
 			switch {
 			case asJSON && pool != nil:
-				return printJSON(out, report.Only(pool))
+				return printJSON(out, layout.Only(pool))
 			case asJSON:
-				return printJSON(out, report)
+				return printJSON(out, layout)
 			case pool != nil:
-				return printText(out, ramview.Task(terminal.PaletteFor(out), report, pool, all))
+				return printText(out, ramview.Task(terminal.PaletteFor(out), layout, pool, all))
 			}
-			return printText(out, ramview.Layout(terminal.PaletteFor(out), report, all))
+			return printText(out, ramview.Layout(terminal.PaletteFor(out), layout, all))
 		},
 	}
 	cmd.Flags().StringVar(&chip, "chip", "", "the board or chip `NAME`, for the sizes that the ELF does not give (default: inferred)")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 	cmd.Flags().BoolVar(&all, "all", false, "list every static and finding, and open nested futures at every await")
+	cmd.Flags().StringVar(&reportPath, "report", "", "also write a map that opens from region to field to an HTML `FILE`")
 	return cmd
 }
 

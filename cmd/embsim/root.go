@@ -28,6 +28,7 @@ func newRootCommand() *cobra.Command {
 	root.AddCommand(newExploreCommand())
 	root.AddCommand(newVersionCommand())
 	root.AddCommand(newLayoutCommand(), newDiffCommand(), newCheckCommand(), newExplainCommand())
+	root.AddCommand(newDemoCommand())
 	return root
 }
 

@@ -30,6 +30,7 @@ type runOptions struct {
 
 	listingPath string
 	gdbAddress  string
+	reportPath  string
 }
 
 func newRunCommand() *cobra.Command {
@@ -67,6 +68,7 @@ tests of an embedded-test binary with libtest's flags and filters.`,
 		"auto", "realtime", "max")
 	f.BoolVar(&o.config.Stats, "stats", false, "show where the cycles went, by task and interrupt, and what each task awaits")
 	f.StringVar(&o.jsonPath, "json", "", "write the result to `FILE`")
+	f.StringVar(&o.reportPath, "report", "", "write a timeline, each event's slots and queues, and the RAM map to an HTML `FILE`")
 	f.StringVar(&o.listingPath, "instructions", "", "write each executed instruction, its cycles and its stalls to `FILE`")
 	addPinFlags(cmd, &o.config.Pins, &o.vcdPath)
 	addGDBFlag(cmd, &o.gdbAddress)
@@ -109,6 +111,7 @@ func (o *runOptions) runImage(cmd *cobra.Command, args []string, image *firmware
 	defer results.discard()
 	jsonFile := results.create(o.jsonPath)
 	config.Measure = jsonFile != nil
+	config.Report = results.create(o.reportPath)
 	config.Instructions = results.create(o.listingPath)
 	config.Pins.VCD = results.create(o.vcdPath)
 	if results.err != nil {

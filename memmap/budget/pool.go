@@ -36,17 +36,18 @@ type Arena struct {
 // A Pool is the memory of one task: PoolSize slots, each with a header, a
 // future and padding.
 type Pool struct {
-	Task       string  `json:"task"`
-	Address    *uint64 `json:"address"` // nil in an arena
-	Size       *uint64 `json:"size"`
-	Section    string  `json:"section"`
-	PoolSize   *uint64 `json:"pool_size"`
-	SlotSize   *uint64 `json:"slot_size"`
-	HeaderSize *uint64 `json:"header_size"`
-	FutureSize *uint64 `json:"future_size"`
-	Padding    *uint64 `json:"padding"`
-	Future     *int    `json:"future"` // an index into [Report.Futures]
-	Awaits     []Await `json:"awaits"` // those of Future; nil if unknown
+	Task         string  `json:"task"`
+	Address      *uint64 `json:"address"` // nil in an arena
+	Size         *uint64 `json:"size"`
+	Section      string  `json:"section"`
+	PoolSize     *uint64 `json:"pool_size"`
+	SlotSize     *uint64 `json:"slot_size"`
+	HeaderSize   *uint64 `json:"header_size"`
+	FutureSize   *uint64 `json:"future_size"`
+	FutureOffset *uint64 `json:"future_offset"` // in a slot
+	Padding      *uint64 `json:"padding"`
+	Future       *int    `json:"future"` // an index into [Report.Futures]
+	Awaits       []Await `json:"awaits"` // those of Future; nil if unknown
 }
 
 // Name returns the task's path as its author would write it: app::main, where
@@ -138,6 +139,7 @@ func (r *Report) addTasks(img *firmware.Image, program *embassy.Program) error {
 		}
 		if slot := p.Slot; slot != nil && program.Header != nil {
 			pool.FutureSize, pool.Padding = new(slot.Future.Size), new(slot.Size-program.Header.Size-slot.Future.Size)
+			pool.FutureOffset = new(slot.FutureOffset)
 			pool.Future = new(futures.add(slot.Future))
 			pool.Awaits = r.Futures[*pool.Future].Awaits
 		}

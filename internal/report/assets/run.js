@@ -1,0 +1,102 @@
+// The run: a timeline, a cursor that steps through it, and the machine at the cursor.
+
+/**
+ * @param {Recording} run
+ * @param {Pool[]} pools
+ * @returns {View}
+ */
+function runView(run, pools) {
+  const replay = new Replay(run);
+  const last = run.steps.length - 1;
+  const timeline = new Timeline(replay, go);
+  const slider = h("input", { type: "range", min: 0, max: last, "aria-label": say("Event"), input: () => go(slider.valueAsNumber) });
+  const now = h("div", { class: "now", "aria-live": "polite" });
+  const axes = h("div", { class: "choice" });
+  const panels = h("div", { class: "panels" });
+  let at = 0;
+  let selected = replay.tasks[0];
+
+  /** @param {number} step */
+  function go(step) {
+    at = clamp(step, 0, last);
+    const { subject, changes = [] } = run.steps[at];
+    selected = run.lanes[subject].kind === "task" ? subject : changes[0]?.lane ?? selected;
+    draw();
+  }
+
+  /**
+   * Goes to the nearest event of the selected slot.
+   * @param {1 | -1} direction
+   */
+  function follow(direction) {
+    let step = at + direction;
+    while (run.steps[step] && run.steps[step].subject !== selected) step += direction;
+    if (run.steps[step]) go(step);
+  }
+
+  /** @param {number} lane */
+  function select(lane) {
+    selected = lane;
+    draw();
+  }
+
+  /** @param {boolean} timed */
+  function useAxis(timed) {
+    timeline.useAxis(timed);
+    draw();
+  }
+
+  function draw() {
+    const { cycle, time } = run.steps[at];
+    slider.valueAsNumber = at;
+    timeline.show(at);
+    fill(axes, ...[false, true].map((timed) => h("button", {
+      type: "button", "data-key": `axis-${timed}`, "aria-pressed": String(timed === timeline.axis.timed), click: () => useAxis(timed),
+      title: say(timed ? "Widths are to scale (T)" : "Every event has the same width (T)"),
+    }, say(timed ? "By time" : "By event"))));
+    fill(now,
+      h("strong", {}, replay.sentence(at)),
+      h("span", {}, say("event {0} of {1} · cycle {2} · {3}", count(replay.number(at)), count(run.events), count(cycle), duration(time, 1))));
+    const tasks = replay.tasks.length > 0;
+    fill(panels,
+      tasks && h("div", {}, slotsPanel(replay, pools, at, selected, select), run.header.length > 0 && queuesPanel(replay, at)),
+      h("div", {}, tasks && headerPanel(replay, at, selected), outputPanel(replay, at, go)));
+  }
+
+  const keys = {
+    Home: () => go(0), End: () => go(last),
+    ArrowLeft: () => go(at - 1), ArrowRight: () => go(at + 1),
+    PageUp: () => go(at - 1), PageDown: () => go(at + 1),
+    "Shift+ArrowLeft": () => follow(-1), "Shift+ArrowRight": () => follow(1),
+    "+": () => timeline.zoom(2), "=": () => timeline.zoom(2), "-": () => timeline.zoom(1 / 2), 0: () => timeline.zoom(0),
+    t: () => useAxis(!timeline.axis.timed),
+  };
+  const legend = [["task", "running"], ["queued", "queued"], ["waiting", "waiting"], ["exception", "handler"]]
+    .map(([colour, label]) => h("span", {}, h("i", { class: colour }), say(label)));
+  const element = h("div", { class: "run" },
+    run.outcome.diagnosis && h("p", { class: "notice bad" }, run.outcome.diagnosis),
+    replay.gap >= 0 && h("p", { class: "notice" }, say(
+      "This run is summarised. You can step through the first {0} and the last {1} of its {2} events. Between them, on a tinted ground, a bar's thickness is its share of each {3}.",
+      count(replay.gap), count(last - replay.gap), count(run.events), duration(run.bucket))),
+    h("section", { class: "card" },
+      h("div", { class: "toolbar" },
+        h("h2", {}, say("Timeline")),
+        h("div", { class: "legend" }, ...legend, h("span", {}, `↓ ${say("spawn or wake")}`), h("span", {}, `○ ${say("output or pin")}`)),
+        axes,
+        h("div", { class: "choice" },
+          button("−", say("Zoom out (−)"), keys["-"]), button("+", say("Zoom in (+, or Ctrl and the wheel)"), keys["+"]),
+          button(say("All"), say("Show the whole run (0)"), keys[0]))),
+      h("div", { class: "lanes" }, timeline.canvas)),
+    h("section", { class: "card stepper" },
+      h("div", { class: "choice" },
+        button("⇤", say("First event (Home)"), keys.Home), button("←", say("Previous event (←)"), keys.ArrowLeft),
+        button("→", say("Next event (→)"), keys.ArrowRight), button("⇥", say("Last event (End)"), keys.End)),
+      now, slider),
+    panels,
+    h("p", { class: "hint" }, say("← → step · Shift with them follows the selected slot · + − zoom · drag the timeline to move it")));
+
+  // A failure is best understood from its end.
+  at = run.outcome.exitCode ? last : 0;
+  const setPlace = (/** @type {number} */ n) => go(lastPassing(last + 1, (i) => replay.number(i) <= n));
+  return { element, draw, keys, place: { get: () => replay.number(at), set: setPlace } };
+}

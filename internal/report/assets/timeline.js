@@ -1,0 +1,233 @@
+// The timeline: a lane for each thing that can have the core, drawn on a canvas.
+
+class Timeline {
+  /**
+   * @param {Replay} replay
+   * @param {(step: number) => void} pick called when the reader clicks a step
+   */
+  constructor(replay, pick) {
+    this.replay = replay;
+    this.axis = new Axis(replay, replay.gap >= 0);
+    this.cursor = 0;
+    this.rows = new Map(replay.order.map((lane, row) => [lane, row]));
+    this.canvas = h("canvas", { role: "img", "aria-label": say("Timeline") });
+    this.pen = /** @type {CanvasRenderingContext2D} */ (this.canvas.getContext("2d"));
+    // Sizes in CSS pixels, which measure sets.
+    this.em = this.left = this.width = this.top = this.rowHeight = this.height = 0;
+    /** @type {(name: string) => string} */
+    this.colour = () => "";
+    this.listen(pick);
+  }
+
+  /** @param {(step: number) => void} pick */
+  listen(pick) {
+    const { canvas } = this;
+    const positionOf = (/** @type {MouseEvent} */ e) => this.axis.start + ((e.offsetX - this.left) / this.width) * this.axis.span;
+    /** @type {{x: number, start: number, moved: boolean} | null} */
+    let drag = null;
+    canvas.addEventListener("pointerdown", (e) => {
+      drag = { x: e.clientX, start: this.axis.start, moved: false };
+      canvas.setPointerCapture(e.pointerId);
+    });
+    canvas.addEventListener("pointermove", (e) => {
+      canvas.title = visible(this.replay.sentence(this.axis.nearest(positionOf(e))));
+      if (!drag || !(drag.moved ||= Math.abs(e.clientX - drag.x) > 3)) return;
+      this.axis.moveTo(drag.start - ((e.clientX - drag.x) / this.width) * this.axis.span);
+      this.draw();
+    });
+    canvas.addEventListener("pointerup", (e) => {
+      if (drag && !drag.moved) pick(this.axis.nearest(positionOf(e)));
+    });
+    canvas.addEventListener("lostpointercapture", () => (drag = null));
+    // A plain wheel keeps scrolling the page. A pinch arrives as a wheel with Ctrl.
+    canvas.addEventListener("wheel", (e) => {
+      if (e.ctrlKey || e.metaKey) this.axis.zoom(Math.exp(-clamp(e.deltaY, -40, 40) / 100), positionOf(e));
+      else if (Math.abs(e.deltaX) > Math.abs(e.deltaY)) this.axis.moveTo(this.axis.start + (e.deltaX / this.width) * this.axis.span);
+      else return;
+      e.preventDefault();
+      this.draw();
+    }, { passive: false });
+  }
+
+  /** @param {number} step */
+  show(step) {
+    this.cursor = step;
+    this.axis.reveal(step);
+    this.draw();
+  }
+
+  /** @param {number} factor */
+  zoom(factor) {
+    this.axis.zoom(factor, this.axis.position(this.cursor));
+    this.draw();
+  }
+
+  /** @param {boolean} timed */
+  useAxis(timed) {
+    this.axis = new Axis(this.replay, timed);
+    this.show(this.cursor);
+  }
+
+  /** @param {number} position */
+  x(position) {
+    return clamp(this.left + ((position - this.axis.start) / this.axis.span) * this.width, -100, this.left + this.width + 100);
+  }
+
+  /** @param {number} step */
+  stepX(step) {
+    return this.x(this.axis.position(step));
+  }
+
+  /**
+   * Returns the middle of a lane.
+   * @param {number} lane
+   */
+  y(lane) {
+    return this.top + ((this.rows.get(lane) ?? 0) + 0.5) * this.rowHeight;
+  }
+
+  measure() {
+    const { canvas, pen, replay } = this;
+    const style = getComputedStyle(canvas);
+    const tallest = 8000; // browsers refuse a much larger canvas
+    this.colour = (name) => style.getPropertyValue(`--${name}`);
+    this.em = parseFloat(style.fontSize);
+    this.top = 1.7 * this.em;
+    this.rowHeight = Math.min(1.75 * this.em, tallest / replay.order.length);
+    this.height = this.top + replay.order.length * this.rowHeight;
+    canvas.style.height = `${this.height}px`;
+    canvas.width = canvas.clientWidth * devicePixelRatio;
+    canvas.height = this.height * devicePixelRatio;
+    pen.scale(devicePixelRatio, devicePixelRatio);
+    pen.font = `${this.em}px ${style.fontFamily}`;
+    pen.textBaseline = "middle";
+    const widest = Math.max(...replay.order.map((lane) => pen.measureText(visible(replay.name(lane))).width));
+    this.left = Math.min(widest + 1.5 * this.em, canvas.clientWidth / 3);
+    this.width = Math.max(1, canvas.clientWidth - this.left - this.em / 2);
+  }
+
+  draw() {
+    const { pen, axis } = this;
+    this.measure();
+    this.drawLabels();
+    pen.beginPath();
+    pen.rect(this.left - this.em / 2, 0, this.width + this.em, this.height);
+    pen.clip();
+    const [first, last] = [axis.stepAt(axis.start - 1), axis.stepAt(axis.start + axis.span)];
+    this.drawWaits();
+    for (let step = first; step <= last; step++) this.drawSpan(step);
+    this.drawGap();
+    if (last - first < this.width / 4) for (let step = first; step <= last; step++) this.drawMark(step);
+
+    const x = this.stepX(this.cursor);
+    pen.fillStyle = this.colour("cursor");
+    pen.fillRect(x - 1, this.top - 2, 2, this.height);
+    this.triangle(x, this.top + 3, 1.3);
+  }
+
+  drawLabels() {
+    const { pen, replay, em } = this;
+    for (const [lane, row] of this.rows) {
+      pen.fillStyle = this.colour("wash");
+      if (row % 2 === 0) pen.fillRect(0, this.y(lane) - this.rowHeight / 2, this.canvas.clientWidth, this.rowHeight);
+      pen.fillStyle = this.colour(replay.run.lanes[lane].kind === "task" ? "text" : "muted");
+      let label = visible(replay.name(lane));
+      while (label.length > 2 && pen.measureText(label).width > this.left - em) label = `…${label.slice(2)}`;
+      pen.fillText(label, em / 3, this.y(lane));
+    }
+    for (const { at, label } of this.axis.ticks(Math.max(1, this.width / (8 * em)))) {
+      pen.fillStyle = this.colour("line");
+      pen.fillRect(Math.round(this.x(at)), em / 4, 1, this.height);
+      pen.fillStyle = this.colour("muted");
+      if (this.x(at) + pen.measureText(label).width < this.left + this.width) pen.fillText(label, this.x(at) + em / 3, em * 0.7);
+    }
+  }
+
+  /**
+   * @param {number} lane
+   * @param {number} from
+   * @param {number} to
+   * @param {number} thickness as a share of the lane
+   */
+  bar(lane, from, to, thickness) {
+    const height = Math.max(1.5, thickness * this.rowHeight);
+    this.pen.fillRect(Math.round(from), this.y(lane) - height / 2, Math.max(2, Math.round(to) - Math.round(from)), height);
+  }
+
+  /** Draws the times in which tasks are alive but do not have the core. */
+  drawWaits() {
+    const [queued, waiting] = [this.colour("queued"), this.colour("waiting")];
+    for (const lane of this.replay.tasks) {
+      this.replay.histories[lane].forEach(({ step, state }, i, history) => {
+        if (!state.queued && !state.live) return;
+        this.pen.fillStyle = state.queued ? queued : waiting;
+        this.bar(lane, this.stepX(step), this.stepX(history[i + 1]?.step ?? this.replay.steps.length), state.queued ? 0.26 : 0.08);
+      });
+    }
+  }
+
+  /** @param {number} step */
+  drawSpan(step) {
+    const lane = this.replay.steps[step].in;
+    this.pen.fillStyle = this.colour(this.replay.run.lanes[lane].kind);
+    this.bar(lane, this.stepX(step), this.stepX(step + 1), 0.62);
+  }
+
+  /** Covers what was left out with each lane's share of the core, bucket by bucket. */
+  drawGap() {
+    const { pen, replay: { gap, run } } = this;
+    if (gap < 0) return;
+    const [from, to] = [this.stepX(gap - 1), this.stepX(gap)];
+    pen.save();
+    pen.beginPath();
+    pen.rect(from, this.top, to - from, this.height);
+    pen.clip();
+    pen.fillStyle = this.colour("summary");
+    pen.fillRect(from, this.top, to - from, this.height);
+    run.lanes.forEach(({ kind, busy }, lane) => {
+      pen.fillStyle = this.colour(kind);
+      busy.forEach((time, i) => {
+        if (!time || !this.axis.timed) return;
+        this.bar(lane, Math.floor(this.x(i * run.bucket)), Math.ceil(this.x((i + 1) * run.bucket)), (0.62 * time) / run.bucket);
+      });
+    });
+    pen.restore();
+  }
+
+  /**
+   * Draws an arrow from the task or handler that queues a task, or a dot for a line of output.
+   * @param {number} index
+   */
+  drawMark(index) {
+    const { pen } = this;
+    const step = this.replay.steps[index];
+    const [x, from, to] = [this.stepX(index), this.y(step.in), this.y(step.subject)];
+    pen.fillStyle = pen.strokeStyle = this.colour("text");
+    if (step.kind === "log" || step.kind === "pin") {
+      pen.fillStyle = this.colour("surface");
+      pen.beginPath();
+      pen.arc(x, from, this.em / 4, 0, 2 * Math.PI);
+      pen.fill();
+      pen.stroke();
+    } else if (step.kind === "spawn" || step.kind === "wake") {
+      const direction = to >= from ? 1 : -1;
+      pen.fillRect(x - 0.5, from, 1, to - from);
+      this.triangle(x, to, direction);
+    }
+  }
+
+  /**
+   * @param {number} x
+   * @param {number} tip
+   * @param {number} size negative to point upwards
+   */
+  triangle(x, tip, size) {
+    const { pen } = this;
+    const side = (size * this.em) / 2;
+    pen.beginPath();
+    pen.moveTo(x, tip);
+    pen.lineTo(x - side / 1.8, tip - side);
+    pen.lineTo(x + side / 1.8, tip - side);
+    pen.fill();
+  }
+}
