@@ -75,11 +75,11 @@ func (b stm32) padNamed(name string) *wiring.Pin {
 	return pin
 }
 
-// alternate switches pin n of a port to an alternate function.
-func (b stm32) alternate(port, n, af uint32) {
-	afr := port + 0x20 + n/8*4
+// alternate switches pin n of port A to an alternate function.
+func (b stm32) alternate(n, af uint32) {
+	afr := stmGPIOA + 0x20 + n/8*4
 	b.write(afr, b.get(afr)|af<<(n%8*4))
-	b.write(port, b.get(port)|2<<(2*n))
+	b.write(stmGPIOA, b.get(stmGPIOA)|2<<(2*n))
 }
 
 // edgesOf records the cycles from now at which a pin changes.
@@ -203,7 +203,7 @@ func TestSTM32ClockTree(t *testing.T) {
 func TestSTM32ClockOutput(t *testing.T) {
 	b := newSTM32(t)
 	b.write(stmRCC+8, 6<<24) // MCO1 is HSI/4
-	b.alternate(stmGPIOA, 8, 0)
+	b.alternate(8, 0)
 	edges := b.edgesOf("PA8")
 	b.wait(7)
 	b.same("PA8", *edges, []uint64{2, 4, 6})

@@ -76,8 +76,8 @@ func TestSTM32TimerOutputs(t *testing.T) {
 		{"without MOE", 0x01, 6, 5, 0, nil, nil},
 	} {
 		b := newSTM32(t)
-		b.alternate(stmGPIOA, 8, 1)
-		b.alternate(stmGPIOA, 7, 1)
+		b.alternate(8, 1)
+		b.alternate(7, 1)
 		b.set(stmTIM1, timARR, 9, timCCR1, 3, timCCMR1, tc.mode<<4, timCCER, tc.ccer, timBDTR, tc.bdtr)
 		b.wait(100)
 		main, inverse := b.edgesOf("PA8"), b.edgesOf("PA7")
@@ -117,8 +117,8 @@ func TestSTM32TimerIsTheSameWatchedOrNot(t *testing.T) {
 	rapid.Check(t, func(r *rapid.T) {
 		for _, b := range []stm32{lazy, eager} {
 			b.write(stmRCC+0x24, 1, 0)
-			b.alternate(stmGPIOA, 8, 1)
-			b.alternate(stmGPIOA, 7, 1)
+			b.alternate(8, 1)
+			b.alternate(7, 1)
 			b.set(stmTIM1, timARR, 5, timCCR1, 2, timCCMR1, 0x68, timCCER, 5, timBDTR, 0x8001, timCR1, 1)
 		}
 		for range 30 {
@@ -137,7 +137,7 @@ func TestSTM32TimerIsTheSameWatchedOrNot(t *testing.T) {
 
 func TestSTM32TimerWakesOnlyForItsInterrupts(t *testing.T) {
 	b := newSTM32(t)
-	b.alternate(stmGPIOA, 8, 1)
+	b.alternate(8, 1)
 	b.set(stmTIM1, timARR, 99, timCCR1, 30, timCCMR1, 0x60, timCCER, 1, timBDTR, 0x8000, timCR1, 1)
 	if next, ok := b.NextEvent(); ok {
 		t.Errorf("PWM that nobody watches has an event at %v", next)
@@ -154,7 +154,7 @@ func TestSTM32TimerWakesOnlyForItsInterrupts(t *testing.T) {
 // RM0090, 18.3.6: PWM input mode.
 func TestSTM32TimerMeasuresPulses(t *testing.T) {
 	b := newSTM32(t)
-	b.alternate(stmGPIOA, 6, 2)
+	b.alternate(6, 2)
 	b.set(stmTIM3, timCCMR1, 0x0201, timCCER, 0x31, timSMCR, 0x54, timCR1, 1)
 	for range 2 {
 		b.wait(70)
@@ -172,8 +172,8 @@ func TestSTM32TimerMeasuresPulses(t *testing.T) {
 func TestSTM32TimerCountsAnEncoder(t *testing.T) {
 	for mode, want := range map[uint32]uint32{1: 2, 2: 2, 3: 4} {
 		b := newSTM32(t)
-		b.alternate(stmGPIOA, 6, 2)
-		b.alternate(stmGPIOA, 7, 2)
+		b.alternate(6, 2)
+		b.alternate(7, 2)
 		b.set(stmTIM3, timCCMR1, 0x0101, timSMCR, mode, timCR1, 1)
 		turn := func(first, second string) {
 			for _, level := range []wiring.Level{wiring.High, wiring.Low} {
@@ -206,7 +206,7 @@ func TestSTM32TimersInAChain(t *testing.T) {
 func TestSTM32TimerLoadsItselfByDMA(t *testing.T) {
 	b := newSTM32(t)
 	b.set(stmSRAM, 0, 199, 4, 0, 8, 60, 12, 99, 16, 0, 20, 0)
-	b.alternate(stmGPIOA, 8, 1)
+	b.alternate(8, 1)
 	b.set(stmDMA2+dmaStream(5), dmaPAR, stmTIM1+timDMAR, dmaM0AR, stmSRAM, dmaNDTR, 6, dmaCR, 6<<25|0x5441)
 	b.set(stmTIM1, timARR, 99, timCCR1, 10, timCCMR1, 0x68, timCCER, 1, timBDTR, 0x8000, timEGR, 1)
 	b.set(stmTIM1, timDCR, 2<<8|timARR/4, timDIER, 1<<8) // bursts to ARR, RCR and CCR1

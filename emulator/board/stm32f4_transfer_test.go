@@ -113,7 +113,7 @@ func (l *busLog) Exchange(b byte) byte {
 func TestSTM32SPI(t *testing.T) {
 	const sr, dr = stmSPI1 + 8, stmSPI1 + 12
 	b, device := newSTM32(t), &busLog{}
-	b.alternate(stmGPIOA, 4, 5)
+	b.alternate(4, 5)
 	if err := b.Wiring().AttachSPI("SPI1", "PA4", device); err != nil {
 		t.Fatal(err)
 	}

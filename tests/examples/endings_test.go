@@ -38,7 +38,7 @@ func endings() []ending {
 		{example: "nrf-endings", status: 125, stop: embsim.StopStuck, says: "finish, deadlock"},
 		{example: "nrf-lost-wake", status: 125, stop: embsim.StopStuck, says: "doorbell"},
 
-		// QEMU's STM32 has no clock tree. tests/stm32f4 looks at these more closely.
+		// QEMU's STM32 has no clock tree. stm32f4_test.go looks at these more closely.
 		{example: "stm32-blinky", flags: "--for 10m", stop: embsim.StopFor, says: "blinking"},
 		{example: "stm32-tour", stop: embsim.StopFinished, says: "assuming a crystal of 8 MHz"},
 		{example: "stm32-tour", flags: "--crystal 4MHz", stop: embsim.StopFinished, says: "erased in 200 ms"},

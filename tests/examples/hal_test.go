@@ -1,6 +1,7 @@
 package examples
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -75,27 +76,63 @@ func (r *rig) run(stop embsim.Stop, status int) *embsim.Result {
 	return result
 }
 
-// A blinker toggles a pin every 300 ms, which Embassy rounds up to 9831 ticks of 32768 Hz.
-type blinker struct {
-	example example
-	led     string
+// A chatter is a device on either kind of bus. It records what it is told, and
+// answers from a script.
+type chatter struct {
+	heard   []string
+	answers []byte
 }
 
-func blinkers() []blinker { return []blinker{{"nrf-blinky", "P0.13"}} }
+func (c *chatter) note(what ...any) bool {
+	c.heard = append(c.heard, strings.TrimSpace(fmt.Sprintln(what...)))
+	return true
+}
 
-// In an hour, the time driver's counter overflows several times.
+func (c *chatter) Start(read bool) bool { return c.note("start, reading:", read) }
+func (c *chatter) Write(b byte) bool    { return c.note(b) }
+func (c *chatter) Stop()                { c.note("stop") }
+func (c *chatter) Select(selected bool) { c.note("selected:", selected) }
+
+func (c *chatter) Read() (b byte) {
+	b, c.answers = c.answers[0], c.answers[1:]
+	return b
+}
+
+func (c *chatter) Exchange(b byte) byte {
+	c.note(b)
+	return c.Read()
+}
+
+func (c *chatter) heardTwice(t *testing.T, want string) {
+	t.Helper()
+	if got := strings.Join(c.heard, "; ") + "; "; got != want+want {
+		t.Errorf("a device heard %q, want twice %q", got, want)
+	}
+}
+
+// A blinker toggles a pin every 300 ms, which Embassy rounds up to ticks of its time driver.
+type blinker struct {
+	example   example
+	led       string
+	ticks, hz time.Duration
+}
+
+func blinkers() []blinker {
+	return []blinker{{"nrf-blinky", "P0.13", 9831, 32768}, {"stm32-blinky", "PB7", 300_000, 1_000_000}}
+}
+
+// In an hour, the time driver's counter overflows: 7 times on the nRF52, and 54,931 on the STM32.
 func TestBlinkersKeepTimeAcrossOverflows(t *testing.T) {
-	const ticks, hz = 9831, 32768
 	for _, b := range blinkers() {
 		r := newRig(t, b.example, "", "1h")
 		edges := r.edges(b.led)
 		r.run(embsim.StopFor, 0)
-		if want := 3600 * hz / ticks; len(*edges) != want {
+		if want := int((3600*b.hz - 1) / b.ticks); len(*edges) != want {
 			t.Fatalf("%s toggles %d times, want %d", b.example, len(*edges), want)
 		}
 		for i, got := range *edges {
 			// The handler takes a little longer when it meets an overflow.
-			if want := (*edges)[0] + time.Duration(i)*ticks*time.Second/hz; (got - want).Abs() > 10*time.Microsecond {
+			if want := (*edges)[0] + time.Duration(i)*b.ticks*time.Second/b.hz; (got - want).Abs() > 10*time.Microsecond {
 				t.Fatalf("%s: toggle %d is at %v, want %v", b.example, i, got, want)
 			}
 		}
@@ -109,6 +146,34 @@ func BenchmarkAnHourOfBlinking(b *testing.B) {
 				newRig(b, blinker.example, "", "1h").run(embsim.StopFor, 0)
 			}
 		})
+	}
+}
+
+func TestEndingsOnAHAL(t *testing.T) {
+	for _, want := range []struct {
+		example example
+		key     string
+		stop    embsim.Stop
+		status  int
+		says    string
+		by      time.Duration // the time driver would go on for ever
+	}{
+		{"nrf-endings", "f", embsim.StopFinished, 0, "all tasks have ended", 20 * time.Millisecond},
+		{"nrf-endings", "d", embsim.StopStuck, 125, "nothing can wake", 20 * time.Millisecond},
+		{"nrf-endings", "p", embsim.StopPanic, 134, "nrf-endings.rs:36", time.Minute},
+		{"nrf-endings", "w", embsim.StopWatchdog, 134, "the watchdog reset the chip", 3720 * time.Millisecond},
+		{"nrf-endings", "r", embsim.StopStuck, 125, "waiting for RADIO", time.Hour},
+
+		{"stm32-endings", "f", embsim.StopFinished, 0, "all tasks have ended", 20 * time.Millisecond},
+		{"stm32-endings", "d", embsim.StopStuck, 125, "nothing can wake", 20 * time.Millisecond},
+		{"stm32-endings", "p", embsim.StopPanic, 134, "the handler reset the chip", time.Minute},
+		{"stm32-endings", "w", embsim.StopWatchdog, 134, "the watchdog reset the chip", 3720 * time.Millisecond},
+		{"stm32-endings", "c", embsim.StopStuck, 125, "waiting for CAN1", time.Hour},
+	} {
+		r := newRig(t, want.example, want.key, "")
+		if result := r.run(want.stop, want.status); result.Time > want.by || !strings.Contains(r.log.String(), want.says) {
+			t.Errorf("%s, %s: want %q by %v, got this at %v:\n%s", want.example, want.key, want.says, want.by, result.Time, &r.log)
+		}
 	}
 }
 
@@ -128,6 +193,9 @@ func TestCargoRunsFirmwareOnAHAL(t *testing.T) {
 		{"nrf52840", "nrf-station", "\nq", 0, []string{"no thermometer", "flash: [00, 00, 00]", "battery: 0 mV", "goodbye\n"}},
 		{"nrf52840", "nrf-lost-wake", "", 125, []string{"ready"}},
 		{"nrf52840", "nrf-endings", "w", 134, []string{"meal 3"}},
+		{"stm32f429", "stm32-tour", "", 0, []string{"[INFO ] the core runs at 180 MHz (stm32_tour src/bin/stm32-tour.rs:", "erased"}},
+		{"stm32f429", "stm32-station", "hello\n", 125, []string{"ready", "HELLO\n"}},
+		{"stm32f429", "stm32-endings", "p", 134, []string{"finish, deadlock"}},
 	} {
 		got := cargo(t, want.pkg, "run --bin "+want.bin, []byte(want.input)...)
 		if got.Status != want.status || !inOrder(got.Output, want.says) {

@@ -55,33 +55,6 @@ func intervals(times []time.Duration) string {
 	return text.String()
 }
 
-// A chatter is a device on either kind of bus. It records what it is told, and
-// answers from a script.
-type chatter struct {
-	heard   []string
-	answers []byte
-}
-
-func (c *chatter) note(what ...any) bool {
-	c.heard = append(c.heard, strings.TrimSpace(fmt.Sprintln(what...)))
-	return true
-}
-
-func (c *chatter) Start(read bool) bool { return c.note("start, reading:", read) }
-func (c *chatter) Write(b byte) bool    { return c.note(b) }
-func (c *chatter) Stop()                { c.note("stop") }
-func (c *chatter) Select(selected bool) { c.note("selected:", selected) }
-
-func (c *chatter) Read() (b byte) {
-	b, c.answers = c.answers[0], c.answers[1:]
-	return b
-}
-
-func (c *chatter) Exchange(b byte) byte {
-	c.note(b)
-	return c.Read()
-}
-
 func TestNRFStation(t *testing.T) {
 	r := newRig(t, "nrf-station", "", "")
 	thermometer := &chatter{answers: []byte{0x15, 0x80, 0xFB, 0xC0}}
@@ -113,35 +86,8 @@ goodbye
 	if diff := cmp.Diff(want, r.output.String()); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
 	}
-	for device, want := range map[*chatter]string{
-		thermometer: "start, reading: false; 0; start, reading: true; stop; ",
-		flash:       "selected: true; 159; 0; 0; 0; selected: false; ",
-	} {
-		if got := strings.Join(device.heard, "; ") + "; "; got != want+want {
-			t.Errorf("a device heard %q, want twice %q", got, want)
-		}
-	}
-}
-
-func TestNRFEndings(t *testing.T) {
-	for _, want := range []struct {
-		key    string
-		stop   embsim.Stop
-		status int
-		says   string
-		by     time.Duration // the time driver would go on for ever
-	}{
-		{"f", embsim.StopFinished, 0, "all tasks have ended", 20 * time.Millisecond},
-		{"d", embsim.StopStuck, 125, "nothing can wake", 20 * time.Millisecond},
-		{"p", embsim.StopPanic, 134, "nrf-endings.rs:36", time.Minute},
-		{"w", embsim.StopWatchdog, 134, "the watchdog reset the chip", 3720 * time.Millisecond},
-		{"r", embsim.StopStuck, 125, "waiting for RADIO", time.Hour},
-	} {
-		r := newRig(t, "nrf-endings", want.key, "")
-		if result := r.run(want.stop, want.status); result.Time > want.by || !strings.Contains(r.log.String(), want.says) {
-			t.Errorf("%s: want %q by %v, got this at %v:\n%s", want.key, want.says, want.by, result.Time, &r.log)
-		}
-	}
+	thermometer.heardTwice(t, "start, reading: false; 0; start, reading: true; stop; ")
+	flash.heardTwice(t, "selected: true; 159; 0; 0; 0; selected: false; ")
 }
 
 func TestNRFWakesFromSystemOff(t *testing.T) {

@@ -119,7 +119,7 @@ func (i *i2c) abandon() {
 }
 
 func (i *i2c) Steady(offset uint32) bool {
-	return !(offset == i2cSR2 && i.sawADDR || offset == i2cDR && i.sr1&i2cRXNE != 0)
+	return (offset != i2cSR2 || !i.sawADDR) && (offset != i2cDR || i.sr1&i2cRXNE == 0)
 }
 
 func (i *i2c) setting(offset uint32) setting {
