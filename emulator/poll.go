@@ -1,12 +1,14 @@
 package emulator
 
+import "github.com/embsim/embsim/emulator/cpu"
+
 // Firmware waits on a device's flag far more briefly than the spin detector's
 // interval: once for each byte that it prints, say. Every lap of such a wait
 // costs a call into Go, so it is worth a trial as soon as a read repeats.
 
 // A poll is the last read of a device's register.
 type poll struct {
-	registers [16]uint32 // just after it
+	registers [cpu.PC]uint32 // just after it; without the PC, as compilers unroll such loops
 	cycle     uint64
 	repeats   int
 }
@@ -17,8 +19,8 @@ const worthwhileLaps = 8
 // polled follows each instruction that has read from something other than memory.
 func (m *Machine) polled(addr uint32) {
 	p, d, now := &m.bus.poll, &m.spin, m.Cycles()
-	if p.registers != m.s.R {
-		*p = poll{registers: m.s.R, cycle: now}
+	if registers := [cpu.PC]uint32(m.s.R[:]); p.registers != registers {
+		*p = poll{registers: registers, cycle: now}
 		return
 	}
 	lap := now - p.cycle

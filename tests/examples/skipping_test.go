@@ -15,7 +15,7 @@ import (
 // and so gives the result that skipping must reach.
 func TestSkippingPollsChangesNothing(t *testing.T) {
 	polling := func(e example) bool {
-		return slices.Contains([]example{"c-uart", "c-systick", "c-timers", "c-board-timing"}, e)
+		return slices.Contains([]example{"c-uart", "c-systick", "c-timers", "c-board-timing", "nrf-endings"}, e)
 	}
 	each(t, polling, func(t *testing.T, e example) {
 		run := func(attach func(*emulator.Machine)) *embsim.Result {
