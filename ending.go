@@ -137,7 +137,9 @@ func (s *Simulation) announce(r *Result, end ending) {
 			s.streams.print(style, fmt.Sprint("after that, the firmware exited with status ", r.ExitCode))
 			return
 		}
-		s.streams.print(style, s.liveTasks()...)
+		if !s.config.Stats { // which shows them last
+			s.showBacktraces(style)
+		}
 	case r.ExitCode == 0 && end.message != "":
 		s.streams.say(end.message)
 	case end.message != "":

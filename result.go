@@ -126,6 +126,9 @@ func (s *Simulation) result(end ending) *Result {
 	}
 	if report := end.report; report != nil {
 		r.Diagnosis = &Diagnosis{Summary: report.Summary, Place: frame(report.Place), Notes: report.Notes, Backtrace: frames(report.Trace)}
+		if end.stop == StopStuck && len(report.Trace.Frames) == 0 {
+			r.Diagnosis.Place = s.firstAwait()
+		}
 	} else if end.status != 0 && end.message != "" {
 		r.Diagnosis = &Diagnosis{Summary: end.message}
 	}

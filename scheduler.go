@@ -5,7 +5,6 @@ import (
 
 	"github.com/embsim/embsim/emulator"
 	"github.com/embsim/embsim/internal/host"
-	"github.com/embsim/embsim/internal/terminal"
 )
 
 func (s *Simulation) attachScheduler() (err error) {
@@ -55,18 +54,4 @@ func (s *Simulation) endIfSpinningForEver(spin emulator.Spin) {
 	if s.config.For.IsZero() && !spin.Polls && !s.endIfIdle() && !s.watcher.Failing() && s.host.OnlyTicks() {
 		s.machine.Stop(s.watcher.Spinning(spin))
 	}
-}
-
-// liveTasks returns a line for each task that has not ended.
-func (s *Simulation) liveTasks() []string {
-	if !s.machine.Asleep() && !s.config.Measure {
-		return nil // the host does not know which one is running
-	}
-	var lines []string
-	for _, t := range s.host.Tasks() {
-		if t.State != host.Ended {
-			lines = append(lines, fmt.Sprintf("  task %s at %#08x is %v", terminal.Safe(t.Name), t.Address, t.State))
-		}
-	}
-	return lines
 }

@@ -30,6 +30,10 @@ type Task struct {
 	RAM       uint64   `json:"ram_bytes"` // of its slot; 0 if the ELF does not say
 	Warnings  []string `json:"warnings,omitempty"`
 
+	// Deadline is when a sleeping task will be woken, in the time driver's ticks.
+	Deadline uint64  `json:"deadline_ticks,omitempty"`
+	Awaits   []Await `json:"awaits,omitempty"`
+
 	label string // the name for a person
 }
 
@@ -64,7 +68,7 @@ func (s *Simulation) attachStats() error {
 	s.onResult = append(s.onResult, func(r *Result) error {
 		r.Stats = &Stats{Totals: ledger.Close(s.host.Context()), Interrupts: []Interrupt{}, Masked: longestMasked()}
 		for _, t := range s.host.Tasks() {
-			r.Tasks = append(r.Tasks, describeTask(t, ledger.Task(t.Task)))
+			r.Tasks = append(r.Tasks, s.describeTask(t, ledger.Task(t.Task)))
 		}
 		for e, account := range ledger.Exceptions() {
 			r.Stats.Interrupts = append(r.Stats.Interrupts, Interrupt{Name: s.ExceptionName(e), Exception: e, Usage: account.Usage})
@@ -95,10 +99,11 @@ func (s *Simulation) watchMasks() func() Masked {
 	}
 }
 
-func describeTask(t host.Task, account *stats.Account) Task {
+func (s *Simulation) describeTask(t host.Task, account *stats.Account) Task {
 	task := Task{
 		Name: t.Name, Address: t.Address, Slot: t.Slot, State: t.State.String(), label: t.Task.String(),
 		Usage: account.Usage, Wakes: account.Wakes, SelfWakes: account.SelfWakes,
+		Deadline: t.Deadline, Awaits: s.awaitsOf(t),
 	}
 	switch p := t.Pool; {
 	case p == nil:

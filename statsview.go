@@ -29,6 +29,7 @@ func (s *Simulation) showStats(r *Result) {
 			c.print(terminal.Yellow, terminal.Safe("warning: task "+t.label+" "+warning))
 		}
 	}
+	c.print(terminal.Dim, s.backtraces(c.palette)...)
 }
 
 // statsTable has the busiest task and the busiest interrupt first.

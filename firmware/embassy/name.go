@@ -127,3 +127,8 @@ func Short(typ string) string {
 	}
 	return out.String()
 }
+
+// HoldsTasks reports whether a symbol's name is that of a task's pool or of the arena.
+func HoldsTasks(name string) bool {
+	return strings.HasSuffix(name, "::POOL") || strings.HasSuffix(name, "::_export::ARENA")
+}

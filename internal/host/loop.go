@@ -26,6 +26,8 @@ type loop struct {
 	returnPC, returnSP uint32
 	passes             int
 
+	last executor.TaskRef // whose poll the latest step led to
+
 	// followed says that the firmware ran the last step itself.
 	followed bool
 
@@ -88,6 +90,7 @@ func (h *Host) step(l *loop, drain bool) {
 	}
 	var shortcut *emulator.Shortcut
 	if s.Task != 0 {
+		l.last = s.Task
 		l.params = [paramCount]uint32{uint32(s.From), uint32(s.Taken), uint32(s.Task), uint32(s.Rest), s.PollFn}
 		shortcut = h.shortcut(l, s)
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/embsim/embsim/event"
 	"github.com/embsim/embsim/executor"
@@ -17,6 +16,9 @@ type Task struct {
 
 	Pool  *embassy.Pool // nil unless a macro made the storage
 	State TaskState
+
+	// Deadline is the tick at which a task that is Sleeping will be woken.
+	Deadline uint64
 }
 
 // A TaskState says what a task is waiting for.
@@ -26,13 +28,17 @@ type TaskState uint8
 const (
 	Ended    TaskState = iota
 	Queued             // for its executor
-	Running            // known only under [Host.Observe]
+	Running            // in a poll, which may be pre-empted
 	Sleeping           // on a timer of the integrated queue
 	Parked             // for a wake
+
+	// PerhapsRunning is one of several slots of a pool, one of which is in a poll.
+	// It takes the Go scheduler or [Host.Observe] to tell which.
+	PerhapsRunning
 )
 
 func (s TaskState) String() string {
-	return [...]string{Ended: "ended", Queued: "queued", Running: "running", Sleeping: "sleeping", Parked: "parked"}[s]
+	return [...]string{"ended", "queued", "running", "sleeping", "parked", "perhaps running"}[s]
 }
 
 // A task is what the host knows of a slot beyond its bytes.
@@ -94,33 +100,35 @@ func (h *Host) real(t *task) bool {
 
 func (h *Host) inPool(ref executor.TaskRef) bool {
 	s, _ := h.img.SymbolAt(uint64(ref))
-	return strings.HasSuffix(s.Name, "::POOL") || strings.HasSuffix(s.Name, "::_export::ARENA")
+	return embassy.HoldsTasks(s.Name)
 }
 
 // Tasks returns the slots that have been claimed, by address.
 func (h *Host) Tasks() []Task {
 	var list []Task
+	polling := h.polling()
 	for _, t := range h.tasks.all {
 		if h.real(t) {
-			h.identify(t)
-			list = append(list, Task{Task: t.identity, Pool: t.pool, State: h.state(t)})
+			list = append(list, h.describe(t, polling[t]))
 		}
 	}
 	return list
 }
 
-func (h *Host) state(t *task) TaskState {
+func (h *Host) describe(t *task, polling TaskState) Task {
+	d := Task{Task: h.identify(t), State: Parked}
+	d.Pool = t.pool
 	switch state := t.header.State(); {
 	case state&executor.Spawned == 0:
-		return Ended
-	case t.polling:
-		return Running
+		d.State = Ended
+	case polling != Ended:
+		d.State = polling
 	case state&executor.RunQueued != 0:
-		return Queued
+		d.State = Queued
 	case h.timers().holds(h.ram, t.ref, state, h.rt.Layout()):
-		return Sleeping
+		d.State, d.Deadline = Sleeping, read(h.ram, uint32(t.ref), h.timers().item.Expiry)
 	}
-	return Parked
+	return d
 }
 
 func (h *Host) identify(t *task) *event.Task {

@@ -1,0 +1,215 @@
+// Package awaits reads from memory where a suspended future stands: its chain
+// of awaits, with their lines and simple locals. It is to async code what
+// package backtrace is to the stack.
+//
+// It only reads, and copes with any bytes. It knows nothing of tasks or executors.
+package awaits
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/embsim/embsim/firmware"
+	"github.com/embsim/embsim/firmware/embassy"
+)
+
+// Memory is the firmware's memory as a debugger sees it.
+type Memory interface {
+	ReadMemory(addr uint32, p []byte) error
+}
+
+// A Frame is one future. A chain lists them outermost first, each followed by
+// what it awaits at the next Depth: one future, or several under a join or a select.
+type Frame struct {
+	Depth int `json:"depth"`
+
+	// Future is the path of an async function, or the type of any other future.
+	Future string `json:"future"`
+
+	// An async function is at the await on this line, or has not started.
+	File       string  `json:"file,omitempty"`
+	Line       int     `json:"line,omitempty"`
+	NotStarted bool    `json:"not_started,omitempty"`
+	Locals     []Local `json:"locals,omitempty"`
+
+	// On names the static that another future refers to, such as its channel.
+	On string `json:"on,omitempty"`
+
+	// Deadline is when a Timer or a Ticker expires, in the time driver's ticks.
+	Deadline *uint64 `json:"deadline_ticks,omitempty"`
+}
+
+// A Local is a variable that a future holds, with its value as Rust would print it.
+type Local struct {
+	Name  string `json:"name"`
+	Value string `json:"value"`
+}
+
+// These bound the walk of corrupt memory, in which pointers may form cycles.
+const (
+	maxFrames = 1000
+	maxVisits = 100_000 // values looked at
+	maxNested = 2000
+)
+
+// Read returns the chain of the future of type t at addr.
+func Read(image *firmware.Image, memory Memory, t *firmware.Type, addr uint32) []Frame {
+	r := &reader{image: image, memory: memory}
+	r.future(value{t, addr}, 0)
+	return r.frames
+}
+
+type reader struct {
+	image  *firmware.Image
+	memory Memory
+
+	frames         []Frame
+	visits, nested int
+}
+
+func (r *reader) future(v value, depth int) {
+	if len(r.frames) >= maxFrames {
+		return
+	}
+	if f := embassy.Describe(v.Type); f != nil {
+		r.async(f, v, depth)
+		return
+	}
+	at := len(r.frames)
+	r.frames = append(r.frames, Frame{Depth: depth, Future: typeName(v.Type), Deadline: r.deadline(v)})
+	if isTimer(v.Type) {
+		return
+	}
+	for part := range r.parts(v) {
+		r.search(part, depth+1, isCombinator(v.Type))
+	}
+	if len(r.frames) == at+1 {
+		r.frames[at].On = r.static(v, 0)
+	}
+}
+
+func (r *reader) async(f *embassy.Future, v value, depth int) {
+	state, ok := r.unsigned(v.addr+uint32(f.State.Offset), f.State.Size)
+	switch await := f.At(state); {
+	case !ok:
+	case state == embassy.Unresumed:
+		r.frames = append(r.frames, Frame{
+			Depth: depth, Future: f.Name(), File: f.Decl.File(), Line: f.Decl.Line, NotStarted: true, Locals: r.locals(f.Arguments, v),
+		})
+	case await != nil:
+		r.frames = append(r.frames, Frame{
+			Depth: depth, Future: f.Name(), File: await.Decl.File(), Line: await.Decl.Line, Locals: r.locals(await.Locals, v),
+		})
+		if awaited, ok := await.Awaited(); ok {
+			r.search(v.member(awaited.Member), depth+1, true)
+		}
+	}
+}
+
+// search looks for futures in a value. If it is known to be one or to hold them,
+// whatever is no mere wrapper counts. Otherwise only those do that DWARF shows to
+// be futures, as it does not say which types implement a trait.
+func (r *reader) search(v value, depth int, known bool) {
+	if r.visits++; r.visits > maxVisits || r.nested > maxNested {
+		return
+	}
+	r.nested++
+	defer func() { r.nested-- }()
+	switch t := v.Type; {
+	case embassy.IsAsync(t), isTimer(t), isCombinator(t):
+		r.future(v, depth)
+	case t.Kind == firmware.Pointer:
+		// A reference to anything else may lead to all of the program's state.
+		if to, ok := r.pointee(v); ok && (known || embassy.IsAsync(to.Type) || isTimer(to.Type) || isCombinator(to.Type) || isWrapper(to.Type)) {
+			r.search(to, depth, known)
+		}
+	case known && t.Kind != firmware.Array && !isWrapper(t):
+		if t.Kind == firmware.Struct || t.Kind == firmware.Enum {
+			r.future(v, depth)
+		}
+	default:
+		if variant := r.variant(v); variant != nil && hasPath(t, "::MaybeDone<") && variant.Name != "Future" {
+			return // it holds an output
+		}
+		for part := range r.parts(v) {
+			r.search(part, depth, known)
+		}
+	}
+}
+
+func (r *reader) deadline(v value) *uint64 {
+	if m, ok := v.Type.Member("expires_at", "ticks"); ok && isTimer(v.Type) {
+		if ticks, ok := r.unsigned(v.member(m).addr, m.Type.Size); ok {
+			return &ticks
+		}
+	}
+	return nil
+}
+
+// static returns the name of the first variable that a future points to, directly
+// or through the references that a closure has captured.
+func (r *reader) static(v value, depth int) string {
+	const deepest = 6
+	if r.visits++; depth > deepest || r.visits > maxVisits || v.Type.Kind == firmware.Array {
+		return ""
+	}
+	if v.Type.Kind == firmware.Pointer {
+		to, ok := r.pointee(v)
+		if ok && to.Type.Kind == firmware.Pointer {
+			return r.static(to, depth+1)
+		}
+		return r.staticAt(to.addr)
+	}
+	for part := range r.parts(v) {
+		if name := r.static(part, depth+1); name != "" {
+			return name
+		}
+	}
+	return ""
+}
+
+// staticAt returns the name of the variable that holds addr, unless that is the storage of tasks.
+func (r *reader) staticAt(addr uint32) string {
+	s, ok := r.image.SymbolAt(uint64(addr))
+	if !ok || s.Section == nil || !s.Section.Writable() || embassy.HoldsTasks(s.Name) {
+		return ""
+	}
+	return embassy.Tidy(s.Name)
+}
+
+// hasPath reports whether a type's path, cut after the bracket of any generic arguments, holds one of parts.
+func hasPath(t *firmware.Type, parts ...string) bool {
+	if t.Kind != firmware.Struct && t.Kind != firmware.Enum {
+		return false
+	}
+	path, _, _ := strings.Cut(t.Path(), "<")
+	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(path+"<", part) })
+}
+
+func isTimer(t *firmware.Type) bool {
+	return hasPath(t, "embassy_time::timer::Timer<", "embassy_time::timer::Ticker<")
+}
+
+// isCombinator reports whether all the fields of a future are futures.
+func isCombinator(t *firmware.Type) bool {
+	return hasPath(t, "::select::Select", "::join::Join", "embassy_time::timer::TimeoutFuture<")
+}
+
+// isWrapper reports whether a type says nothing of what is awaited.
+func isWrapper(t *firmware.Type) bool {
+	return !embassy.IsAsync(t) && (hasPath(t, "core::pin::Pin<", "core::option::Option<", "::MaybeDone<", "::fuse::Fuse<") ||
+		strings.HasPrefix(t.Name, "(") || isSlice(t))
+}
+
+// typeName leaves out generic arguments, which for a future are mostly the next frames again.
+// A PollFn is named for the function that made it.
+func typeName(t *firmware.Type) string {
+	path, args, _ := strings.Cut(t.Path(), "<")
+	if maker, _, ok := strings.Cut(args, "::{closure_env"); ok && strings.HasSuffix(path, "::PollFn") {
+		return "poll_fn in " + embassy.Tidy(maker)
+	}
+	if path == "" || strings.Contains(t.Name, "dyn ") {
+		return embassy.Short(t.Name)
+	}
+	return path
+}
