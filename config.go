@@ -92,6 +92,10 @@ type Config struct {
 
 	// Stats is Measure, and also writes the tables to Log at the end.
 	Stats bool
+
+	// Trace, if set, takes a timeline for Perfetto while the run goes on, and
+	// Profile a profile for pprof at its end.
+	Trace, Profile io.Writer
 }
 
 // A Duration is a length of virtual time: Duration{Time: time.Second}, or

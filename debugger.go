@@ -141,7 +141,7 @@ func summarise(r *diagnose.Report) []string {
 }
 
 func (d *debugging) tasks() []string {
-	if lines := d.s.liveTasks(); len(lines) > 0 {
+	if lines := d.s.Backtraces(); len(lines) > 0 {
 		return lines
 	}
 	return []string{"no task is alive"}

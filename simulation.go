@@ -73,6 +73,8 @@ func (s *Simulation) features() []func() error {
 		s.attachCrystal,
 		s.attachListing,
 		s.attachReport,
+		s.attachTrace,
+		s.attachProfile,
 		s.attachDevices,
 	}
 }

@@ -81,7 +81,7 @@ func RunTests(ctx context.Context, image *firmware.Image, config Config, options
 
 // followsOneRun reports whether c has a debugger, or a file that holds one machine's time.
 func (c *Config) followsOneRun() bool {
-	return c.Debugger != nil || c.Instructions != nil || c.Pins.VCD != nil || c.Report != nil
+	return c.Trace != nil || c.Profile != nil || c.Debugger != nil || c.Instructions != nil || c.Pins.VCD != nil || c.Report != nil
 }
 
 // A suite is the state of RunTests.

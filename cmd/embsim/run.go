@@ -28,9 +28,10 @@ type runOptions struct {
 	files    probeFiles
 	tests    testFlags
 
-	listingPath string
-	gdbAddress  string
-	reportPath  string
+	tracePath, profilePath string
+	listingPath            string
+	gdbAddress             string
+	reportPath             string
 }
 
 func newRunCommand() *cobra.Command {
@@ -69,6 +70,8 @@ tests of an embedded-test binary with libtest's flags and filters.`,
 	f.BoolVar(&o.config.Stats, "stats", false, "show where the cycles went, by task and interrupt, and what each task awaits")
 	f.StringVar(&o.jsonPath, "json", "", "write the result to `FILE`")
 	f.StringVar(&o.reportPath, "report", "", "write a timeline, each event's slots and queues, and the RAM map to an HTML `FILE`")
+	f.StringVar(&o.tracePath, "trace", "", "write a timeline of tasks, interrupts, logs and pins to `FILE`, for Perfetto")
+	f.StringVar(&o.profilePath, "profile", "", "write the cycles of each line and call stack to `FILE`, for go tool pprof")
 	f.StringVar(&o.listingPath, "instructions", "", "write each executed instruction, its cycles and its stalls to `FILE`")
 	addPinFlags(cmd, &o.config.Pins, &o.vcdPath)
 	addGDBFlag(cmd, &o.gdbAddress)
@@ -113,6 +116,7 @@ func (o *runOptions) runImage(cmd *cobra.Command, args []string, image *firmware
 	config.Measure = jsonFile != nil
 	config.Report = results.create(o.reportPath)
 	config.Instructions = results.create(o.listingPath)
+	config.Trace, config.Profile = results.create(o.tracePath), results.create(o.profilePath)
 	config.Pins.VCD = results.create(o.vcdPath)
 	if results.err != nil {
 		return results.err
