@@ -121,7 +121,7 @@ func (d *debugging) judge(cause error) gdb.Verdict {
 	case StopStuck:
 		v.Signal = gdb.SIGSTOP
 	case StopTimeout:
-		v.Signal, v.Final = gdb.SIGALRM, true
+		v.Signal, v.Final = gdb.SIGXCPU, true // GDB passes SIGALRM over
 	default:
 		if end.status == statusFailed {
 			v.Signal, v.Final = gdb.SIGABRT, true

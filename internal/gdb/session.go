@@ -57,8 +57,8 @@ const (
 	SIGFPE  Signal = 8
 	SIGBUS  Signal = 10
 	SIGSEGV Signal = 11
-	SIGALRM Signal = 14
 	SIGSTOP Signal = 17
+	SIGXCPU Signal = 24
 )
 
 // ErrKilled ends a run that the client has killed.

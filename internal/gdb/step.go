@@ -41,7 +41,7 @@ func (s *stepper) end() {
 }
 
 func (s *stepper) executed(e emulator.Executed) {
-	calls := e.Passed && e.Mnemonic() == "SVC" // its handler is next
+	calls := e.Passed && e.Mnemonic() == "svc" // its handler is next
 	if pc := s.n.m.Registers().R[cpu.PC]; !calls && (pc < s.within.start || pc >= s.within.end) {
 		s.n.trap()
 	}
