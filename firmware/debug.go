@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"path"
+	"slices"
 	"sort"
 	"sync"
 
@@ -208,7 +209,9 @@ func (u *unit) walk(visit func(e *dwarf.Entry, depth int) bool) error {
 // name<...>. Such a unit holds the name, or its offset in .debug_str, and to
 // look for those bytes costs a small part of what decoding the unit does.
 func (d *debugInfo) mentions(name string) func(*unit) bool {
+	const few = 4 // for more offsets than this, one pass over the unit beats a search for each
 	needle := []byte(name)
+	var encoded [][]byte
 	offsets := make([]byte, len(d.str)/8+1) // a set of bits
 	// A name may start anywhere, since linkers merge the tails of strings.
 	for at := 0; at < len(d.str); at++ {
@@ -219,12 +222,18 @@ func (d *debugInfo) mentions(name string) func(*unit) bool {
 		at += i
 		if end := at + len(name); end < len(d.str) && (d.str[end] == 0 || d.str[end] == '<') {
 			offsets[at/8] |= 1 << (at % 8)
+			if len(encoded) <= few {
+				encoded = append(encoded, binary.LittleEndian.AppendUint32(nil, uint32(at)))
+			}
 		}
 	}
 	return func(u *unit) bool {
 		// Version 5 refers to strings through a table.
 		if u.version >= 5 || d.img.ByteOrder != binary.LittleEndian {
 			return true
+		}
+		if len(encoded) <= few {
+			return slices.ContainsFunc(encoded, func(offset []byte) bool { return bytes.Contains(u.bytes, offset) }) || bytes.Contains(u.bytes, needle)
 		}
 		var word uint32
 		for _, b := range u.bytes {
