@@ -48,5 +48,17 @@ conda_package() {
   echo "$prefix"
 }
 
+# build_embsim OUTPUT links Unicorn in where it can, since embsim then starts sooner.
+build_embsim() {
+  local libdir flags
+  libdir=$(pkg-config --variable=libdir unicorn)
+  if [[ $(go env GOOS) == linux && -f $libdir/libunicorn.a ]]; then
+    flags=(-tags unicorn_static)
+  else
+    flags=(-ldflags "-r '$libdir'") # it may lie outside the loader's own folders
+  fi
+  CGO_ENABLED=1 go -C "$root" build "${flags[@]}" -o "$1" ./cmd/embsim
+}
+
 # rust_builds prints the rows of the table of Rust examples.
 rust_builds() { grep -v -e '^#' -e '^$' "$root/firmware/examples/rust/builds.txt"; }

@@ -5,12 +5,14 @@ import (
 	"runtime/debug"
 
 	"github.com/spf13/cobra"
+
+	"github.com/embsim/embsim/emulator"
 )
 
 func newVersionCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "version",
-		Short: "Print the version",
+		Short: "Print the versions of embsim and Unicorn",
 		Args:  argCount(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			_, err := fmt.Fprintln(cmd.OutOrStdout(), "embsim", version())
@@ -19,10 +21,12 @@ func newVersionCommand() *cobra.Command {
 	}
 }
 
-// version returns the module version that the go command stamped into the binary.
+// version names the module version that the go command stamped into the binary,
+// and that of the Unicorn in use.
 func version() string {
+	own := "(devel)"
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
-		return info.Main.Version
+		own = info.Main.Version
 	}
-	return "(devel)"
+	return own + " with Unicorn " + emulator.UnicornVersion()
 }

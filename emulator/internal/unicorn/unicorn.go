@@ -9,6 +9,7 @@ package unicorn
 
 /*
 #cgo pkg-config: unicorn
+#cgo unicorn_static LDFLAGS: -l:libunicorn.a -lm -lpthread -Wl,--as-needed
 #include <stdlib.h>
 #include "hook.h"
 */
