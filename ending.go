@@ -26,7 +26,7 @@ var errInterrupted = errors.New("interrupted")
 
 func (s *Simulation) attachWatcher() error {
 	s.watcher = diagnose.Watch(s.machine, s.image, diagnose.Options{
-		Warn: s.streams.warnOnce(), Task: s.currentTask, ChipGuessed: s.chipGuessed,
+		Warn: s.streams.warnOnce(), Task: s.currentTask, Printed: s.streams.printed, ChipGuessed: s.chipGuessed,
 		PeakChain: s.config.Measure, Bounded: !s.config.For.IsZero() || s.config.Scenario != nil && s.config.Scenario.Expects(),
 	})
 	return nil
@@ -68,7 +68,6 @@ func (s *Simulation) judgeFirmware(cause error) ending {
 	if end.stop == StopError {
 		return end
 	}
-	s.watcher.LookForPanic()
 	failure := s.watcher.Failure()
 	switch {
 	case failure == nil, end.status == statusCrashed:

@@ -108,6 +108,12 @@ func TestEndings(t *testing.T) {
 		{"unhandled_interrupt", embsim.Config{}, embsim.StopStuck, 125, "unhandled_interrupt", "IRQ 0 has no handler"},
 		{"waits_for_ethernet", embsim.Config{}, embsim.StopStuck, 125, "waits_for_ethernet", "waiting for Ethernet"},
 		{"gives_up_on_ethernet", embsim.Config{}, embsim.StopExit, 0, "", ""},
+		{"counts_while_waiting", embsim.Config{}, embsim.StopStuck, 125, "counts_while_waiting", "waiting for Ethernet"},
+		{"counts_and_gives_up", embsim.Config{}, embsim.StopExit, 0, "", ""},
+		{"sleeps_while_waiting", embsim.Config{RealTime: true}, embsim.StopStuck, 125, "sleeps_while_waiting", "waiting for Ethernet"},
+		{"sleeps_while_waiting", embsim.Config{For: embsim.Duration{Time: 20 * time.Second}}, embsim.StopFor, 0, "", ""},
+		{"reports_readings", embsim.Config{}, embsim.StopExit, 0, "", ""},
+		{"drives_ethernet", embsim.Config{}, embsim.StopExit, 0, "", ""},
 
 		{"large_frame", embsim.Config{}, embsim.StopStackOverflow, 134, "large_frame", "are one frame, in hog"},
 		{"returns_from_bss", embsim.Config{}, embsim.StopStackOverflow, 134, "large_frame", "to 0x20008000"},

@@ -13,8 +13,9 @@ func (s *Simulation) attachSleep() error {
 		if s.config.For.IsZero() && s.endIfIdle() {
 			return
 		}
-		// After a failure the time only shows whether the handler will ever finish.
-		if s.config.RealTime && !s.watcher.Failing() {
+		// After a failure the time only shows whether the handler will ever finish,
+		// and in a wait for what is not modelled, whether it will ever give up.
+		if s.config.RealTime && !s.watcher.Failing() && !s.watcher.SleepsOnUnmodelled() {
 			s.pause(&p)
 		}
 	})

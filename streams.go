@@ -24,6 +24,7 @@ type streams struct {
 
 	// Features that produce text write it here, and those that read it wrap these.
 	stdout, stderr io.Writer
+	count          uint64 // of the bytes written to them
 
 	log     io.Writer
 	palette terminal.Palette
@@ -39,12 +40,27 @@ type streams struct {
 
 func newStreams(s *Simulation) *streams {
 	output := console.NewOutput(func(err error) { s.cancel(outputError(err)) })
-	return &streams{
+	c := &streams{
 		s: s, output: output, input: console.NewInput(s.config.Stdin, s.ctx.Done()),
 		stdout: output.Stream(s.config.Stdout), stderr: output.Stream(s.config.Stderr),
 		log: output.Stream(s.config.Log), palette: terminal.PaletteFor(s.config.Log),
 	}
+	c.stdout, c.stderr = counter{c.stdout, &c.count}, counter{c.stderr, &c.count}
+	return c
 }
+
+// A counter adds up the bytes that pass through it.
+type counter struct {
+	to    io.Writer
+	count *uint64
+}
+
+func (c counter) Write(p []byte) (int, error) {
+	*c.count += uint64(len(p))
+	return c.to.Write(p)
+}
+
+func (c *streams) printed() uint64 { return c.count }
 
 func outputError(err error) error { return fmt.Errorf("cannot write the output: %w", err) }
 

@@ -185,6 +185,35 @@ void gives_up_on_ethernet(void) {
     while (!REG(0x40200084) && ticks < 500) {}
 }
 
+NOINLINE static void work(void) {
+    for (int i = 0; i < 1000; i++) sink = i;
+}
+
+void counts_while_waiting(void) {
+    for (volatile int laps = 0; !REG(0x40200084); laps++) work(); // @counts_while_waiting
+}
+
+void counts_and_gives_up(void) {
+    for (volatile int laps = 0; !REG(0x40200084) && laps < 100000; laps++) {}
+}
+
+void sleeps_while_waiting(void) {
+    start_ticking();
+    while (!REG(0x40200084)) ASM("wfi"); // @sleeps_while_waiting
+}
+
+static void reads_for_20_seconds(int prints, int writes) {
+    start_ticking();
+    while (!REG(0x40200084) && ticks < 20000) {
+        if (prints) print("0");
+        if (writes) REG(0x40200080) = 1;
+        ASM("wfi");
+    }
+}
+
+void reports_readings(void) { reads_for_20_seconds(1, 0); }
+void drives_ethernet(void) { reads_for_20_seconds(0, 1); }
+
 // Stacks
 
 NOINLINE static void hog(void) { // @large_frame

@@ -19,8 +19,7 @@ import (
 	"github.com/embsim/embsim/internal/backtrace"
 )
 
-// Patience is the virtual time that a panic or fault handler gets to finish,
-// and that firmware may wait for hardware that is not modelled.
+// Patience is the virtual time that a panic or fault handler gets to finish.
 const Patience = 5 * time.Second
 
 // Options say what a Watcher does beyond watching.
@@ -30,6 +29,9 @@ type Options struct {
 
 	// Task names the task that is running, if there is one.
 	Task func() string
+
+	// Printed returns how many bytes the firmware has printed.
+	Printed func() uint64
 
 	// ChipGuessed says that neither the user nor the ELF named the chip.
 	ChipGuessed bool
@@ -109,9 +111,6 @@ func (w *Watcher) stopWithFailure() {
 }
 
 func (w *Watcher) reset(cause emulator.ResetCause) {
-	if cause == emulator.SystemReset {
-		w.lookForPanic(true)
-	}
 	switch {
 	case w.PanicExpected():
 		w.forgetPanic()
@@ -151,7 +150,7 @@ func (w *Watcher) Explain(cause error) *Report {
 	} else {
 		return nil
 	}
-	if w.lookForPanic(r.Kind == Breakpoint); w.Failing() {
+	if w.Failing() {
 		return w.Failure()
 	}
 	return r

@@ -34,9 +34,6 @@ func (w *Watcher) faulted(cause cpu.Fault) {
 	if w.overflowedInto(cause) {
 		return
 	}
-	if cause.Cause == cpu.UNDEFINSTR { // how panic-probe and panic-abort end
-		w.lookForPanic(true)
-	}
 	fs := &w.faults
 	if !fs.watching { // most runs never fault, and need not hear of each interrupt
 		fs.watching = true

@@ -30,6 +30,7 @@ type panicked struct {
 
 func (w *Watcher) watchPanics() {
 	symbols, _ := w.image.Symbols()
+	w.watchStrippedPanics(symbols)
 	for i, s := range symbols {
 		switch {
 		case s.Kind != firmware.Function:
@@ -93,7 +94,7 @@ func (w *Watcher) panicReport() *Report {
 	r := w.report(Panic, p.summary(), p.at)
 	switch {
 	case p.guessed:
-		r.note("the ELF has no symbols, so this is known only from the shape of the code: panic-halt's, after link-time optimisation")
+		r.note("the ELF has no symbols, so this is known only from the shape of the code: that of core's panics after link-time optimisation")
 	case p.message == nil:
 		r.note("the message is not in the ELF: the panic handler does not use it, so the optimiser removed it")
 	}

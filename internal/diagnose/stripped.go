@@ -1,45 +1,66 @@
 package diagnose
 
 import (
+	"bytes"
 	"slices"
+	"strings"
 
-	"github.com/embsim/embsim/internal/backtrace"
+	"github.com/embsim/embsim/emulator/cpu"
+	"github.com/embsim/embsim/firmware"
 	"github.com/embsim/embsim/internal/rustpanic"
 )
 
-// LookForPanic finds a panic that has halted in firmware without symbols, where
-// there was no function to watch. It is for the end of a run.
-func (w *Watcher) LookForPanic() { w.lookForPanic(false) }
+// watchStrippedPanics finds the panics of Rust firmware whose functions have no
+// names, by the shape of their code.
+func (w *Watcher) watchStrippedPanics(symbols []firmware.Symbol) {
+	named := slices.ContainsFunc(symbols, func(s firmware.Symbol) bool { return s.Kind == firmware.Function && strings.Contains(s.Name, "::") })
+	if named || !isRust(w.image) {
+		return
+	}
+	reset, _ := w.m.Read32(w.m.Board().Vectors + 4)
+	section := w.image.SectionAt(uint64(reset &^ 1))
+	if section == nil {
+		return
+	}
+	code, _ := w.image.SectionData(section.Name)
+	suspects := rustpanic.Suspect(code, uint32(section.Addr), reset&^1)
+	for _, function := range suspects.Entries {
+		w.m.Break(function, w.enteredThunk)
+	}
+	for _, function := range suspects.Diverging {
+		w.m.Break(function, w.enteredDiverging)
+	}
+}
 
-// lookForPanic is told whether the firmware has given up by a reset, a BKPT or a trap.
-// In code that is still at work, what looks like a panic may be chance.
-func (w *Watcher) lookForPanic(gaveUp bool) {
-	if symbols, _ := w.image.Symbols(); len(symbols) > 0 || w.Failing() {
+// isRust goes by the compiler's note, or else by the section that cortex-m-rt makes.
+func isRust(image *firmware.Image) bool {
+	comment, _ := image.SectionData(".comment")
+	return bytes.Contains(comment, []byte("rustc")) || image.Section(".vector_table") != nil && !bytes.Contains(comment, []byte("GCC"))
+}
+
+func (w *Watcher) enteredThunk() {
+	const excReturn = 0xFFFF_FF00
+	if w.m.Registers().R[cpu.LR] >= excReturn {
+		return // it is the trampoline of a handler that never returns
+	}
+	first := w.panic == nil
+	if w.panicking(true); first && w.panic != nil {
+		w.panic.guessed = true
+	}
+}
+
+// enteredDiverging trusts a message only from the last function on the way to the
+// handler that is given a location: the arguments of the others are not a message.
+func (w *Watcher) enteredDiverging() {
+	found, ok := rustpanic.Read(w.m, w.m.Registers(), w.usedArguments())
+	if !ok {
 		return
 	}
-	at := w.moment()
-	halted := slices.IndexFunc(at.sites, func(s backtrace.Site) bool { return w.halts(s.PC) })
-	if !gaveUp && halted < 0 {
-		return
-	}
-	if found, ok := rustpanic.FindOnStack(w.m, at.sites[max(halted, 0)].SP); ok {
-		w.panic = &panicked{at: at}
+	if w.panicking(false); w.resets == 0 && w.panic != nil && !w.panic.handled {
+		w.panic.message, w.panic.handled = nil, found.Whole
 		w.keep(found)
-	} else if halted >= 0 && w.looksLikePanicHalt(at.sites[halted:]) {
-		w.panic = &panicked{at: at, guessed: true}
+		if w.tellOfPanic(); found.Whole {
+			w.announcePanic()
+		}
 	}
-}
-
-// looksLikePanicHalt knows panic_fmt and panic-halt once their arguments are
-// optimised away: a function that only calls, and one that only loops. So is
-// cortex-m-rt's main before an empty program, but Reset calls that directly.
-func (w *Watcher) looksLikePanicHalt(sites []backtrace.Site) bool {
-	const fewestFrames = 4
-	return len(sites) >= fewestFrames && w.followsPrologue(sites[0].PC) && w.followsPrologue(sites[1].PC-callSize)
-}
-
-func (w *Watcher) followsPrologue(pc uint32) bool {
-	const prologue = 0x466F_B580 // push {r7, lr}; mov r7, sp
-	before, _ := w.m.Read32(pc - 4)
-	return before == prologue
 }

@@ -2,67 +2,18 @@ package diagnose
 
 import (
 	"fmt"
-	"slices"
 	"strings"
-	"time"
 
 	"github.com/embsim/embsim/emulator"
 	"github.com/embsim/embsim/emulator/cpu"
 )
-
-// unmodelled follows the firmware's use of hardware that embsim lacks.
-type unmodelled struct {
-	names []string // in the order of first use
-	last  emulator.Unmodelled
-
-	// A loop was first found polling waitsOn at waitingSince.
-	waitsOn      uint32
-	waitingSince time.Duration
-}
-
-func (w *Watcher) touchedUnmodelled(access emulator.Unmodelled) {
-	u := &w.unmodelled
-	if u.last = access; slices.Contains(u.names, access.Name) {
-		return
-	}
-	u.names = append(u.names, access.Name)
-	verb := "read"
-	if access.Write {
-		verb = "written"
-	}
-	w.options.Warn(fmt.Sprintf("%s is not modelled, so it reads as 0 and ignores writes; %#08x was %s %s",
-		access.Name, access.Addr, verb, w.unwinder.Trace(w.m.Registers()).Blame().Where()))
-	if w.options.ChipGuessed && len(u.names) == 1 {
-		w.options.Warn("if the firmware is not for " + w.m.Board().Name + ", pass --chip; `embsim boards` lists the choices")
-	}
-}
-
-func (w *Watcher) pollsUnmodelled(spin emulator.Spin) bool {
-	return spin.Polls && spin.Polled == w.unmodelled.last.Addr
-}
-
-// spinning ends a wait for unmodelled hardware that interrupts would keep alive.
-// It is not ended at once, because the loop may have a timeout that they count.
-func (w *Watcher) spinning(spin emulator.Spin) {
-	if w.options.Bounded || w.Failing() || !w.pollsUnmodelled(spin) {
-		return
-	}
-	u, now := &w.unmodelled, w.m.Now()
-	if u.waitsOn != spin.Polled {
-		u.waitsOn, u.waitingSince = spin.Polled, now
-	}
-	if now-u.waitingSince > 2*Patience {
-		w.m.Stop(w.Spinning(spin))
-	}
-}
 
 // Spinning describes the loop that the core is in as one that never ends.
 func (w *Watcher) Spinning(spin emulator.Spin) *Report {
 	regs := w.m.Registers()
 	switch {
 	case w.pollsUnmodelled(spin):
-		return w.reportHere(Stuck, fmt.Sprintf("stuck: waiting for %s, which is not modelled", w.unmodelled.last.Name),
-			fmt.Sprintf("the loop polls %#08x, which will always read 0", spin.Polled))
+		return w.waitReport(spin.Polled)
 	case spin.Polls:
 		return w.reportHere(Stuck, fmt.Sprintf("stuck: polling %s, which will never change", w.address(spin.Polled)),
 			"likely cause: the peripheral was not enabled or started, or its input has ended", w.unmodelledNote())
@@ -112,13 +63,6 @@ func (w *Watcher) interruptNote() string {
 		return "no interrupt is enabled in the NVIC, and SysTick raises none"
 	}
 	return "nothing is set to raise an interrupt; enabled in the NVIC: " + strings.Join(enabled, ", ")
-}
-
-func (w *Watcher) unmodelledNote() string {
-	if len(w.unmodelled.names) == 0 {
-		return ""
-	}
-	return "it may be waiting for hardware that is not modelled: " + strings.Join(w.unmodelled.names, ", ")
 }
 
 // Deadlocked describes firmware whose tasks all wait for something that will not come.

@@ -45,6 +45,7 @@ func IsHandler(function string) bool {
 type Panic struct {
 	Location firmware.Position
 	Message  *Message // nil if it is gone
+	Whole    bool     // it was the PanicInfo itself, which only the handler is given
 }
 
 // Read looks for a panic in the argument registers, at the entry of
@@ -73,18 +74,6 @@ func Read(memory Memory, regs *cpu.Registers, used uint16) (Panic, bool) {
 	return Panic{}, false
 }
 
-// FindOnStack looks above sp for the PanicInfo that a handler was called with.
-func FindOnStack(memory Memory, sp uint32) (Panic, bool) {
-	const reach = 1024 // bytes, for the handler's own frames
-	r := reader{memory}
-	for offset := uint32(0); offset < reach; offset += 4 {
-		if p, ok := r.panicInfo(sp + offset); ok && p.Message != nil && len(p.Message.parts) > 0 {
-			return p, true
-		}
-	}
-	return Panic{}, false
-}
-
 type reader struct{ memory Memory }
 
 // panicInfo reads a reference to the message and one to the location, in either order.
@@ -93,7 +82,7 @@ func (r reader) panicInfo(addr uint32) (Panic, bool) {
 	if r.words(addr, fields[:]) {
 		for i, field := range fields {
 			if at, ok := r.location(field); ok {
-				return Panic{at, r.arguments(fields[1-i])}, true
+				return Panic{Location: at, Message: r.arguments(fields[1-i]), Whole: true}, true
 			}
 		}
 	}

@@ -1,0 +1,81 @@
+package embsim_test
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/embsim/embsim"
+	"github.com/embsim/embsim/internal/testenv"
+)
+
+// The HAL examples panic under panic-reset, and their LTO leaves no message to find.
+func TestStrippingChangesNoVerdict(t *testing.T) {
+	for _, c := range []struct {
+		example, input string
+		stop           embsim.Stop
+	}{
+		{"nrf-endings", "p", embsim.StopPanic},
+		{"stm32-endings", "p", embsim.StopPanic},
+		{"panic-probe", "", embsim.StopPanic},
+		{"nrf-endings", "f", embsim.StopFor},
+		{"stm32-endings", "d", embsim.StopFor},
+		{"stm32-tour", "", embsim.StopFor},
+		{"heartbeat", "", embsim.StopFor},
+		{"preempt", "", embsim.StopExit},
+		{"fault", "", embsim.StopFault},
+	} {
+		path := testenv.Example(t, c.example)
+		config := embsim.Config{For: embsim.Duration{Time: 2 * time.Second}, Stdin: strings.NewReader(c.input)}
+		whole := must(embsim.Run(t.Context(), must(embsim.Load(path))(t), config))(t)
+		config.Chip, config.Stdin = whole.Chip, strings.NewReader(c.input)
+		if stripped := must(embsim.Run(t.Context(), tool(t, "strip", path), config))(t); whole.Stop != c.stop || stripped.Stop != c.stop {
+			t.Errorf("%s with %q ends by %s, and by %s when stripped; want %s", c.example, c.input, whole.Stop, stripped.Stop, c.stop)
+		}
+	}
+}
+
+// The programs have the shapes and the order that rustc 1.95 gives its functions.
+func TestStrippedPanicWhoseHandlerBlinks(t *testing.T) {
+	const (
+		start = `
+			.ident "rustc"
+			.macro fn name; \name: push {r7, lr}; mov r7, sp; .endm
+			.macro blink; ldr r0, =0x40028000; 1: adds r1, #1; str r1, [r0]; b 1b; .endm
+			reset: bl main; udf #0
+			fn idle; blink
+			fn wrapper; bl idle
+			fn on_panic; blink
+			fn application
+			`
+		main = "\nfn main; bl application\n"
+
+		optimised = main + "fn panic_fmt; bl on_panic\nfn unwrap_failed; bl panic_fmt\nfn last; .ltorg"
+		inlined   = main + "fn panic_fmt; blink\nfn last; .ltorg"
+		located   = main + `
+			fn panic_fmt; sub sp, #24; strd r0, r1, [sp, #4]; add r0, sp, #4; str r0, [sp, #12]; add r0, sp, #12; str r2, [sp, #16]; bl on_panic
+			fn last; .ltorg
+			.balign 4; location: .word file, 7, 12, 5
+			file: .ascii "main.rs"
+			text: .ascii "boom"`
+	)
+	for _, c := range []struct{ application, core, want string }{
+		{"bl unwrap_failed", optimised, "panicked"},
+		{"bl panic_fmt", optimised, "panicked"},
+		{"bl panic_fmt", inlined, "panicked"},
+		{"ldr r0, =text; movs r1, #9; ldr r2, =location; bl panic_fmt", located, "panicked: boom"},
+		{"bl idle", optimised, ""},
+		{"bl wrapper", main + ".ltorg", ""},
+		{"cmp r0, r0; bne 2f; bl wrapper; 2: bl panic_fmt; bl unwrap_failed", optimised, ""},
+	} {
+		image := tool(t, "strip", testenv.Assemble(t, start+c.application+c.core))
+		r := must(embsim.Run(t.Context(), image, embsim.Config{For: embsim.Duration{Time: time.Millisecond}}))(t)
+		got := ""
+		if r.Diagnosis != nil {
+			got = r.Diagnosis.Summary
+		}
+		if got != c.want || (r.ExitCode == 0) != (c.want == "") {
+			t.Errorf("%q ends with %d and %q, want %q", c.application, r.ExitCode, got, c.want)
+		}
+	}
+}
