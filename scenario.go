@@ -34,8 +34,7 @@ type stage struct {
 	player *play.Player
 	warn   func(string)
 
-	open    bool // something that is expected has yet to happen
-	failure *play.Failure
+	open bool // something that is expected has yet to happen
 }
 
 func (s *Simulation) attachScenario() (err error) {
@@ -67,10 +66,7 @@ func (g *stage) Panic() (string, bool) { return g.s.watcher.PanicMessage() }
 func (g *stage) ExpectPanic()          { g.s.watcher.ExpectPanic() }
 func (g *stage) Warn(message string)   { g.warn(message) }
 
-func (g *stage) Fail(failure play.Failure) {
-	g.failure = cmp.Or(g.failure, &failure)
-	g.s.machine.Stop(&ending{stop: StopScenarioFailed})
-}
+func (g *stage) Fail(play.Failure) { g.s.machine.Stop(&ending{stop: StopScenarioFailed}) }
 
 // Done ends the run if there is nothing else to wait for, and otherwise sees that it will end.
 func (g *stage) Done() {
@@ -100,26 +96,24 @@ func (s *Simulation) checkScenario(end ending) ending {
 	if g.player == nil || end.stop == StopInterrupted {
 		return end
 	}
-	if unmet, ok := g.player.Unmet(); ok {
-		g.failure = cmp.Or(g.failure, &unmet)
-	}
+	failure, failed := g.player.Unmet()
 	if s.watcher.PanicExpected() && slices.Contains([]Stop{StopExit, StopBreakpoint, StopStuck, StopLockup, StopPanic}, end.stop) {
 		end = *g.passed()
 	}
 	switch {
-	case g.failure == nil:
+	case !failed:
 	case end.status == 0 || end.stop == StopScenarioFailed:
-		return ending{stop: StopScenarioFailed, status: statusFailed, report: s.reportUnmet(g.failure, end.stop)}
+		return ending{stop: StopScenarioFailed, status: statusFailed, report: s.reportUnmet(failure, end.stop)}
 	case end.report != nil:
-		end.report.Notes = append(end.report.Notes, g.failure.Summary)
+		end.report.Notes = append(end.report.Notes, failure.Summary)
 	default:
-		end.report = s.reportUnmet(g.failure, end.stop)
+		end.report = s.reportUnmet(failure, end.stop)
 	}
 	return end
 }
 
 // reportUnmet leaves out the backtrace: where the core is at a deadline is mostly chance.
-func (s *Simulation) reportUnmet(failure *play.Failure, stop Stop) *diagnose.Report {
+func (s *Simulation) reportUnmet(failure play.Failure, stop Stop) *diagnose.Report {
 	r := s.watcher.Snapshot(failure.Summary)
 	notes := slices.Clone(failure.Notes)
 	if !s.machine.Asleep() && stop != StopExit {

@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/embsim/embsim/emulator"
+	"github.com/embsim/embsim/emulator/wiring"
 )
 
 func TestLM3SClock(t *testing.T) {
@@ -85,3 +86,69 @@ func TestLM3STimer(t *testing.T) {
 	b.write(icr, 0x100)
 	b.changes("periodic", ris, 0, 0x100, 30)
 }
+
+// A pin interrupts on an edge, which is latched, or on a level, which is not.
+func TestLM3SButtonsAndLED(t *testing.T) {
+	const (
+		portF, led, button = 0x40025000, 1 << 0, 1 << 1
+		data, dir, is, iev = portF + 0x3FC, portF + 0x400, portF + 0x404, portF + 0x40C
+		im, ris, icr, pur  = portF + 0x410, portF + 0x414, portF + 0x41C, portF + 0x510
+		irq                = 30
+	)
+	b := newBench(t, "lm3s6965evb")
+	lamp, _ := b.Wiring().Pin("LED")
+	key, _ := b.Wiring().Pin("SELECT")
+	b.write(pur, button)
+	b.write(dir, led)
+	b.write(data, 0xFF)
+	b.write(im, button)
+	b.expect("a button that is not pressed", data, led|button)
+	b.expect("a rising edge, where falling ones count", ris, 0)
+	if lamp.Level() != wiring.High {
+		t.Errorf("the LED is %v", lamp.Level())
+	}
+	key.Drive(wiring.Low)
+	key.Drive(wiring.Floating)
+	b.expect("a press that is over", ris, button)
+	b.expect("its interrupt", nvicPending, 1<<irq)
+	b.write(icr, button)
+	b.expect("cleared", ris, 0)
+
+	b.write(is, button)
+	b.write(iev, button)
+	b.write(icr, button)
+	b.expect("a high level, which cannot be cleared", ris, button)
+	key.Drive(wiring.Low)
+	b.expect("a low one", ris, 0)
+}
+
+func TestLM3SSerialPortsHaveFarEnds(t *testing.T) {
+	const uart1DR, ssiCR0, ssiCR1, ssiDR = 0x4000D000, 0x40008000, 0x40008004, 0x40008008
+	b := newBench(t, "lm3s6965evb")
+	var sent []byte
+	port, _ := b.Wiring().Port("UART1")
+	port.OnTransmit(func(c byte) { sent = append(sent, c) })
+	b.input = []byte("for UART0")
+	b.expect("nothing yet", uart1DR, 0)
+	b.wait(1000)
+	port.Send([]byte{'a'})
+	b.write(uart1DR, 'b')
+
+	if err := b.Wiring().AttachSPI("SSI0", "", inverter{}); err != nil {
+		t.Fatal(err)
+	}
+	b.write(ssiCR0, 15)
+	b.write(ssiCR1, 2)
+	b.write(ssiDR, 0x1234)
+	b.wait(1000)
+	b.expect("a byte from the far end", uart1DR, 'a')
+	b.expect("a frame of 16 bits", ssiDR, 0xEDCB)
+	if string(sent) != "b" || len(b.output)+len(b.unmodelled) > 0 {
+		t.Errorf("sent %q, printed %q, reported %v", sent, b.output, b.unmodelled)
+	}
+}
+
+type inverter struct{}
+
+func (inverter) Select(bool)          {}
+func (inverter) Exchange(b byte) byte { return ^b }

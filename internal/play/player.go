@@ -52,8 +52,9 @@ type Player struct {
 	ports  map[*wiring.Port]*stream
 
 	steps   []step
-	waiting []*step // those that have begun and are not done
-	left    int     // the steps that are not done
+	waiting []*step  // those that have begun and are not done
+	left    int      // the steps that are not done
+	failure *Failure // the first
 
 	// look judges the pins once the present instruction is complete, so that
 	// those which one store changes are seen to change together.
@@ -153,9 +154,18 @@ func (p *Player) Review() {
 	}
 }
 
-// Unmet returns the first expectation that is still open, for a run that has ended.
+func (p *Player) fail(f Failure) {
+	if p.failure == nil {
+		p.failure = &f
+		p.host.Fail(f)
+	}
+}
+
+// Unmet returns, for a run that has ended, the expectation that failed or else the first that is still open.
 func (p *Player) Unmet() (Failure, bool) {
-	p.Review()
+	if p.Review(); p.failure != nil {
+		return *p.failure, true
+	}
 	if len(p.waiting) > 0 {
 		return p.waiting[0].failure("before the run ended"), true
 	}

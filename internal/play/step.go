@@ -115,7 +115,7 @@ func (s *step) await() {
 	case !s.By.IsZero():
 		on, tick := Ticks(p.m, s.By)
 		if s.limit = on.NewEvent(clock.Anything, s.expire); on.Now() > tick {
-			p.host.Fail(Failure{Summary: fmt.Sprintf("%s: it began only at %v, and its deadline was %v", s.where(), s.began, s.By)})
+			p.fail(Failure{Summary: fmt.Sprintf("%s: it began only at %v, and its deadline was %v", s.where(), s.began, s.By)})
 		}
 		s.limit.At(tick)
 	case s.Expects():
@@ -128,14 +128,14 @@ func (s *step) patience() scenario.Duration {
 }
 
 func (s *step) expire() {
-	if s.review(); s.phase != waiting {
+	if s.review(); s.phase != waiting || s.player.failure != nil {
 		return
 	}
 	deadline := fmt.Sprint("within ", s.patience())
 	if !s.By.IsZero() {
 		deadline = fmt.Sprint("by ", s.By)
 	}
-	s.player.host.Fail(s.failure(deadline))
+	s.player.fail(s.failure(deadline))
 }
 
 // review judges the step, and then each that can begin at once because the one
@@ -149,7 +149,7 @@ func (s *step) review() {
 // settle reports whether the step has just been met.
 func (s *step) settle() bool {
 	p := s.player
-	if s.phase == ahead || s.phase == done {
+	if s.phase == ahead || s.phase == done || p.failure != nil {
 		return false
 	}
 	met := true
@@ -160,11 +160,11 @@ func (s *step) settle() bool {
 	switch {
 	case !met:
 	case wrong && s.phase == holding:
-		p.host.Fail(s.failure(fmt.Sprintf("to hold for %v from %v", s.Hold, s.began)))
+		p.fail(s.failure(fmt.Sprintf("to hold for %v from %v", s.Hold, s.began)))
 	case wrong && !s.HasDeadline():
 		failure := s.failure(fmt.Sprint("at ", p.m.Now()))
 		failure.Notes = append(failure.Notes, "a step with no deadline checks its pins once; to wait for them, give it within or by")
-		p.host.Fail(failure)
+		p.fail(failure)
 	case wrong, s.phase == holding:
 	case s.Hold.IsZero():
 		return true
@@ -186,7 +186,7 @@ func (s *step) finish() *step {
 	for _, l := range s.levels {
 		l.stop()
 	}
-	if p.left--; p.left == 0 {
+	if p.left--; p.left == 0 && p.failure == nil {
 		p.host.Done()
 	}
 	if s.index+1 == len(p.steps) {

@@ -149,7 +149,7 @@ func (l *Ledger) switchTo(next *Account, cycle uint64) {
 	a := l.running
 	a.Cycles += cycle - l.settled
 	a.Stack = a.base - l.m.LowWater()
-	l.m.SetLowWater(next.base-next.Stack)
+	l.m.SetLowWater(next.base - next.Stack)
 	l.running, l.settled = next, cycle
 }
 
