@@ -42,11 +42,9 @@ func (b *builder) grow(head shared.NodeID, f *Facts, known []uint8) shared.NodeI
 	leaf.Facts.Addr = 0
 	leaf.Next = shared.Position{Addr: in.Addr + uint32(in.Size), Context: g.Context(state) | uint32(in.nextIT())}
 	retire := shared.Node{Position: pos, Kind: shared.Retire, Arg: cost.Cycles}
+	retire.Flags = flagIf(in.tellsByPC() || in.IT.Active() && !f.Passed, shared.FlagLate)
 	switch {
 	case !f.Passed:
-		if in.IT.Active() {
-			retire.Flags = shared.FlagSkipped
-		}
 		retire.Next = g.head(leaf.Next)
 	case in.Direct():
 		leaf.Next.Addr = in.Imm
@@ -70,7 +68,9 @@ func (b *builder) guardAndProbe() {
 	in, f := b.in, &b.facts
 	b.addIf(in.Attention != nil, shared.Node{Kind: shared.GuardAttention})
 	b.addIf(b.g.mode.CheckFetch, shared.Node{Kind: shared.GuardFetch, LastByte: in.Size - 1})
-	b.addIf(in.Cond != thumb.AL, shared.Node{Kind: shared.ProbeFlags, Arg: truthTable(in.Cond), Want: outcomeOf(f.Passed)})
+	b.addIf(in.Cond != thumb.AL, shared.Node{
+		Kind: shared.ProbeFlags, Arg: truthTable(in.Cond), Want: outcomeOf(f.Passed), Flags: flagIf(in.tellsByPC(), shared.FlagLate),
+	})
 	b.addIf(in.testsZero(), shared.Node{
 		Kind: shared.ProbeZero, Base: in.Rn, Index: thumb.NoReg, Want: outcomeOf(f.Passed == (in.Op == thumb.CBZ)),
 	})

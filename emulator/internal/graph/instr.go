@@ -118,6 +118,12 @@ func (in *Instr) Direct() bool {
 	return in.Op == thumb.B || in.Op == thumb.BL || in.testsZero()
 }
 
+// tellsByPC reports whether the instruction is a conditional branch whose two
+// ways lead to different places, and neither back to itself.
+func (in *Instr) tellsByPC() bool {
+	return in.Op == thumb.B && in.Cond != thumb.AL && !in.IT.Active() && in.Imm != in.Addr && in.Imm != in.Addr+uint32(in.Size)
+}
+
 func (in *Instr) testsZero() bool { return in.Op == thumb.CBZ || in.Op == thumb.CBNZ }
 
 // Transferred returns the core register that holds item i of a load or a store.

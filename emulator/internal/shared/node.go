@@ -108,7 +108,7 @@ const (
 	FlagStore     Flags = 1 << iota // the access writes
 	FlagAligned                     // the access must be aligned
 	FlagSigned                      // the division is signed
-	FlagSkipped                     // the retired instruction failed its IT condition
+	FlagLate                        // the instruction changes only the PC, which tells afterwards how it went
 	FlagMayReturn                   // the branch before a Dispatch is one that can return from an exception
 )
 

@@ -14,7 +14,8 @@ static const int core_ids[16] = {
 
 static uint32_t read_id(const engine *e, int id) {
     uint32_t value;
-    uc_reg_read(e->uc, id, &value);
+    void *values = &value;
+    uc_reg_read_batch(e->uc, &id, &values, 1);
     return value;
 }
 
@@ -58,14 +59,14 @@ static void disarm(const engine *e) {
     }
 }
 
-static uint32_t operand(const engine *e, const node *n) {
+static inline uint32_t operand(const engine *e, const node *n) {
     return read_reg(e, n->base) + (read_reg(e, n->index) << n->shift) + n->arg;
 }
 
 // The outcome of a probe that the hook cannot settle, and no node wants.
 enum { UNSETTLED = 0x100 };
 
-static int probe_access(const engine *e, const node *n) {
+static inline int probe_access(const engine *e, const node *n) {
     const uint8_t *pages = n->flags & FLAG_STORE ? e->s->store : e->s->load;
     uint32_t addr = operand(e, n), misalign = addr & n->align_mask;
     uint8_t window = pages[addr >> PAGE_BITS];
@@ -88,11 +89,22 @@ static int probe_line(cache *c, uint32_t line) {
     return 1;
 }
 
+// choose returns the node that an outcome leads to, or NULL if it has none yet.
+static const node *choose(const state *s, const node *n, int outcome) {
+    while (n->want != outcome) {
+        if (n->alt == 0) {
+            return NULL;
+        }
+        n = &s->nodes[n->alt];
+    }
+    return &s->nodes[n->next];
+}
+
 // walk follows a tree to its Retire node. It returns NULL if a guard fails or
 // the way is not known, and Go must decide.
 static const node *walk(const engine *e, const node *n) {
     state *s = e->s;
-    while (n->kind != RETIRE) {
+    while (n != NULL && n->kind != RETIRE) {
         int outcome = UNSETTLED;
         switch (n->kind) {
         case PROBE_ACCESS:
@@ -117,13 +129,7 @@ static const node *walk(const engine *e, const node *n) {
             outcome = !s->fp_ready;
             break;
         }
-        while (n->want != outcome) {
-            if (n->alt == 0) {
-                return NULL;
-            }
-            n = &s->nodes[n->alt];
-        }
-        n = &s->nodes[n->next];
+        n = choose(s, n, outcome);
     }
     return n;
 }
@@ -169,37 +175,99 @@ static void stop(engine *e) {
     uc_emu_stop(e->uc);
 }
 
-static void on_instruction(uc_engine *uc, uint64_t address, uint32_t size, void *data) {
-    (void)uc, (void)size;
-    engine *e = data;
+// The credit counts instructions in its low half.
+static const int64_t ONE_CYCLE = 1LL << 32;
+
+// settle writes to the state what has been paid from the credit, and ends that.
+static void settle(engine *e) {
+    if (e->lent > 0) {
+        int64_t spent = e->lent - e->credit;
+        e->s->left -= spent / ONE_CYCLE, e->s->instructions += spent % ONE_CYCLE, e->s->at = e->next - e->nodes;
+    }
+    e->credit = e->lent = 0;
+}
+
+// consider is the whole of the hook. Unicorn is about to execute pc.
+static __attribute__((noinline)) void consider(engine *e, uint32_t pc) {
     state *s = e->s;
     if (e->stopping) {
         disarm(e);
         return;
     }
+    settle(e);
     // Unicorn calls no hook for an instruction whose IT condition fails. Those
     // changed nothing, so they can be paid for, or stopped at, after the fact.
     const node *leaf = e->first;
     e->first = NULL;
     for (;; leaf = NULL) {
-        if (leaf == NULL && (leaf = next_leaf(e, address)) == NULL) {
+        if (leaf == NULL && (leaf = next_leaf(e, pc)) == NULL) {
             stop(e);
             return;
         }
-        s->left -= leaf->arg;
-        s->instructions++;
-        s->at = leaf->next;
+        s->left -= leaf->arg, s->instructions++, s->at = leaf->next;
         if (s->following) {
             s->trail[s->trail_len++ % MAX_TRAIL] = leaf - s->nodes;
         }
-        if (!(leaf->flags & FLAG_SKIPPED)) {
+        if (leaf->addr == pc || !(leaf->flags & FLAG_LATE)) {
             break;
         }
     }
-    if (leaf->addr != address) {
+    if (leaf->addr != pc) {
         e->diverged = true;
         stop(e);
         disarm(e);
+    } else if (e->hot == UINT32_MAX && !s->following) {
+        e->next = &s->nodes[s->at], e->credit = e->lent = s->left * ONE_CYCLE;
+    }
+}
+
+// Where Unicorn runs alone, most instructions are paid for from a credit, and
+// the state is brought up to date only when one needs more thought.
+static inline void charge(engine *e, const node *leaf) {
+    e->credit -= (int64_t)leaf->arg * ONE_CYCLE + 1;
+    e->next = &e->nodes[leaf->next];
+}
+
+static void on_instruction(uc_engine *uc, uint64_t address, uint32_t size, void *data);
+
+// hindsight pays for the condition at n, which Unicorn has gone past. That needs
+// no look at the flags: an IT skipped the instruction, or the PC tells.
+static __attribute__((noinline)) void hindsight(engine *e, uint32_t pc, const node *n) {
+    for (; n->kind == PROBE_FLAGS; n = &e->nodes[n->alt]) {
+        const node *leaf = &e->nodes[n->next];
+        if (leaf->kind == RETIRE && leaf->flags & FLAG_LATE && ((uint8_t)n->context != 0 || e->nodes[leaf->next].addr == pc)) {
+            charge(e, leaf);
+            on_instruction(NULL, pc, 0, e);
+            return;
+        }
+    }
+    consider(e, pc);
+}
+
+static __attribute__((noinline)) void probe_once(engine *e, uint32_t pc, const node *n) {
+    // An instruction in an IT block has passed if Unicorn asks about it.
+    n = choose(e->s, n, n->kind == PROBE_ACCESS ? probe_access(e, n) : 1);
+    if (n != NULL && n->kind == RETIRE) {
+        charge(e, n);
+    } else {
+        consider(e, pc);
+    }
+}
+
+static void on_instruction(uc_engine *uc, uint64_t address, uint32_t size, void *data) {
+    (void)uc, (void)size;
+    engine *e = data;
+    const node *n = e->next;
+    if (e->credit <= 0) {
+        consider(e, address);
+    } else if (n->addr != address) {
+        hindsight(e, address, n);
+    } else if (n->kind == RETIRE) {
+        charge(e, n);
+    } else if (n->kind == PROBE_ACCESS || (n->kind == PROBE_FLAGS && (uint8_t)n->context != 0)) {
+        probe_once(e, address, n);
+    } else if (!(n->flags & FLAG_LATE)) {
+        consider(e, address);
     }
 }
 
@@ -229,9 +297,10 @@ uc_err engine_open(engine *e) {
 uc_err engine_run(engine *e, uint32_t leaf) {
     state *s = e->s;
     e->first = &s->nodes[leaf];
-    e->stopping = false;
+    e->stopping = false, e->nodes = s->nodes;
     transfer(e, true, s->fp_ready);
     uc_err err = uc_emu_start(e->uc, s->regs.r[PC] | 1, 0, 0, 0);
+    settle(e);
     if (e->stopping) {
         return UC_ERR_OK; // whatever the disarmed instructions did
     }

@@ -13,6 +13,10 @@ typedef struct {
     uint32_t xpsr;     // Go packs and unpacks the flags
     const node *first; // the first instruction's cost, until it is paid
     bool stopping, diverged;
+
+    // The hook's own view of state.nodes, state.at and state.left.
+    const node *nodes, *next;
+    int64_t credit, lent;
 } engine;
 
 uc_err engine_open(engine *e);

@@ -35,7 +35,7 @@ enum {
     PROBE_DATA_LINE,
 };
 
-enum { FLAG_STORE = 1, FLAG_ALIGNED = 2, FLAG_SIGNED = 4, FLAG_SKIPPED = 8 };
+enum { FLAG_STORE = 1, FLAG_ALIGNED = 2, FLAG_SIGNED = 4, FLAG_LATE = 8 };
 
 typedef struct {
     uint32_t r[16];
