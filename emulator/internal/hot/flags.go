@@ -64,7 +64,7 @@ func (b *block) place(set replay, from int, mayBequeath bool) (store flags) {
 		}
 		owed = append(owed, exposed)
 		current &^= later.writes()
-		replayable = replayable && !(later.executes() && later.in.Written&needs != 0)
+		replayable = replayable && (!later.executes() || later.in.Written&needs == 0)
 	}
 	if mayBequeath && replayable && current == set.flags && b.lastWrites(from) {
 		if current&^store != 0 {

@@ -30,8 +30,8 @@ func (l *lowering) multiply(in *graph.Instr) {
 	default:
 		l.product(n, m, in.Op == thumb.SMULL || in.Op == thumb.SMLAL)
 		if in.Op == thumb.UMAAL {
-			l.accumulate(x86.Add, guest(in.Rd), false)
-			l.accumulate(x86.Add, guest(in.Ra), false)
+			l.accumulate(guest(in.Rd), false)
+			l.accumulate(guest(in.Ra), false)
 		}
 		l.finishLong(in, in.Op == thumb.SMLAL || in.Op == thumb.UMLAL)
 	}
@@ -60,10 +60,10 @@ func (l *lowering) product(n, m x86.Operand, signed bool) {
 	l.Multiply(x86.Qword, x86.AX, cx())
 }
 
-// accumulate combines the 64 bits of AX with a word.
-func (l *lowering) accumulate(op x86.ALU, word x86.Operand, signed bool) {
+// accumulate adds a word to the 64 bits of AX.
+func (l *lowering) accumulate(word x86.Operand, signed bool) {
 	l.bits(x86.CX, word, 0, 32, signed)
-	l.Op(op, x86.Qword, ax(), cx())
+	l.Op(x86.Add, x86.Qword, ax(), cx())
 }
 
 // finishLong writes or adds AX to the pair of Rd and Ra.
@@ -124,7 +124,7 @@ func (l *lowering) multiplySigned(in *graph.Instr) {
 		return
 	}
 	if in.Ra != thumb.NoReg {
-		l.accumulate(x86.Add, guest(in.Ra), true)
+		l.accumulate(guest(in.Ra), true)
 	}
 	if in.Ra != thumb.NoReg || in.Op == thumb.SMUAD || in.Op == thumb.SMUADX {
 		l.Extend(x86.Qword, x86.CX, x86.Dword, ax(), true)

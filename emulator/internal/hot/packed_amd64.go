@@ -136,7 +136,7 @@ func (l *lowering) packed(in *graph.Instr) {
 		if in.Op == thumb.QSUB || in.Op == thumb.QDSUB {
 			l.Unary(x86.Neg, x86.Qword, ax())
 		}
-		l.accumulate(x86.Add, guest(in.Rm), true)
+		l.accumulate(guest(in.Rm), true)
 		l.saturate(32, true, true)
 	case thumb.PKHBT:
 		l.blend(guest(in.Rn), l.shifted(in, in.Rm, x86.CX, false), imm(0xFFFF))

@@ -26,7 +26,8 @@ const (
 	R14
 	R15
 
-	X0, X1 Reg = 0, 1
+	X0 Reg = 0
+	X1 Reg = 1
 )
 
 // A Size is the width of an operation, in bytes.

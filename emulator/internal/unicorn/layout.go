@@ -1,0 +1,29 @@
+package unicorn
+
+// #include "hook.h"
+import "C"
+
+import (
+	"unsafe"
+
+	"github.com/embsim/embsim/emulator/internal/shared"
+)
+
+// This does not compile unless shared.h agrees with package shared: each index
+// must be 0. A field that has moved moves the ones after it too.
+func _(g *shared.State, c *C.state) {
+	var same [1]struct{}
+	_ = same[unsafe.Offsetof(g.S)^unsafe.Offsetof(c.regs.s)]
+	_ = same[unsafe.Offsetof(g.FPSCR)^unsafe.Offsetof(c.regs.fpscr)]
+	_ = same[unsafe.Offsetof(g.Left)^unsafe.Offsetof(c.left)]
+	_ = same[unsafe.Offsetof(g.FPReady)^unsafe.Offsetof(c.fp_ready)]
+	_ = same[unsafe.Offsetof(g.Following)^unsafe.Offsetof(c.following)]
+	_ = same[unsafe.Offsetof(g.Jumps)^unsafe.Offsetof(c.jumps)]
+	_ = same[unsafe.Offsetof(g.Nodes)^unsafe.Offsetof(c.nodes)]
+	_ = same[unsafe.Offsetof(g.Nodes[0].Heat)^unsafe.Offsetof(c.nodes[0].heat)]
+	_ = same[unsafe.Offsetof(g.Caches)^unsafe.Offsetof(c.caches)]
+	_ = same[unsafe.Offsetof(g.Caches[0].Used)^unsafe.Offsetof(c.caches[0].used)]
+	_ = same[unsafe.Offsetof(g.Fetch)^unsafe.Offsetof(c.fetch)]
+	_ = same[shared.ProbeDataLine^C.PROBE_DATA_LINE]
+	_ = same[shared.FlagLate^C.FLAG_LATE]
+}

@@ -1,0 +1,274 @@
+package emulator
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/embsim/embsim/emulator/clock"
+	"github.com/embsim/embsim/emulator/cpu"
+	"github.com/embsim/embsim/emulator/internal/hot"
+	"github.com/embsim/embsim/firmware"
+	"github.com/embsim/embsim/internal/testenv"
+	"github.com/embsim/embsim/memmap"
+)
+
+// A rig is a machine that holds some assembly, in RAM as on mps2-an386.
+type rig struct {
+	*Machine
+	image *firmware.Image
+}
+
+// onBothEngines runs a test for each engine, with all code translated at once.
+func onBothEngines(t *testing.T, source string, test func(*testing.T, rig)) {
+	t.Parallel()
+	image, err := firmware.Open(testenv.Assemble(t, source))
+	if err != nil {
+		t.Fatal(err)
+	}
+	board := testBoard()
+	board.Vectors, board.Memories = 0, []Memory{
+		{Region: memmap.Region{Size: 0x10000}, Mirrors: []uint32{0x10000}}, {Region: memmap.Region{Base: testRAM, Size: 0x10000}},
+	}
+	for name, config := range map[string]Config{"unicorn": {Engine: EngineUnicorn}, "auto": {hotAfter: 1}} {
+		t.Run(name, func(t *testing.T) {
+			m := newTestMachine(t, board, config)
+			for _, s := range image.Segments {
+				if err := m.WriteMemory(uint32(s.LoadAddr), s.Data); err != nil {
+					t.Fatal(err)
+				}
+			}
+			test(t, rig{m, image})
+		})
+	}
+}
+
+func (r rig) at(label string) uint32 {
+	symbol, _ := r.image.Symbol(label)
+	return uint32(symbol.Addr)
+}
+
+// finish runs to a BKPT.
+func (r rig) finish(t *testing.T) *cpu.Registers {
+	t.Helper()
+	if err := r.Run(t.Context()); !errors.As(err, new(*BreakpointError)) {
+		t.Fatal(err)
+	}
+	return r.Registers()
+}
+
+func (r rig) after(cycles uint64, effect clock.Effect, f func()) {
+	r.CoreClock().NewEvent(effect, f).At(cycles)
+}
+
+func TestBreakStopsOnceAndResumes(t *testing.T) {
+	onBothEngines(t, `
+		reset: movs r0, #0
+		again: adds r0, #1
+		here:  cmp r0, #50
+		       bne again
+		       bkpt`, func(t *testing.T, r rig) {
+		var seen []uint32
+		hook := r.Break(r.at("here"), func() {
+			seen = append(seen, r.s.R[0])
+			r.Stop(errEnough)
+		})
+		for range 10 {
+			if err := r.Run(t.Context()); !errors.Is(err, errEnough) {
+				t.Fatal(err)
+			}
+		}
+		// Moving the PC gives up the instruction whose hook has been called.
+		r.s.Jump(r.at("again") | 1)
+		_ = r.Run(t.Context())
+		hook.Remove()
+		if want := []uint32{1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11}; !slices.Equal(seen, want) || r.finish(t).R[0] != 50 {
+			t.Errorf("saw %v and counted to %d", seen, r.s.R[0])
+		}
+	})
+}
+
+func TestWatchSeesOnlyItsRange(t *testing.T) {
+	onBothEngines(t, `
+		reset: ldr r1, =0x20000000
+		       movs r0, #0
+		again: strb r0, [r1, r0]
+		       ldrb r2, [r1, r0]
+		       adds r0, #1
+		       cmp r0, #100
+		       bne again
+		       bkpt`, func(t *testing.T, r rig) {
+		var seen []Access
+		r.Watch(testRAM+80, 2, WatchStores, func(a Access) { seen = append(seen, a) })
+		r.finish(t)
+		if want := []Access{{testRAM + 80, 1, 80, true}, {testRAM + 81, 1, 81, true}}; !slices.Equal(seen, want) {
+			t.Errorf("saw %v, want %v", seen, want)
+		}
+	})
+}
+
+func TestHotCodeThatIsChangedThroughAMirror(t *testing.T) {
+	onBothEngines(t, `
+		reset: movs r0, #0
+		       movs r1, #200
+		       ldr r2, =patch + 0x10000
+		again: cmp r1, #100
+		       bne patch
+		       strb r1, [r2]
+		patch: adds r0, #1
+		       subs r1, #1
+		       bne again
+		       bkpt`, func(t *testing.T, r rig) {
+		if got := r.finish(t).R[0]; got != 100*1+100*100 {
+			t.Errorf("the sum is %d", got)
+		}
+	})
+}
+
+// An interrupt that comes during the 12 cycles of another's entry goes first if
+// it is more urgent, and the other is tail-chained (ARMv7-M ARM, B1.5.11).
+func TestLateArrival(t *testing.T) {
+	onBothEngines(t, `
+		reset:   wfi
+		         bkpt
+		handler: bx lr`, func(t *testing.T, r rig) {
+		r.Reset(PowerOn)
+		r.WriteRegister(0xE000E100, 4, 0b11)
+		r.WriteRegister(0xE000E400, 1, 0x80)
+		r.after(100, clock.Anything, r.IRQ(0).Pulse)
+		r.after(105, clock.Anything, r.IRQ(1).Pulse)
+		var entries []string
+		r.OnEnter(func(e Entry) { entries = append(entries, fmt.Sprint(e.Exception, " at ", r.Cycles())) })
+		r.finish(t)
+		if want := []string{"IRQ 1 at 112", "IRQ 0 at 119"}; !slices.Equal(entries, want) {
+			t.Errorf("entered %q, want %q", entries, want)
+		}
+	})
+}
+
+// Only BX and a load into the PC return from an exception (B1.5.8).
+func TestMovToExcReturnFaults(t *testing.T) {
+	onBothEngines(t, `
+		reset:   svc 0
+		         bkpt
+		handler: mov pc, lr`, func(t *testing.T, r rig) {
+		var fault cpu.Fault
+		r.OnFault(func(f cpu.Fault) {
+			fault = f
+			r.Stop(errEnough)
+		})
+		if _ = r.Run(t.Context()); fault.Cause != cpu.IACCVIOL || fault.PC != 0xFFFFFFF8 {
+			t.Errorf("the fault is %+v", fault)
+		}
+	})
+}
+
+const spinOnFlag = `
+	reset: ldr r1, =0x20000000
+	wait:  ldr r0, [r1]
+	       cmp r0, #0
+	       beq wait
+	       bkpt`
+
+func TestSkippingASpinIsExact(t *testing.T) {
+	onBothEngines(t, spinOnFlag, func(t *testing.T, r rig) {
+		// A follower sees every instruction, so no lap is skipped for it.
+		run := func(followed bool) (cycles, instructions uint64) {
+			cycles, instructions = r.Cycles(), r.Instructions()
+			r.Write32(testRAM, 0)
+			r.Reset(SystemReset)
+			if followed {
+				defer r.Follow(func([]SegmentID) {}).Remove()
+			}
+			r.after(cycles+1_000_003, clock.Anything, func() { r.Write32(testRAM, 1) })
+			r.finish(t)
+			return r.Cycles() - cycles, r.Instructions() - instructions
+		}
+		spins := 0
+		r.OnSpin(func(Spin) { spins++ })
+		cycles, instructions := run(false)
+		if wantCycles, wantInstructions := run(true); spins == 0 || cycles != wantCycles || instructions != wantInstructions {
+			t.Errorf("%d cycles and %d instructions in %d spins, want %d and %d", cycles, instructions, spins, wantCycles, wantInstructions)
+		}
+	})
+}
+
+func TestSpinWithNothingToComeStops(t *testing.T) {
+	onBothEngines(t, spinOnFlag, func(t *testing.T, r rig) {
+		r.after(1<<40, clock.Nothing, func() {})
+		r.after(1<<41, clock.Effect(cpu.IRQ(0)), r.IRQ(0).Pulse) // which is not enabled
+		if err := r.Run(t.Context()); !errors.As(err, new(*SpinError)) || r.Cycles() > 1<<24 {
+			t.Errorf("stopped with %v after %d cycles", err, r.Cycles())
+		}
+	})
+}
+
+const countForEver = `
+	reset: adds r0, #1
+	       adcs r1, r0
+	       b reset`
+
+func TestGoCarriesOnBesideALongLoop(t *testing.T) {
+	onBothEngines(t, countForEver, func(t *testing.T, r rig) {
+		ctx, cancel := context.WithCancelCause(t.Context())
+		defer cancel(nil)
+		r.after(1_000_000, clock.Nothing, func() {
+			go func() {
+				runtime.GC() // which has to stop every goroutine
+				cancel(errEnough)
+			}()
+		})
+		if err := r.Run(ctx); !errors.Is(err, errEnough) {
+			t.Error(err)
+		}
+	})
+}
+
+func TestTranslatedCodeIsNotWritable(t *testing.T) {
+	if runtime.GOOS != "linux" || !hot.Available() {
+		t.Skip("this needs the translator, and /proc")
+	}
+	onBothEngines(t, countForEver, func(t *testing.T, r rig) {
+		r.after(10_000, clock.Nothing, func() { r.Stop(errEnough) })
+		_ = r.Run(t.Context())
+		if r.hot == nil {
+			return
+		}
+		maps, err := os.ReadFile("/proc/self/maps")
+		if err != nil {
+			t.Fatal(err)
+		}
+		code, permissions := r.s.Links[0], ""
+		for line := range strings.Lines(string(maps)) {
+			var start, end uintptr
+			if _, _ = fmt.Sscanf(line, "%x-%x %s", &start, &end, &permissions); start <= code && code < end {
+				break
+			}
+		}
+		if permissions != "r-xp" {
+			t.Errorf("translated code at %#x is %s", code, permissions)
+		}
+	})
+}
+
+func TestBadBoards(t *testing.T) {
+	for want, spoil := range map[string]func(*Board){
+		"no frequency":      func(b *Board) { b.Hz = 0 },
+		"priority bits":     func(b *Board) { b.PriorityBits = 9 },
+		"not a multiple":    func(b *Board) { b.Memories[1].Size = 100 },
+		"overlaps":          func(b *Board) { b.Memories[1].Mirrors = []uint32{testRAM + 0x400} },
+		"peripheral region": func(b *Board) { b.Memories[1].Base = 0x40024000 },
+		"flash cache":       func(b *Board) { b.Flash.Data.Sets, b.Flash.Data.Ways = 4, 4 },
+	} {
+		board := testBoard()
+		spoil(&board)
+		if _, err := New(board, Config{}); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}
