@@ -50,7 +50,7 @@ func choice(t *testing.T, image *firmware.Image, chip string) string {
 }
 
 func TestTheChipIsInferredWithOrWithoutSymbols(t *testing.T) {
-	for name, want := range map[string]string{"nrf-blinky": "nRF52840", "nrf52832-tour": "nRF52832", "blink": "mps2-an386"} {
+	for name, want := range map[string]string{"nrf-blinky": "nRF52840", "nrf52832-tour": "nRF52832", "stm32-blinky": "stm32f429", "blink": "mps2-an386"} {
 		whole := choice(t, example(t, name), "")
 		line := whole[:min(len("[stm32f429"), len(whole))]
 		for _, got := range []string{whole, choice(t, stripped(t, name, "--strip-debug"), ""), choice(t, stripped(t, name, "--strip-all"), "")} {

@@ -65,7 +65,9 @@ func RunTests(ctx context.Context, image *firmware.Image, config Config, options
 	options.ShowOutput = options.ShowOutput || config.Stats && !options.NoCapture
 	passed, err := libtest.Run(ctx, cmp.Or(config.Stdout, io.Discard), tests, options, u.run)
 	for _, warning := range u.warnings {
-		u.say(terminal.Yellow, warning)
+		if !options.NoCapture && !options.ShowOutput {
+			u.say(terminal.Yellow, warning)
+		}
 	}
 	switch r := &u.result; {
 	case ctx.Err() != nil:
