@@ -83,6 +83,7 @@ func newContestant(tb testing.TB, board Board, config Config, watched bool) *con
 	c.OnEnter(func(Entry) { c.log = append(c.log, c.Cycles()) })
 	c.OnStackLow(func() { c.log = append(c.log, c.Cycles(), uint64(c.s.R[cpu.SP])) })
 	if watched {
+		c.Watch(testRAM+0x1822, 5, WatchLoads|WatchStores, func(a Access) { c.log = append(c.log, c.Cycles(), uint64(a.Addr)) })
 		c.OnMasked(func(m Masked) { c.log = append(c.log, m.Cycles, uint64(m.From), uint64(m.To)) })
 		c.Follow(func(trail []SegmentID) {
 			for _, id := range trail {

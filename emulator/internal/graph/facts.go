@@ -3,7 +3,6 @@ package graph
 import (
 	"math/bits"
 
-	"github.com/embsim/embsim/emulator/internal/memory"
 	"github.com/embsim/embsim/emulator/internal/shared"
 	"github.com/embsim/embsim/emulator/internal/thumb"
 	"github.com/embsim/embsim/emulator/internal/timing"
@@ -22,7 +21,7 @@ type Facts struct {
 
 // Beyond the windows onto memory, an access outcome names one of these.
 const (
-	privateWindow    shared.WindowID = memory.MaxWindows
+	privateWindow    shared.WindowID = shared.MaxWindows
 	peripheralWindow                 = privateWindow + 1 // plus its wait states
 	maxWaits                         = 30
 )

@@ -2,7 +2,6 @@ package hot
 
 import (
 	"github.com/embsim/embsim/emulator/internal/graph"
-	"github.com/embsim/embsim/emulator/internal/memory"
 	"github.com/embsim/embsim/emulator/internal/shared"
 	"github.com/embsim/embsim/emulator/internal/thumb"
 )
@@ -125,7 +124,7 @@ func (t *Translator) passable(id shared.NodeID) bool {
 		return n.Arg <= maxStepCycles && (!leaf.Facts.Passed || t.backend.lowers(leaf.Instr))
 	case shared.ProbeAccess:
 		window, misalign := shared.SplitAccessOutcome(n.Want)
-		return window < memory.MaxWindows && (misalign == 0 || n.Flags&shared.FlagAligned == 0) &&
+		return window < shared.MaxWindows && (misalign == 0 || n.Flags&shared.FlagAligned == 0) &&
 			(n.Flags&shared.FlagStore == 0 || !t.mem.Window(window).Flash)
 	default:
 		return true

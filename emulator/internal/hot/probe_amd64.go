@@ -102,25 +102,39 @@ func (l *lowering) guessAccess(s *step) {
 		l.JumpIf(x86.AE, wrong)
 		l.guessMisalignment(s.AlignMask, misalign, wrong)
 	}
-	if open {
-		return
+	if !open {
+		l.checkPages(s, w, misalign == 0 && s.LastByte == s.AlignMask)
 	}
+}
 
-	pages := unsafe.Offsetof(layout.Load)
-	if store {
-		pages = unsafe.Offsetof(layout.Store)
+// checkPages hands back an access that Go wants to see. One that only shares a
+// page with such, as a task does with an RTT buffer's watched index, goes on.
+func (l *lowering) checkPages(s *step, w *memory.Window, onePage bool) {
+	pages, withheld := unsafe.Offsetof(layout.Load), unsafe.Offsetof(layout.Withheld)+uintptr(w.ID)*unsafe.Sizeof(shared.Extent{})
+	if s.Flags&shared.FlagStore != 0 {
+		pages, withheld = unsafe.Offsetof(layout.Store), withheld+unsafe.Sizeof(layout.Withheld[0])
 	}
 	ends := []uint8{0, s.LastByte}
-	if misalign == 0 && s.LastByte == s.AlignMask {
+	if onePage {
 		ends = ends[:1]
 	}
-	refused := l.exit(handBack, s.id)
+	missing, plain, refused, lastByte := l.Label(), l.Label(), l.exit(handBack, s.id), int32(s.LastByte)
 	for _, end := range ends {
 		l.Lea(x86.Dword, x86.CX, x86.Mem(x86.AX, int32(end)))
 		l.Shift(x86.Shr, x86.Dword, x86.CX, shared.PageBits)
 		l.Op(x86.Cmp, x86.Byte, field(pages+uintptr(w.Base>>shared.PageBits)).Indexed(x86.CX, 0), imm(0))
-		l.JumpIf(x86.E, refused)
+		l.JumpIf(x86.E, missing)
 	}
+	l.Bind(plain)
+	l.stubs = append(l.stubs, func() {
+		l.Bind(missing)
+		l.Op(x86.Cmp, x86.Dword, ax(), field(withheld+unsafe.Offsetof(shared.Extent{}.End)))
+		l.JumpIf(x86.AE, plain)
+		l.Lea(x86.Dword, x86.CX, x86.Mem(x86.AX, lastByte))
+		l.Op(x86.Cmp, x86.Dword, cx(), field(withheld+unsafe.Offsetof(shared.Extent{}.Start)))
+		l.JumpIf(x86.B, plain)
+		l.Jump(refused)
+	})
 }
 
 func (l *lowering) guessMisalignment(mask, misalign uint8, wrong x86.Label) {

@@ -7,8 +7,8 @@ import "github.com/embsim/embsim/emulator/internal/shared"
 type codeMarks [shared.PageSize / 2]bool
 
 // MarkCode notes that the halfword at addr has been decoded, so that
-// [Map.CodeChanged] hears if it changes. From then on Go makes every store to
-// its page.
+// [Map.CodeChanged] hears if it changes. From then on its page is missing from
+// the table of stores.
 func (m *Map) MarkCode(addr uint32) {
 	w := m.Find(addr)
 	offset := w.Offset + addr - w.Base
@@ -17,9 +17,11 @@ func (m *Map) MarkCode(addr uint32) {
 	if marks == nil {
 		marks = new(codeMarks)
 		m.code[page] = marks
-		m.eachAlias(page, m.withdrawStores)
 	}
 	marks[offset%shared.PageSize/2] = true
+	if !w.Flash {
+		m.withdrawCode(offset, 2)
+	}
 }
 
 // overwrite is told of a change to n bytes of guest memory, all in one page.
@@ -34,7 +36,7 @@ func (m *Map) overwrite(offset, n uint32) {
 		if marked {
 			delete(m.code, page)
 			m.paint()
-			m.eachAlias(page, m.CodeChanged)
+			m.eachAlias(page<<shared.PageBits, m.CodeChanged)
 			return
 		}
 	}

@@ -13,9 +13,6 @@ import (
 	"github.com/embsim/embsim/memmap"
 )
 
-// MaxWindows is one more than the highest window ID.
-const MaxWindows = 32
-
 // granule is Unicorn's page size, which every memory must be a multiple of.
 const granule = 1024
 
@@ -58,7 +55,7 @@ type Map struct {
 
 	Open Open
 
-	windows    [MaxWindows]Window // by ID
+	windows    [shared.MaxWindows]Window // by ID
 	count      int
 	code       map[uint32]*codeMarks // by page of guest memory
 	holds      []*Hold
@@ -109,8 +106,8 @@ func (m *Map) add(w Window) error {
 		return fmt.Errorf("is not a multiple of %d bytes", granule)
 	case uint64(w.Base)+uint64(size) > 0x80000000:
 		return fmt.Errorf("reaches past %#x", uint32(0x80000000))
-	case m.count == MaxWindows:
-		return fmt.Errorf("is past the limit of %d memories and mirrors", MaxWindows-1)
+	case m.count == shared.MaxWindows:
+		return fmt.Errorf("is past the limit of %d memories and mirrors", shared.MaxWindows-1)
 	}
 	for _, other := range m.Windows() {
 		if other.contains(w.Base, 1) || w.contains(other.Base, 1) {
@@ -127,7 +124,7 @@ func (m *Map) add(w Window) error {
 func (m *Map) Windows() []Window { return m.windows[1:m.count] }
 
 // Window returns the window with an ID.
-func (m *Map) Window(id shared.WindowID) *Window { return &m.windows[id%MaxWindows] }
+func (m *Map) Window(id shared.WindowID) *Window { return &m.windows[id%shared.MaxWindows] }
 
 // Find returns the window that addr lies in, or nil.
 func (m *Map) Find(addr uint32) *Window {

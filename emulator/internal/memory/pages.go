@@ -54,6 +54,7 @@ func (m *Map) Restrict(spans []Span) {
 
 // paint fills in the page tables from scratch.
 func (m *Map) paint() {
+	clear(m.Withheld[:])
 	for _, w := range m.Windows() {
 		first, end := w.pages()
 		fill(m.Load[first:end], w.ID)
@@ -71,7 +72,7 @@ func (m *Map) paint() {
 		m.withdraw(h.Span)
 	}
 	for page := range m.code {
-		m.eachAlias(page, m.withdrawStores)
+		m.withdrawCode(page<<shared.PageBits, shared.PageSize)
 	}
 }
 
@@ -81,37 +82,39 @@ func (w *Window) pages() (first, end uint32) {
 }
 
 func (m *Map) withdraw(s Span) {
-	for _, w := range m.Windows() {
-		first, end := w.pages()
-		first, end = max(first, s.First>>shared.PageBits), min(end, s.Last>>shared.PageBits+1)
-		if first >= end {
+	for i := range m.Windows() {
+		w := &m.windows[i+1]
+		first, last := max(s.First, w.Base), min(s.Last, w.Base+uint32(len(w.Bytes))-1)
+		if first > last {
 			continue
 		}
+		extent, firstPage, endPage := shared.Extent{Start: first - w.Base, End: last - w.Base + 1}, first>>shared.PageBits, last>>shared.PageBits+1
 		if s.Loads {
-			clear(m.Load[first:end])
+			clear(m.Load[firstPage:endPage])
+			m.Withheld[0][w.ID].Include(extent)
 			m.Open.closedToLoads |= 1 << w.ID
 		}
 		if s.Stores {
-			clear(m.Store[first:end])
+			clear(m.Store[firstPage:endPage])
+			m.Withheld[1][w.ID].Include(extent)
 			m.Open.closedToStores |= 1 << w.ID
 		}
 		if s.Fetches {
-			clear(m.Fetch[first:end])
+			clear(m.Fetch[firstPage:endPage])
 		}
 	}
 }
 
-func (m *Map) withdrawStores(addr uint32) {
-	page := &m.Store[addr>>shared.PageBits]
-	m.Open.closedToStores |= 1 << *page
-	*page = 0
+// withdrawCode keeps stores from some bytes of guest memory, wherever they appear.
+func (m *Map) withdrawCode(offset, size uint32) {
+	m.eachAlias(offset, func(addr uint32) { m.withdraw(Span{First: addr, Last: addr + size - 1, Stores: true}) })
 }
 
-// eachAlias calls f with each address at which a page of guest memory appears.
-func (m *Map) eachAlias(page uint32, f func(addr uint32)) {
+// eachAlias calls f with each address at which a byte of guest memory appears.
+func (m *Map) eachAlias(offset uint32, f func(addr uint32)) {
 	for i := range m.Windows() {
 		w := &m.windows[i+1]
-		if at := page<<shared.PageBits - w.Offset; at < uint32(len(w.Bytes)) {
+		if at := offset - w.Offset; at < uint32(len(w.Bytes)) {
 			f(w.Base + at)
 		}
 	}

@@ -81,6 +81,10 @@ type State struct {
 
 	Masking Masking
 
+	// Withheld bounds, for loads and for stores in each window, the bytes on whose
+	// account pages are missing from the table. The rest of those pages is plain.
+	Withheld [2][MaxWindows]Extent
+
 	// Targets is to translated code what Jumps is to the hook.
 	Targets [JumpSlots]Target
 
@@ -109,6 +113,20 @@ type Target struct {
 	Tag  uint32 // the complement of the context
 	Code uintptr
 }
+
+// An Extent is a range of offsets into a window. The zero value is empty.
+type Extent struct{ Start, End uint32 }
+
+// Include grows the extent to take in another.
+func (e *Extent) Include(other Extent) {
+	if e.End != 0 {
+		other = Extent{min(e.Start, other.Start), max(e.End, other.End)}
+	}
+	*e = other
+}
+
+// MaxWindows is one more than the highest window ID.
+const MaxWindows = 32
 
 // A WindowID numbers the ranges of addresses at which memory appears, from 1.
 type WindowID uint8
