@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"regexp"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -24,6 +26,14 @@ const (
 func addGDBFlag(cmd *cobra.Command, address *string) {
 	cmd.Flags().StringVar(address, "gdb", "", "halt at reset and wait for GDB; `ADDR` is PORT or HOST:PORT, and port 0 picks a free one")
 	cmd.Flags().Lookup("gdb").NoOptDefVal = gdbDefault
+}
+
+// checkGDBSpelling catches an address that a space has parted from its flag.
+func checkGDBSpelling(filters []string) error {
+	if i := slices.IndexFunc(filters, regexp.MustCompile(`^([\w.]*:)?\d+$`).MatchString); i >= 0 {
+		return fmt.Errorf("unexpected argument %q; write --gdb=%[1]s", filters[i])
+	}
+	return nil
 }
 
 // underGDB calls run with a debugger in config, and again each time that GDB restarts the firmware.

@@ -50,7 +50,7 @@ func startDebuggee(t *testing.T, elf string, flags ...string) *debuggee {
 }
 
 // gdb runs a session. In it, a line "= PATTERN" must match, in order, what GDB prints.
-func (d *debuggee) gdb(session string) string {
+func (d *debuggee) gdb(session string) {
 	d.t.Helper()
 	commands, patterns := []string{"set confirm off", "target extended-remote " + d.addr}, []string{}
 	for line := range strings.Lines(session) {
@@ -77,7 +77,6 @@ func (d *debuggee) gdb(session string) string {
 		}
 		rest = rest[at[1]:]
 	}
-	return string(out)
 }
 
 func (d *debuggee) ends(want exitStatus) {
@@ -356,7 +355,7 @@ func TestGDBLoads(t *testing.T) {
 func TestGDBChangesNoCycle(t *testing.T) {
 	elf, dir := testenv.Example(t, "blink"), t.TempDir()
 	plain, debugged := filepath.Join(dir, "plain.json"), filepath.Join(dir, "debugged.json")
-	execute(t.Context(), []string{"run", elf, "--pace", "max", "--json", plain}, strings.NewReader(""), io.Discard, io.Discard)
+	_ = execute(t.Context(), []string{"run", elf, "--pace", "max", "--json", plain}, strings.NewReader(""), io.Discard, io.Discard)
 	d := startDebuggee(t, elf, "--pace", "max", "--json", debugged)
 	d.gdb(`
 		monitor arm semihosting enable
@@ -425,13 +424,18 @@ func TestGDBAddressErrors(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer taken.Close()
-	for address, want := range map[string]string{
-		taken.Addr().String(): "is in use", "": "takes PORT or HOST:PORT", "localhost": "takes PORT or HOST:PORT", "99999": "invalid port",
+	for flag, want := range map[string]string{
+		"--gdb=" + taken.Addr().String(): "is in use",
+		"--gdb=":                         "takes PORT or HOST:PORT",
+		"--gdb=localhost":                "takes PORT or HOST:PORT",
+		"--gdb=99999":                    "invalid port",
+		"--gdb :1234":                    "write --gdb=:1234",
 	} {
 		var log bytes.Buffer
-		status := execute(t.Context(), []string{"run", testenv.Example(t, "c-hello"), "--gdb=" + address}, nil, io.Discard, &log)
+		args := append([]string{"run", testenv.Example(t, "c-hello")}, strings.Fields(flag)...)
+		status := execute(t.Context(), args, nil, io.Discard, &log)
 		if status != exitBadInput || !strings.Contains(log.String(), want) {
-			t.Errorf("--gdb=%s: status %d and %q, want %q", address, status, &log, want)
+			t.Errorf("%s: status %d and %q, want %q", flag, status, &log, want)
 		}
 	}
 }

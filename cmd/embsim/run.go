@@ -95,6 +95,9 @@ func (o *runOptions) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	if cmd.Flags().Changed("gdb") {
+		if err := checkGDBSpelling(beforeDash(cmd, args)[1:]); err != nil {
+			return err
+		}
 		return underGDB(cmd, o.gdbAddress, image, &o.config, func(image *firmware.Image) error { return o.runImage(cmd, args, image) })
 	}
 	return o.runImage(cmd, args, image)

@@ -12,6 +12,6 @@ func (w *Watcher) announcePanic() {
 
 // Forget drops every failure, for a debugger that is about to reset the chip.
 func (w *Watcher) Forget() {
-	w.panic, w.resets, w.faults = nil, 0, faults{watching: w.faults.watching}
-	w.giveUp.Cancel()
+	w.forgetPanic()
+	w.faults.last, w.faults.refaults = nil, 0
 }

@@ -55,7 +55,7 @@ func split(packet string) (name, args string) {
 	switch end := strings.IndexAny(packet, ":;,"); {
 	case packet == "":
 		return "", ""
-	case !strings.Contains("qQv", packet[:1]):
+	case !strings.ContainsAny(packet[:1], "qQv"):
 		return packet[:1], packet[1:]
 	case end >= 0:
 		return packet[:end], packet[end+1:]
