@@ -124,7 +124,7 @@ func TestNRFNamesWhatItLacks(t *testing.T) {
 		"QDEC":                   {nrfPPI + 0x510, 0x40012100, nrfPPI + 0x504, 1},
 		"ECB":                    {nrfPPI + 0x510, nrfEGU + 0x100, nrfPPI + 0x514, 0x4000E000, nrfPPI + 0x504, 1, nrfEGU, 1},
 
-		"EasyDMA outside RAM, which fails on the chip, by UARTE0": {nrfUARTE + 0x500, 8, nrfUARTE + 0x548, 1, nrfUARTE + 8, 1},
+		"UARTE0's EasyDMA outside RAM (an error on the chip)": {nrfUARTE + 0x500, 8, nrfUARTE + 0x548, 1, nrfUARTE + 8, 1},
 	} {
 		b := newNRF(t)
 		b.set(0, writes...)

@@ -71,7 +71,7 @@ func (b *block) dmaRead(addr uint32, size uint8) uint32 {
 func (b *block) reaches(addr uint32, write bool) bool {
 	ok := addr-ramBase < b.ram
 	if !ok {
-		b.m.ReportUnmodelled("EasyDMA outside RAM, which fails on the chip, by "+b.m.NameOf(b.base), addr, write)
+		b.m.ReportUnmodelled(b.m.NameOf(b.base)+"'s EasyDMA outside RAM (an error on the chip)", addr, write)
 	}
 	return ok
 }
