@@ -23,7 +23,7 @@ async fn main(spawner: Spawner) {
         spawner.spawn(producer(Random(seed)).unwrap());
     }
     let mut sum = 0u32;
-    for _ in 0..1_200_000 {
+    for _ in 0..3_000_000 {
         sum = sum.wrapping_add(CHANNEL.receive().await[3]);
     }
     finish(sum)

@@ -8,7 +8,7 @@ use benchmarks::{Random, Text, finish, start};
 fn main() -> ! {
     start();
     let (mut random, mut sum) = (Random(1), 0u32);
-    for i in 0..130_000 {
+    for i in 0..300_000 {
         let x = random.word();
         let (volts, state) = (x as f32 / 1e9, Some((x as u8, x % 2 == 0)));
         let text = Text::format(format_args!("[{i:>8}] {x:#010x} {volts:.3} V {state:?}"));

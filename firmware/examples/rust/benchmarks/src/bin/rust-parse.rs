@@ -20,7 +20,7 @@ fn parse(sentence: &str) -> Option<u32> {
 fn main() -> ! {
     start();
     let (mut random, mut sum) = (Random(1), 0u32);
-    for _ in 0..3000 {
+    for _ in 0..9000 {
         let [a, b, c] = [(); 3].map(|()| random.word() % 100_000);
         let text = Text::format(format_args!(
             "$GPGGA,{a},{b}.{c},N,{c}.{a},E,1,08*{b:X}\r\n"
