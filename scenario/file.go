@@ -26,11 +26,11 @@ func Load(path string) (*Scenario, error) {
 func Parse(name string, text []byte) (*Scenario, error) {
 	// The bytes of a multi-line string must not depend on the editor that saved it.
 	text = bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n"))
-	f := file{Version: 1}
+	var f file
 	if err := tomlfile.DecodeVersioned(name, text, &f, "scenario", fileVersion); err != nil {
 		return nil, err
 	}
-	s := &Scenario{Name: name, For: f.For, Timeout: f.Timeout, Pins: f.Pins}
+	s := &Scenario{Name: name, Pins: f.Pins, Steps: make([]Step, 0, len(f.Steps))}
 	if err := f.convertSettings(s); err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
@@ -54,8 +54,8 @@ func Parse(name string, text []byte) (*Scenario, error) {
 // is decoded as any, and read by a function of values.go.
 type file struct {
 	Version int                `toml:"version"`
-	For     Duration           `toml:"for"`
-	Timeout Duration           `toml:"timeout"`
+	For     any                `toml:"for"`
+	Timeout any                `toml:"timeout"`
 	FailOn  any                `toml:"fail_on"`
 	Pins    map[string]string  `toml:"pins"`
 	I2C     map[string]fileI2C `toml:"i2c"`
@@ -90,9 +90,9 @@ type fileScript struct {
 }
 
 type fileStep struct {
-	Name  string  `toml:"name"`
-	At    *offset `toml:"at"`
-	After offset  `toml:"after"`
+	Name  string `toml:"name"`
+	At    any    `toml:"at"`
+	After any    `toml:"after"`
 
 	Set       map[string]any  `toml:"set"`
 	Send      any             `toml:"send"`
@@ -107,9 +107,9 @@ type fileStep struct {
 	ExpectPanic any            `toml:"expect_panic"`
 	ExpectPins  map[string]any `toml:"expect_pins"`
 
-	Hold   Duration `toml:"hold"`
-	Within Duration `toml:"within"`
-	By     Duration `toml:"by"`
+	Hold   any `toml:"hold"`
+	Within any `toml:"within"`
+	By     any `toml:"by"`
 }
 
 // A converter keeps the first error among the values that it reads.
@@ -144,6 +144,7 @@ func readEach[T any](c *converter, key string, table map[string]any, parse func(
 
 func (f *file) convertSettings(s *Scenario) error {
 	var c converter
+	s.For, s.Timeout = read(&c, "for", f.For, parseDuration), read(&c, "timeout", f.Timeout, parseDuration)
 	s.FailOn = read(&c, "fail_on", f.FailOn, parseTexts)
 	s.I2C, s.SPI = map[string]I2CDevice{}, map[string]SPIDevice{}
 	for _, name := range sortedKeys(f.I2C) {
@@ -172,8 +173,12 @@ func (f *fileScript) convert(c *converter, key string) Script {
 func (f *fileStep) convert() (Step, error) {
 	var c converter
 	step := Step{
-		Name: f.Name, At: (*Duration)(f.At), After: Duration(f.After), Hold: f.Hold, Within: f.Within, By: f.By,
-		Port: f.Port, Connect: f.Connect,
+		Name: f.Name, Port: f.Port, Connect: f.Connect,
+
+		After:  read(&c, "after", f.After, parseOffset),
+		Hold:   read(&c, "hold", f.Hold, parseDuration),
+		Within: read(&c, "within", f.Within, parseDuration),
+		By:     read(&c, "by", f.By, parseDuration),
 
 		Set:         readEach(&c, "set", joinDotted(f.Set), parseDrive),
 		Send:        read(&c, "send", f.Send, parseBytes),
@@ -183,6 +188,9 @@ func (f *fileStep) convert() (Step, error) {
 		ExpectWrite: readEach(&c, "expect_write", f.ExpectWrite, parseBytes),
 		ExpectPanic: read(&c, "expect_panic", f.ExpectPanic, parsePanic),
 		ExpectPins:  readEach(&c, "expect_pins", joinDotted(f.ExpectPins), parseLevel),
+	}
+	if f.At != nil {
+		step.At = new(read(&c, "at", f.At, parseOffset))
 	}
 	var err error
 	if f.ExpectRegex != nil {

@@ -3,7 +3,6 @@ package scenario
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 
@@ -12,19 +11,15 @@ import (
 
 var errEmpty = errors.New("it is empty")
 
-// An offset is a Duration that may be written as zero.
-type offset Duration
+func parseDuration(value any) (Duration, error) { return simtime.Parse(fmt.Sprint(value)) }
 
-var zeroTime = regexp.MustCompile(`(?i)^\s*0+(\.0+)?\s*([nuµm]?s|m|h|cycles?)?\s*$`)
-
-func (o *offset) UnmarshalText(text []byte) error {
-	if zeroTime.Match(text) {
-		*o = offset{}
-		return nil
+// parseOffset also reads zero, with a unit or without.
+func parseOffset(value any) (Duration, error) {
+	number := strings.TrimRight(strings.ToLower(fmt.Sprint(value)), " abcdefghijklmnopqrstuvwxyzµ")
+	if n, err := strconv.ParseFloat(number, 64); err == nil && n == 0 {
+		return Duration{}, nil
 	}
-	d, err := simtime.Parse(string(text))
-	*o = offset(d)
-	return err
+	return parseDuration(value)
 }
 
 // joinDotted undoes what TOML makes of the key P0.13, which is a table P0 with a key 13.

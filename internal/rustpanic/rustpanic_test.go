@@ -89,3 +89,16 @@ func FuzzRead(f *testing.F) {
 		}
 	})
 }
+
+func FuzzSuspect(f *testing.F) {
+	f.Add([]byte("\x80\xb5\x6f\x46\xff\xf7\xfc\xff\x80\xb5\x6f\x46\xff\xf7\xf8\xff"), uint32(0x400)) // a thunk to itself, and one to that
+	f.Add([]byte("\x00\xf0\x01\xf8\x00\xde\x80\xb5\x6f\x46\xfe\xe7"), uint32(0xFFFF_FFF8))
+	f.Fuzz(func(t *testing.T, code []byte, base uint32) {
+		suspects := Suspect(code, base, base)
+		for _, function := range append(suspects.Diverging, suspects.Entries...) {
+			if int(function-base) >= len(code) {
+				t.Errorf("%#x is outside the code", function)
+			}
+		}
+	})
+}

@@ -54,8 +54,10 @@ func Decode(name string, text []byte, v any) error {
 	err := toml.NewDecoder(bytes.NewReader(text)).DisallowUnknownFields().Decode(v)
 	if missing, ok := errors.AsType[*toml.StrictMissingError](err); ok {
 		first := &missing.Errors[0]
-		line, _ := first.Position()
-		return fmt.Errorf("%s:%d: %s", name, line, unknownKey(reflect.TypeOf(v), first.Key()))
+		line, column := first.Position()
+		source := bytes.SplitN(text, []byte("\n"), line+1)[line-1]
+		inline := bytes.Contains(source[:min(column, len(source))], []byte("{"))
+		return fmt.Errorf("%s:%d: %s", name, line, unknownKey(reflect.TypeOf(v), first.Key(), inline))
 	}
 	if malformed, ok := errors.AsType[*toml.DecodeError](err); ok {
 		line, _ := malformed.Position()
@@ -71,7 +73,15 @@ func Decode(name string, text []byte, v any) error {
 func describe(root reflect.Type, err *toml.DecodeError) string {
 	message := strings.TrimPrefix(err.Error(), "toml: ")
 	t, known := follow(root, err.Key())
-	if known == 0 || known < len(err.Key()) || !strings.HasPrefix(message, "cannot decode TOML") {
+	key := strings.Join(err.Key(), ".")
+	switch {
+	case known == 0 || known < len(err.Key()):
+		return message
+	case strings.Contains(message, "cannot be stored in"):
+		return key + " is out of range"
+	case strings.Contains(message, "an array table in a map"):
+		return fmt.Sprintf("[[%s]] must be a table with a name, such as [%[1]s.NAME]", key)
+	case !strings.HasPrefix(message, "cannot decode TOML"):
 		return message
 	}
 	want := "a table"
@@ -83,13 +93,18 @@ func describe(root reflect.Type, err *toml.DecodeError) string {
 	case kind <= reflect.Uint64:
 		want = "a whole number"
 	}
-	return fmt.Sprintf("%s must be %s", strings.Join(err.Key(), "."), want)
+	return fmt.Sprintf("%s must be %s", key, want)
 }
 
-func unknownKey(root reflect.Type, key toml.Key) string {
+// unknownKey is told whether the key is in an inline table, whose own name the
+// decoder leaves out of key.
+func unknownKey(root reflect.Type, key toml.Key, inline bool) string {
 	t, known := follow(root, key)
 	known = min(known, len(key)-1)
 	message := fmt.Sprintf("unknown key %q", key[known])
+	if inline {
+		return message + suggest.Hint(key[known], keysBelow(t))
+	}
 	if known > 0 {
 		message += " in [" + strings.Join(key[:known], ".") + "]"
 	}
@@ -98,6 +113,20 @@ func unknownKey(root reflect.Type, key toml.Key) string {
 		return message + hint
 	}
 	return message + "; the keys there are " + strings.Join(names, ", ")
+}
+
+// keysBelow returns the keys of the tables inside t, at any depth, the nearest first.
+func keysBelow(t reflect.Type) []string {
+	var near, far []string
+	_, types := fields(t)
+	for _, inner := range types {
+		for inner.Kind() == reflect.Pointer || inner.Kind() == reflect.Slice || inner.Kind() == reflect.Map {
+			inner = inner.Elem()
+		}
+		names, _ := fields(inner)
+		near, far = append(near, names...), append(far, keysBelow(inner)...)
+	}
+	return append(near, far...)
 }
 
 // follow returns how many parts of a key lead somewhere, and the type there.
