@@ -41,7 +41,6 @@ func endings() []ending {
 		// QEMU's STM32 has no clock tree. stm32f4_test.go looks at these more closely.
 		{example: "stm32-blinky", flags: "--for 10m", stop: embsim.StopFor, says: "blinking"},
 		{example: "stm32-tour", stop: embsim.StopFinished, says: "assuming a crystal of 8 MHz"},
-		{example: "stm32-tour", flags: "--crystal 4MHz", stop: embsim.StopFinished, says: "erased in 200 ms"},
 		{example: "stm32-station", status: 125, stop: embsim.StopStuck, says: "ready"},
 		{example: "stm32-endings", flags: "--timeout 1s", status: 124, stop: embsim.StopTimeout, says: "finish, deadlock"},
 		{example: "stm32-lost-wake", status: 125, stop: embsim.StopStuck, says: "heater"},

@@ -114,7 +114,7 @@ func (c *chatter) heardTwice(t *testing.T, want string) {
 type blinker struct {
 	example   example
 	led       string
-	ticks, hz time.Duration
+	ticks, hz int
 }
 
 func blinkers() []blinker {
@@ -127,12 +127,12 @@ func TestBlinkersKeepTimeAcrossOverflows(t *testing.T) {
 		r := newRig(t, b.example, "", "1h")
 		edges := r.edges(b.led)
 		r.run(embsim.StopFor, 0)
-		if want := int((3600*b.hz - 1) / b.ticks); len(*edges) != want {
+		if want := (3600*b.hz - 1) / b.ticks; len(*edges) != want {
 			t.Fatalf("%s toggles %d times, want %d", b.example, len(*edges), want)
 		}
 		for i, got := range *edges {
 			// The handler takes a little longer when it meets an overflow.
-			if want := (*edges)[0] + time.Duration(i)*b.ticks*time.Second/b.hz; (got - want).Abs() > 10*time.Microsecond {
+			if want := (*edges)[0] + time.Duration(i*b.ticks*int(time.Second)/b.hz); (got - want).Abs() > 10*time.Microsecond {
 				t.Fatalf("%s: toggle %d is at %v, want %v", b.example, i, got, want)
 			}
 		}
