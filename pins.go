@@ -64,8 +64,6 @@ func (s *Simulation) attachVCD() error {
 		return errors.New("pins are chosen for a VCD, and there is no file to write it to")
 	case c.VCD == nil:
 		return nil
-	case s.harness != nil:
-		return errors.New("a VCD holds one run, and each test has a run of its own")
 	case len(c.VCDPins) == 0:
 		c.VCDPins = []string{AllPins}
 	}
