@@ -144,7 +144,8 @@ func TestChineseColumnsAreAligned(t *testing.T) {
 	r := renderer{width: lineWidth}
 	for _, table := range tables(take(t, "slot", Chinese)) {
 		lines := strings.Split(r.table(table), "\n")
-		want := len(columns(lines[0][:strings.Index(lines[0], "字节")]))
+		before, _, _ := strings.Cut(lines[0], "字节")
+		want := len(columns(before))
 		for i, row := range table.Rows {
 			if line := columns(lines[i+1]); !strings.HasPrefix(line[want:], columns(row.Cells[3])) || line[want-1] != ' ' {
 				t.Errorf("the bytes do not begin in column %d:\n%s\n%s", want, lines[0], lines[i+1])

@@ -46,8 +46,8 @@ func (t *trial) listing(starts ...string) report.Block {
 	lines := strings.Split(t.source, "\n")
 	for _, start := range starts {
 		first := slices.IndexFunc(lines, func(line string) bool { return strings.HasPrefix(line, start) })
-		last := first
-		for !strings.HasPrefix(lines[last], "}") && !strings.HasSuffix(lines[last], "{}") {
+		last, end := first, strings.TrimSuffix(start, strings.TrimSpace(start))+"}"
+		for lines[last] != end && !strings.HasSuffix(lines[last], "{}") {
 			last++
 		}
 		for strings.HasPrefix(lines[first-1], "#[") {
@@ -64,9 +64,13 @@ func (t *trial) listing(starts ...string) report.Block {
 
 // printed shows what the firmware printed.
 func (t *trial) printed() report.Block {
+	const width = 70
 	listing := &report.Listing{Caption: t.say("the firmware prints")}
 	for line := range strings.Lines(t.output) {
-		listing.Lines = append(listing.Lines, report.Line{Text: strings.TrimSuffix(line, "\n")})
+		indent := ""
+		for _, part := range wrap(strings.TrimSuffix(line, "\n"), width) {
+			listing.Lines, indent = append(listing.Lines, report.Line{Text: indent + part}), margin
+		}
 	}
 	return report.Block{Listing: listing}
 }

@@ -28,7 +28,7 @@ func lifecycle(l *lab) (facts, error) {
 		return t.chronicle(p, t.moments[first:next])
 	}
 	return facts{
-		"source": t.listing("impl Future", "impl Drop"), "address": address(addr), "output": t.printed(),
+		"source": t.listing("    fn poll", "    fn drop"), "address": address(addr), "output": t.printed(),
 		"spawn": until(event.Spawn, 0),
 		"poll":  until(event.PollEnd, 0),
 		"exit":  until(event.PollEnd, 1),

@@ -70,13 +70,14 @@ func (p *Pager) pages(lesson *report.Lesson) []string {
 		}
 		return n
 	}
+	continued := margin + p.Palette.Paint(terminal.Dim, "…")
 	var pages []string
 	for i, screen := range lesson.Screens {
 		heading, room := r.heading(lesson, i), height-promptRows-rows(plain.heading(lesson, i))
 		page, left := heading, room
 		turnUnlessFits := func(n int) {
 			if n > left && left < room {
-				pages, page, left = append(pages, page), heading, room
+				pages, page, left = append(pages, page+continued), heading, room
 			}
 		}
 		for _, block := range screen.Blocks {

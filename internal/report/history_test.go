@@ -40,10 +40,11 @@ func TestBucketsHoldEachSpanWhereItLies(t *testing.T) {
 			ends = append(ends, ends[i]+time.Duration(length))
 			r.occupy(r.Lanes[i%2], ends[i], ends[i+1])
 		}
-		for b := range time.Duration(buckets) {
+		for b := range buckets {
+			start := time.Duration(b) * r.Bucket
 			var want [2]time.Duration
 			for i := range len(ends) - 1 {
-				want[i%2] += max(0, min(ends[i+1], (b+1)*r.Bucket)-max(ends[i], b*r.Bucket))
+				want[i%2] += max(0, min(ends[i+1], start+r.Bucket)-max(ends[i], start))
 			}
 			if got := [2]time.Duration{r.Lanes[0].Busy[b], r.Lanes[1].Busy[b]}; got != want {
 				t.Fatalf("bucket %d of %v holds %v, want %v", b, r.Bucket, got, want)

@@ -158,7 +158,7 @@ func (r *slotReader) update(s *slot, e *event.Event) bool {
 func (s *SlotState) follow(kind event.Kind) {
 	switch kind {
 	case event.Claim:
-		s.Claimed = true
+		s.Claimed, s.Queued = true, false
 	case event.Spawn:
 		s.Claimed, s.Live, s.Queued = false, true, true
 	case event.Wake:

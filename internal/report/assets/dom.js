@@ -77,6 +77,22 @@ function card(title, ...children) {
   return h("section", { class: "card" }, h("h2", {}, title), ...children);
 }
 
+/**
+ * Sets what lies between backticks as code.
+ * @param {string} text
+ */
+const prose = (text) => text.split("`").map((part, i) => (i % 2 ? h("code", {}, part) : part));
+
+/**
+ * @param {Record<string, string>} labels by the class of their swatch
+ * @param {...string} signs further entries
+ */
+function legend(labels, ...signs) {
+  return h("div", { class: "legend" },
+    ...Object.entries(labels).map(([swatch, label]) => h("span", {}, h("i", { class: swatch }), say(label))),
+    ...signs.map((sign) => h("span", {}, sign)));
+}
+
 /** @param {number} n */
 const count = (n) => n.toLocaleString("en");
 

@@ -26,7 +26,7 @@ function slotsPanel(replay, pools, step, selected, select) {
   for (const pool of pools) {
     const unused = (pool.pool_size ?? 0) - replay.tasks.filter((lane) => replay.run.lanes[lane].pool === pool.task).length;
     if (unused > 0) {
-      rows.push({ tone: "faint", cells: [replay.withoutCrate(taskName(pool)), say("free"), "", say("{0} more, never used", unused)] });
+      rows.push({ tone: "faint", cells: [replay.withoutCrate(taskName(pool.task)), say("free"), "", say("{0} more, never used", unused)] });
     }
   }
   return card(say("Slots"), table([say("slot"), say("state"), say("await"), say("header")], rows));
@@ -116,12 +116,13 @@ function queuesPanel(replay, step) {
  * @param {(step: number) => void} go
  */
 function outputPanel(replay, step, go) {
-  const shown = 6;
+  const shown = 100;
   const lines = [];
   for (let i = step; i >= 0 && lines.length < shown; i--) {
     const { kind, text = "" } = replay.steps[i];
-    if (kind === "gap") lines.unshift(h("div", { class: "hint" }, replay.sentence(i)));
-    if (kind === "log") lines.unshift(h("button", { type: "button", class: "link", "data-key": `line-${i}`, click: () => go(i) }, text || " "));
+    if (kind === "gap") lines.push(h("div", { class: "hint" }, replay.sentence(i)));
+    if (kind === "log") lines.push(h("button", { type: "button", class: "link", "data-key": `line-${i}`, click: () => go(i) }, text || " "));
   }
-  return card(say("Output so far"), h("div", { class: "output" }, ...lines), !lines.length && h("span", { class: "hint" }, say("empty")));
+  return card(say("Latest output"),
+    h("div", { class: "output" }, h("div", {}, ...lines.reverse())), !lines.length && h("span", { class: "hint" }, say("empty")));
 }

@@ -34,9 +34,9 @@ function lessonView(lesson) {
 }
 
 /** @param {Block} block */
-function lessonBlock({ prose = "", listing, table: rows }) {
+function lessonBlock({ prose: text = "", listing, table: rows }) {
   if (rows) return table(rows.headings, rows.rows);
-  if (!listing) return h("p", {}, ...prose.split("`").map((part, i) => (i % 2 ? h("code", {}, part) : part)));
+  if (!listing) return h("p", {}, ...prose(text));
   return h("figure", {},
     listing.caption && h("figcaption", {}, listing.caption),
     h("pre", {}, ...listing.lines.map((line) => h("div", { "data-line": line.number ?? false }, line.text || " "))));

@@ -28,9 +28,9 @@ function start(page) {
 
   /** Goes where a link such as #run/42 points. */
   function followLink() {
-    const [id, place] = location.hash.slice(1).split("/");
+    const [id, number] = location.hash.slice(1).split("/");
     show(tabs.find((tab) => tab.id === id) ?? current);
-    if (Number.isInteger(Number(place))) current?.view.place?.set(Number(place));
+    if (Number.isInteger(Number(number))) current?.view.place?.set(Number(number));
   }
 
   // Browsers limit how often the address may change, and a held key would pass that.

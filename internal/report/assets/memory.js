@@ -70,7 +70,8 @@ function memoryView(layout, task) {
         h("div", { class: "choice" }, ...regions.map((region, i) => h("button", {
           type: "button", "data-key": `region-${i}`, "aria-pressed": String(levels[0].part === region), click: opener(0, region),
         }, region.name)))),
-      ...levels.map(drawLevel));
+      ...levels.map(drawLevel),
+      legend({ "part section": "section", "part pool": "task pool", "part static": "static", "part header": "task header", "part future": "future" }));
     drawFunnels(map);
     const innermost = levels.at(-1);
     if (!innermost) return;
@@ -91,8 +92,11 @@ function memoryView(layout, task) {
   if (found && levels.at(-1)?.part.task) open(levels.length, levels[levels.length - 1].parts[0]);
 
   const advice = [
-    ...(layout.findings ?? []).map((f) => h("p", { class: "notice" }, h("b", {}, f.message), " ", f.advice)),
-    ...(layout.notes ?? []).map((note) => h("p", { class: "notice" }, note)),
+    ...(layout.findings ?? []).map((f) => h("div", { class: "notice" },
+      h("p", {}, h("strong", {}, ...prose(f.message))),
+      h("p", { class: "hint" }, [say("{0} bytes", count(f.bytes)), ...(f.tasks ?? []).map(taskName), f.file && place(f)].filter(Boolean).join(" · ")),
+      h("p", {}, ...prose(f.advice)))),
+    ...(layout.notes ?? []).map((note) => h("p", { class: "notice" }, ...prose(note))),
   ];
   const close = () => {
     levels.length = Math.max(levels.length - 1, Math.min(levels.length, 1));

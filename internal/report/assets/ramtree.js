@@ -17,8 +17,11 @@
 /** The most parts that a level lists. */
 const mostParts = 64;
 
-/** @param {Pool} pool */
-const taskName = (pool) => pool.task.replace(/__embassy_main$/, "main");
+/** @param {string} path */
+const taskName = (path) => path.replace(/__embassy_main$/, "main");
+
+/** @param {{file?: string, line?: number}} position */
+const place = ({ file = "", line }) => `${file.split("/").at(-1)}:${line}`;
 
 /** @param {number | null} base @param {number} offset */
 const offsetFrom = (base, offset) => (base === null ? null : base + offset);
@@ -109,7 +112,7 @@ class RamTree {
   pool(pool) {
     const { pool_size: slots, slot_size: slotSize } = pool;
     /** @type {Part} */
-    const part = { name: taskName(pool), kind: "pool", task: pool.task, address: pool.address, size: pool.size ?? 0 };
+    const part = { name: taskName(pool.task), kind: "pool", task: pool.task, address: pool.address, size: pool.size ?? 0 };
     if (!slots || !slotSize) return part;
     const parts = () => tile(pool.address, part.size, Array.from({ length: Math.min(slots, mostParts) }, (_, i) => ({
       name: say("slot {0}", i), kind: "pool", size: slotSize, offset: i * slotSize,
@@ -144,7 +147,7 @@ class RamTree {
     return [
       { label: say("not started"), parts: holding(future.arguments) },
       ...(future.awaits ?? []).map((a) => ({
-        label: `${a.file.split("/").at(-1)}:${a.line}`, preferred: a.largest, parts: holding(a.locals),
+        label: place(a), preferred: a.largest, parts: holding(a.locals),
       })),
     ];
   }

@@ -11,6 +11,7 @@ function runView(run, pools) {
   const timeline = new Timeline(replay, go);
   const slider = h("input", { type: "range", min: 0, max: last, "aria-label": say("Event"), input: () => go(slider.valueAsNumber) });
   const now = h("div", { class: "now", "aria-live": "polite" });
+  const heading = h("h2");
   const axes = h("div", { class: "choice" });
   const panels = h("div", { class: "panels" });
   let at = 0;
@@ -19,8 +20,8 @@ function runView(run, pools) {
   /** @param {number} step */
   function go(step) {
     at = clamp(step, 0, last);
-    const { subject, changes = [] } = run.steps[at];
-    selected = run.lanes[subject].kind === "task" ? subject : changes[0]?.lane ?? selected;
+    const { subject, changes = [], in: running } = run.steps[at];
+    selected = [subject, changes[0]?.lane, running].find((lane) => run.lanes[lane]?.kind === "task") ?? selected;
     draw();
   }
 
@@ -50,6 +51,7 @@ function runView(run, pools) {
     const { cycle, time } = run.steps[at];
     slider.valueAsNumber = at;
     timeline.show(at);
+    fill(heading, say("Timeline"), " ", !timeline.axis.timed && h("span", { class: "hint" }, say("not to scale")));
     fill(axes, ...[false, true].map((timed) => h("button", {
       type: "button", "data-key": `axis-${timed}`, "aria-pressed": String(timed === timeline.axis.timed), click: () => useAxis(timed),
       title: say(timed ? "Widths are to scale (T)" : "Every event has the same width (T)"),
@@ -71,17 +73,16 @@ function runView(run, pools) {
     "+": () => timeline.zoom(2), "=": () => timeline.zoom(2), "-": () => timeline.zoom(1 / 2), 0: () => timeline.zoom(0),
     t: () => useAxis(!timeline.axis.timed),
   };
-  const legend = [["task", "running"], ["queued", "queued"], ["waiting", "waiting"], ["exception", "handler"]]
-    .map(([colour, label]) => h("span", {}, h("i", { class: colour }), say(label)));
   const element = h("div", { class: "run" },
     run.outcome.diagnosis && h("p", { class: "notice bad" }, run.outcome.diagnosis),
     replay.gap >= 0 && h("p", { class: "notice" }, say(
-      "This run is summarised. You can step through the first {0} and the last {1} of its {2} events. Between them, on a tinted ground, a bar's thickness is its share of each {3}.",
+      "This run is summarised. You can step through the first {0} and the last {1} of its {2} events. Between them, on the tinted ground, a thicker bar is a larger share of each {3}.",
       count(replay.gap), count(last - replay.gap), count(run.events), duration(run.bucket))),
     h("section", { class: "card" },
       h("div", { class: "toolbar" },
-        h("h2", {}, say("Timeline")),
-        h("div", { class: "legend" }, ...legend, h("span", {}, `↓ ${say("spawn or wake")}`), h("span", {}, `○ ${say("output or pin")}`)),
+        heading,
+        legend({ task: "running", queued: "queued", waiting: "waiting", exception: "handler" },
+          `↓ ${say("spawn or wake")}`, `○ ${say("output or pin")}`),
         axes,
         h("div", { class: "choice" },
           button("−", say("Zoom out (−)"), keys["-"]), button("+", say("Zoom in (+, or Ctrl and the wheel)"), keys["+"]),
@@ -96,7 +97,10 @@ function runView(run, pools) {
     h("p", { class: "hint" }, say("← → step · Shift with them follows the selected slot · + − zoom · drag the timeline to move it")));
 
   // A failure is best understood from its end.
-  at = run.outcome.exitCode ? last : 0;
+  if (run.outcome.exitCode) {
+    const inPhase = (/** @type {Phase} */ phase) => replay.tasks.find((lane) => replay.phase(lane, last) === phase);
+    [at, selected] = [last, inPhase("running") ?? inPhase("pre-empted") ?? inPhase("parked") ?? selected];
+  }
   const setPlace = (/** @type {number} */ n) => go(lastPassing(last + 1, (i) => replay.number(i) <= n));
   return { element, draw, keys, place: { get: () => replay.number(at), set: setPlace } };
 }

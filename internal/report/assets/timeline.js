@@ -14,8 +14,8 @@ class Timeline {
     this.pen = /** @type {CanvasRenderingContext2D} */ (this.canvas.getContext("2d"));
     // Sizes in CSS pixels, which measure sets.
     this.em = this.left = this.width = this.top = this.rowHeight = this.height = 0;
-    /** @type {(name: string) => string} */
-    this.colour = () => "";
+    /** @type {Record<string, string>} */
+    this.colours = {};
     this.listen(pick);
   }
 
@@ -90,7 +90,9 @@ class Timeline {
     const { canvas, pen, replay } = this;
     const style = getComputedStyle(canvas);
     const tallest = 8000; // browsers refuse a much larger canvas
-    this.colour = (name) => style.getPropertyValue(`--${name}`);
+    for (const name of "surface wash line text muted cursor summary task queued waiting exception thread sleep".split(" ")) {
+      this.colours[name] = style.getPropertyValue(`--${name}`);
+    }
     this.em = parseFloat(style.fontSize);
     this.top = 1.7 * this.em;
     this.rowHeight = Math.min(1.75 * this.em, tallest / replay.order.length);
@@ -115,12 +117,12 @@ class Timeline {
     pen.clip();
     const [first, last] = [axis.stepAt(axis.start - 1), axis.stepAt(axis.start + axis.span)];
     this.drawWaits();
-    for (let step = first; step <= last; step++) this.drawSpan(step);
+    this.drawSpans(first, last);
     this.drawGap();
     if (last - first < this.width / 4) for (let step = first; step <= last; step++) this.drawMark(step);
 
     const x = this.stepX(this.cursor);
-    pen.fillStyle = this.colour("cursor");
+    pen.fillStyle = this.colours.cursor;
     pen.fillRect(x - 1, this.top - 2, 2, this.height);
     this.triangle(x, this.top + 3, 1.3);
   }
@@ -128,17 +130,17 @@ class Timeline {
   drawLabels() {
     const { pen, replay, em } = this;
     for (const [lane, row] of this.rows) {
-      pen.fillStyle = this.colour("wash");
+      pen.fillStyle = this.colours.wash;
       if (row % 2 === 0) pen.fillRect(0, this.y(lane) - this.rowHeight / 2, this.canvas.clientWidth, this.rowHeight);
-      pen.fillStyle = this.colour(replay.run.lanes[lane].kind === "task" ? "text" : "muted");
+      pen.fillStyle = replay.run.lanes[lane].kind === "task" ? this.colours.text : this.colours.muted;
       let label = visible(replay.name(lane));
       while (label.length > 2 && pen.measureText(label).width > this.left - em) label = `…${label.slice(2)}`;
       pen.fillText(label, em / 3, this.y(lane));
     }
     for (const { at, label } of this.axis.ticks(Math.max(1, this.width / (8 * em)))) {
-      pen.fillStyle = this.colour("line");
+      pen.fillStyle = this.colours.line;
       pen.fillRect(Math.round(this.x(at)), em / 4, 1, this.height);
-      pen.fillStyle = this.colour("muted");
+      pen.fillStyle = this.colours.muted;
       if (this.x(at) + pen.measureText(label).width < this.left + this.width) pen.fillText(label, this.x(at) + em / 3, em * 0.7);
     }
   }
@@ -156,21 +158,50 @@ class Timeline {
 
   /** Draws the times in which tasks are alive but do not have the core. */
   drawWaits() {
-    const [queued, waiting] = [this.colour("queued"), this.colour("waiting")];
     for (const lane of this.replay.tasks) {
       this.replay.histories[lane].forEach(({ step, state }, i, history) => {
-        if (!state.queued && !state.live) return;
-        this.pen.fillStyle = state.queued ? queued : waiting;
-        this.bar(lane, this.stepX(step), this.stepX(history[i + 1]?.step ?? this.replay.steps.length), state.queued ? 0.26 : 0.08);
+        const [from, to] = [this.stepX(step), this.stepX(history[i + 1]?.step ?? this.replay.steps.length)];
+        if ((!state.queued && !state.live) || to - from < 1) return;
+        this.pen.fillStyle = state.queued ? this.colours.queued : this.colours.waiting;
+        this.bar(lane, from, to, state.queued ? 0.26 : 0.06);
       });
     }
   }
 
-  /** @param {number} step */
-  drawSpan(step) {
-    const lane = this.replay.steps[step].in;
-    this.pen.fillStyle = this.colour(this.replay.run.lanes[lane].kind);
-    this.bar(lane, this.stepX(step), this.stepX(step + 1), 0.62);
+  /**
+   * Draws a lane's share of the core as the thickness of a bar.
+   * @param {number} lane
+   * @param {number} from
+   * @param {number} to
+   * @param {number} share
+   */
+  busy(lane, from, to, share) {
+    this.pen.fillStyle = this.colours[this.replay.run.lanes[lane].kind];
+    this.bar(lane, from, to, 0.18 + 0.44 * Math.min(share, 1));
+  }
+
+  /**
+   * Draws who has the core. Spans too short to draw are added up column by
+   * column, or many brief polls would look like one long one.
+   * @param {number} first
+   * @param {number} last
+   */
+  drawSpans(first, last) {
+    const column = 2;
+    const covered = this.replay.run.lanes.map(() => /** @type {Map<number, number>} */ (new Map()));
+    for (let step = first; step <= last; step++) {
+      const lane = this.replay.steps[step].in;
+      const [from, to] = [this.stepX(step), this.stepX(step + 1)];
+      if (to - from >= column) {
+        this.busy(lane, from, to, 1);
+        continue;
+      }
+      const x = Math.floor(from / column) * column;
+      const within = Math.min(to, x + column) - from;
+      covered[lane].set(x, (covered[lane].get(x) ?? 0) + within);
+      if (to > x + column) covered[lane].set(x + column, to - from - within);
+    }
+    covered.forEach((columns, lane) => columns.forEach((width, x) => this.busy(lane, x, x + column, width / column)));
   }
 
   /** Covers what was left out with each lane's share of the core, bucket by bucket. */
@@ -182,15 +213,11 @@ class Timeline {
     pen.beginPath();
     pen.rect(from, this.top, to - from, this.height);
     pen.clip();
-    pen.fillStyle = this.colour("summary");
+    pen.fillStyle = this.colours.summary;
     pen.fillRect(from, this.top, to - from, this.height);
-    run.lanes.forEach(({ kind, busy }, lane) => {
-      pen.fillStyle = this.colour(kind);
-      busy.forEach((time, i) => {
-        if (!time || !this.axis.timed) return;
-        this.bar(lane, Math.floor(this.x(i * run.bucket)), Math.ceil(this.x((i + 1) * run.bucket)), (0.62 * time) / run.bucket);
-      });
-    });
+    run.lanes.forEach(({ busy }, lane) => busy.forEach((time, i) => {
+      if (time && this.axis.timed) this.busy(lane, this.x(i * run.bucket), this.x((i + 1) * run.bucket), time / run.bucket);
+    }));
     pen.restore();
   }
 
@@ -202,9 +229,9 @@ class Timeline {
     const { pen } = this;
     const step = this.replay.steps[index];
     const [x, from, to] = [this.stepX(index), this.y(step.in), this.y(step.subject)];
-    pen.fillStyle = pen.strokeStyle = this.colour("text");
+    pen.fillStyle = pen.strokeStyle = this.colours.text;
     if (step.kind === "log" || step.kind === "pin") {
-      pen.fillStyle = this.colour("surface");
+      pen.fillStyle = this.colours.surface;
       pen.beginPath();
       pen.arc(x, from, this.em / 4, 0, 2 * Math.PI);
       pen.fill();

@@ -62,7 +62,8 @@
  * @property {{header: Field[] | null, arena: {address: number, capacity: number} | null} | null} executor
  * @property {Pool[] | null} pools
  * @property {Future[]} futures
- * @property {{message: string, advice: string}[] | null} findings
+ * @property {{message: string, advice: string, bytes: number, tasks: string[] | null, file?: string,
+ *   line?: number}[] | null} findings
  * @property {string[] | null} notes
  *
  * @typedef {{name: string, ram: boolean, address: number, size: number | null, used: number}} Region

@@ -38,6 +38,7 @@ const chinese = {
 
   // The timeline.
   "Timeline": "时间线",
+  "not to scale": "不按时间比例",
   "By event": "按事件",
   "By time": "按时间",
   "Every event has the same width (T)": "每个事件宽度相同（T）",
@@ -119,13 +120,16 @@ const chinese = {
   "Run queue, newest first": "运行队列（最新的在前）",
   "Taken from it, to be polled": "已取出，等待轮询",
   "Timer queue, earliest first": "定时器队列（最早的在前）",
-  "Output so far": "到目前为止的输出",
+  "Latest output": "最近的输出",
   "empty": "空",
 
   // The memory map.
   "Memory map": "内存分布",
   "Click a part to open it. Esc closes the last.": "点击某一部分可以展开，按 Esc 收起最后一层。",
   "Inside {0}": "{0} 的内部",
+  "section": "段",
+  "task pool": "任务池",
+  "static": "静态变量",
   "address": "地址",
   "name": "名称",
   "{0} bytes": "{0} 字节",
