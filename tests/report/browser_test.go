@@ -69,7 +69,9 @@ func (b *browser) open(page []byte, link string) {
 	if err := os.WriteFile(path, page, 0o600); err != nil {
 		b.t.Fatal(err)
 	}
-	b.do(chromedp.Navigate((&url.URL{Scheme: "file", Path: path, Fragment: link}).String()))
+	// The old page updates its address a moment after a key, which would pass for the new one's arrival.
+	b.eval(`history.replaceState = () => {}`)
+	b.do(chromedp.Navigate((&url.URL{Scheme: "file", Path: path, Fragment: link}).String()), chromedp.WaitReady(chromedp.CSS("main")))
 }
 
 // eval returns the value of a JavaScript expression as text.

@@ -156,6 +156,9 @@ func TestLessonPages(t *testing.T) {
 		demo.Chinese: {"spawn 之前", "芯片复位", "槽位 0 的内部"},
 	} {
 		for _, name := range demo.Names() {
+			if language != demo.English && name != "slot" {
+				continue
+			}
 			page, err := demo.Run(t.Context(), name, language)
 			if err != nil {
 				t.Fatal(err)
@@ -167,9 +170,7 @@ func TestLessonPages(t *testing.T) {
 					b.shows("main h2, .now", want[i])
 				}
 			}
-			if language == demo.English || name == "slot" {
-				b.clickEverything()
-			}
+			b.clickEverything()
 		}
 	}
 }

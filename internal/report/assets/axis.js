@@ -72,7 +72,7 @@ class Axis {
     const power = 10 ** Math.floor(Math.log10(this.span / most));
     const every = Math.max(1, [1, 2, 5].map((n) => n * power).find((n) => n * most >= this.span) ?? 10 * power);
     const ticks = [];
-    for (let at = Math.ceil(this.start / every) * every; at < this.start + this.span; at += every) {
+    for (let at = Math.ceil(this.start / every) * every; at < Math.min(this.start + this.span, this.length); at += every) {
       const time = this.timed ? at : this.replay.steps[at].time;
       ticks.push({ at, label: duration(time, this.timed ? every : 1000) });
     }

@@ -93,6 +93,16 @@ function legend(labels, ...signs) {
     ...signs.map((sign) => h("span", {}, sign)));
 }
 
+/**
+ * Scrolls a box, and not the page, so that a row is in view.
+ * @param {Element} box
+ * @param {number} y of the row in the box's content
+ * @param {number} height of the row
+ */
+function scrollWithin(box, y, height) {
+  if (y - height < box.scrollTop || y + height > box.scrollTop + box.clientHeight) box.scrollTop = y - box.clientHeight / 2;
+}
+
 /** @param {number} n */
 const count = (n) => n.toLocaleString("en");
 

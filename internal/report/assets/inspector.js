@@ -1,5 +1,8 @@
 // The panels that show the machine at one step.
 
+/** With more slots than this, only headers that have changed are drawn, so that stepping stays quick. */
+const mostStrips = 64;
+
 /**
  * Lists every slot with its state, and its header as a strip of bytes.
  * @param {Replay} replay
@@ -12,7 +15,9 @@ function slotsPanel(replay, pools, step, selected, select) {
   /** @type {{cells: Child[], tone: string}[]} */
   const rows = replay.tasks.map((lane) => {
     const phase = replay.phase(lane, step);
-    const strip = replay.header(lane, step).map(({ text, changed }) => h("i", { class: changed ? "changed" : text !== "00" && "set" }));
+    const header = replay.header(lane, step);
+    const drawn = replay.tasks.length <= mostStrips || header.some((byte) => byte.changed);
+    const strip = (drawn ? header : []).map(({ text, changed }) => h("i", { class: changed ? "changed" : text !== "00" && "set" }));
     return {
       tone: lane === selected ? "selected" : "",
       cells: [

@@ -95,6 +95,8 @@ class RamTree {
     const arena = executor?.arena;
     if (arena && arena.address >= base && arena.address < base + size) {
       const unplaced = (pools ?? []).map((pool) => this.pool(pool));
+      const spare = unplaced.reduce((left, pool) => left - pool.size, arena.capacity);
+      if (spare > 0) unplaced.push({ name: say("free"), kind: "unused", address: null, size: spare });
       const index = parts.findIndex((p) => p.offset === arena.address - base);
       parts.splice(index, index < 0 ? 0 : 1, {
         name: say("task arena"), kind: "pool", size: arena.capacity, offset: arena.address - base,

@@ -59,10 +59,15 @@ function runView(run, pools) {
     fill(now,
       h("strong", {}, replay.sentence(at)),
       h("span", {}, say("event {0} of {1} · cycle {2} · {3}", count(replay.number(at)), count(run.events), count(cycle), duration(time, 1))));
+    const scrolled = panels.querySelector(".scroll")?.scrollTop ?? 0;
     const tasks = replay.tasks.length > 0;
     fill(panels,
       tasks && h("div", {}, slotsPanel(replay, pools, at, selected, select), run.header.length > 0 && queuesPanel(replay, at)),
       h("div", {}, tasks && headerPanel(replay, at, selected), outputPanel(replay, at, go)));
+    const [slots, row] = [panels.querySelector(".scroll"), panels.querySelector("tr.selected")];
+    if (!slots || !(row instanceof HTMLElement)) return;
+    slots.scrollTop = scrolled;
+    scrollWithin(slots, row.offsetTop, row.offsetHeight);
   }
 
   const keys = {
@@ -87,7 +92,7 @@ function runView(run, pools) {
         h("div", { class: "choice" },
           button("−", say("Zoom out (−)"), keys["-"]), button("+", say("Zoom in (+, or Ctrl and the wheel)"), keys["+"]),
           button(say("All"), say("Show the whole run (0)"), keys[0]))),
-      h("div", { class: "lanes" }, timeline.canvas)),
+      timeline.element),
     h("section", { class: "card stepper" },
       h("div", { class: "choice" },
         button("⇤", say("First event (Home)"), keys.Home), button("←", say("Previous event (←)"), keys.ArrowLeft),

@@ -11,6 +11,10 @@ class Timeline {
     this.cursor = 0;
     this.rows = new Map(replay.order.map((lane, row) => [lane, row]));
     this.canvas = h("canvas", { role: "img", "aria-label": say("Timeline") });
+    this.marker = h("div", { class: "cursor" });
+    this.element = h("div", { class: "lanes" }, h("div", {}, this.canvas, this.marker));
+    /** What the canvas was last painted for. Stepping seldom changes that. */
+    this.painted = "";
     this.pen = /** @type {CanvasRenderingContext2D} */ (this.canvas.getContext("2d"));
     // Sizes in CSS pixels, which measure sets.
     this.em = this.left = this.width = this.top = this.rowHeight = this.height = 0;
@@ -54,6 +58,7 @@ class Timeline {
     this.cursor = step;
     this.axis.reveal(step);
     this.draw();
+    scrollWithin(this.element, this.y(this.replay.steps[step].in), this.rowHeight);
   }
 
   /** @param {number} factor */
@@ -90,7 +95,7 @@ class Timeline {
     const { canvas, pen, replay } = this;
     const style = getComputedStyle(canvas);
     const tallest = 8000; // browsers refuse a much larger canvas
-    for (const name of "surface wash line text muted cursor summary task queued waiting exception thread sleep".split(" ")) {
+    for (const name of "surface wash line text muted summary task queued waiting exception thread sleep".split(" ")) {
       this.colours[name] = style.getPropertyValue(`--${name}`);
     }
     this.em = parseFloat(style.fontSize);
@@ -109,6 +114,16 @@ class Timeline {
   }
 
   draw() {
+    const { axis } = this;
+    const view = [axis.timed, axis.start, axis.span, this.canvas.clientWidth, devicePixelRatio, document.documentElement.className].join();
+    if (view !== this.painted) this.paint();
+    this.painted = view;
+    const x = this.stepX(this.cursor);
+    this.marker.hidden = x < this.left - 1 || x > this.left + this.width + 1;
+    Object.assign(this.marker.style, { left: `${x - 1}px`, top: `${this.top - 2}px` });
+  }
+
+  paint() {
     const { pen, axis } = this;
     this.measure();
     this.drawLabels();
@@ -120,11 +135,6 @@ class Timeline {
     this.drawSpans(first, last);
     this.drawGap();
     if (last - first < this.width / 4) for (let step = first; step <= last; step++) this.drawMark(step);
-
-    const x = this.stepX(this.cursor);
-    pen.fillStyle = this.colours.cursor;
-    pen.fillRect(x - 1, this.top - 2, 2, this.height);
-    this.triangle(x, this.top + 3, 1.3);
   }
 
   drawLabels() {
@@ -246,11 +256,11 @@ class Timeline {
   /**
    * @param {number} x
    * @param {number} tip
-   * @param {number} size negative to point upwards
+   * @param {number} direction 1 for down, and -1 for up
    */
-  triangle(x, tip, size) {
+  triangle(x, tip, direction) {
     const { pen } = this;
-    const side = (size * this.em) / 2;
+    const side = (direction * this.em) / 2;
     pen.beginPath();
     pen.moveTo(x, tip);
     pen.lineTo(x - side / 1.8, tip - side);
