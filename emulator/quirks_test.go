@@ -30,6 +30,11 @@ func TestUnicornQuirks(t *testing.T) {
 			       vmrs r0, fpscr; bkpt`, 1 << 24},
 		"an STM of its own base is undefined": {`
 			reset: ldr r1, =0x20000000; .inst.w 0xE8A10006; ldr r0, [r1, #-8]; bkpt`, testRAM},
+		"a wide LDM of one register is undefined": {`
+			reset: movs r1, #4; .inst.w 0xE9110001; bkpt`, 0x20010000},
+		"it makes a store through the PC, even in a block that is disarmed": {`
+			reset:   cmp r0, r0; .inst.n 0xBF08; .inst.w 0xF8CFD100
+			handler: ldr r1, =reset + 0x104; ldr r0, [r1]; ldr r1, [r1, #4]; orrs r0, r1; bkpt`, 0},
 		"YIELD is undefined": {`
 			reset: yield; movs r0, #1; bkpt`, 1},
 		"an exception leaves the exclusive monitor open": {`

@@ -79,7 +79,7 @@ func (g *Graph) decode(at site) *Instr {
 	switch {
 	case in.FP() && !g.machine.FPU:
 		in.replace(thumb.Coprocessor)
-	case in.Unpredictable():
+	case in.Unpredictable(), in.Op == thumb.IT && g.storesByPC(&in.Inst):
 		// Whatever its condition: Unicorn lets a misplaced IT act even when skipped.
 		in.Cond = thumb.AL
 		in.replace(thumb.Undefined)
@@ -95,6 +95,29 @@ func (g *Graph) decode(at site) *Instr {
 		g.mem.MarkCode(at.addr + offset)
 	}
 	return in
+}
+
+// storesByPC reports whether an IT's block holds an illegal store with the PC as
+// its base. Unicorn would make that store even after the hook had disarmed the
+// block, so the fault is taken at the IT.
+func (g *Graph) storesByPC(it *thumb.Inst) bool {
+	const baseIsPC, load, transfer = 0x000F, 0x0010, 0x0800 // in a first halfword
+	addr := it.Addr + 2
+	for state := thumb.ITState(it.Imm); state.Active(); state = state.Advance() {
+		var raw [2]byte
+		g.mem.Read(addr, raw[:])
+		first := binary.LittleEndian.Uint16(raw[:])
+		addr += 2
+		if !thumb.Wide(first) {
+			continue
+		}
+		addr += 2
+		computes := first&0x0200 != 0 // a data-processing instruction, or one of the FPU's
+		if first&(baseIsPC|load|transfer) == baseIsPC|transfer && !computes {
+			return true
+		}
+	}
+	return false
 }
 
 // replace turns an instruction that this core lacks into one that only faults.

@@ -18,8 +18,10 @@ func Refuses(in *thumb.Inst) bool {
 	case thumb.ISB:
 		return in.IT.Active() // where it forgets the rest of the block
 	default:
-		storesOwnBase := in.Access.Store && in.Access.Writeback && in.List.Has(in.Rn) // which it calls undefined
-		return in.Access.Exclusive || in.Access.Unprivileged || storesOwnBase || Erratum(in.Op) != nil
+		// The chip executes these two, but Unicorn calls them undefined.
+		storesOwnBase := in.Access.Store && in.Access.Writeback && in.List.Has(in.Rn)
+		wideListOfOne := in.Size == 4 && in.List != 0 && in.Access.Count == 1
+		return in.Access.Exclusive || in.Access.Unprivileged || storesOwnBase || wideListOfOne || Erratum(in.Op) != nil
 	}
 }
 
