@@ -4,9 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
-	"github.com/embsim/embsim/emulator"
 	"github.com/embsim/embsim/firmware"
 	"github.com/embsim/embsim/internal/identify"
 	"github.com/embsim/embsim/memmap"
@@ -19,7 +17,7 @@ import (
 // "", that is the chip that the ELF names, or else none.
 func Layout(image *firmware.Image, chip string) (*budget.Report, error) {
 	board, _, err := chooseChip(image, chip)
-	regions := memories(board, image)
+	regions := board.Regions()
 	if err == nil {
 		if err = memmap.Fit(image, regions); err != nil {
 			err = fmt.Errorf("%s does not fit %s: %w", image.Name, board.Name, err)
@@ -33,22 +31,6 @@ func Layout(image *firmware.Image, chip string) (*budget.Report, error) {
 		regions = nil
 	}
 	return budget.Analyze(image, regions)
-}
-
-// memories leaves out the mirrors that image does not use, which would pass for more memory.
-func memories(board emulator.Board, image *firmware.Image) []memmap.Region {
-	var regions []memmap.Region
-	for _, m := range board.Memories {
-		regions = append(regions, m.Region)
-		for _, base := range m.Mirrors {
-			mirror := m.Region
-			mirror.Base = uint64(base)
-			if slices.ContainsFunc(image.Segments, func(s firmware.Segment) bool { return mirror.Contains(s.Addr) || mirror.Contains(s.LoadAddr) }) {
-				regions = append(regions, mirror)
-			}
-		}
-	}
-	return regions
 }
 
 // Check holds image against a budget file, as `embsim check` does, and runs it

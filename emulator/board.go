@@ -73,6 +73,20 @@ type Memory struct {
 	Arbitrated bool
 }
 
+// Regions returns every range of addresses at which one of the memories appears.
+func (b *Board) Regions() []memmap.Region {
+	var regions []memmap.Region
+	for _, m := range b.Memories {
+		regions = append(regions, m.Region)
+		for _, base := range m.Mirrors {
+			mirror := m.Region
+			mirror.Base, mirror.MirrorOffset = uint64(base), uint64(base)-m.Base
+			regions = append(regions, mirror)
+		}
+	}
+	return regions
+}
+
 // FlashTiming describes the wait states, buffers and caches in front of flash.
 type FlashTiming = timing.Flash
 

@@ -39,9 +39,9 @@ func (m *Machine) MapFlashWrites(write func(addr uint32, size uint8, value uint3
 // NameOf returns the name of the memory, the peripheral or the unmodelled range
 // that addr lies in, or "".
 func (m *Machine) NameOf(addr uint32) string {
-	for _, memory := range m.board.Memories {
-		if memory.Contains(uint64(addr)) {
-			return memory.Name
+	for _, region := range m.board.Regions() {
+		if region.Contains(uint64(addr)) {
+			return region.Name
 		}
 	}
 	if p := m.bus.find(addr); p != nil {

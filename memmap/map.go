@@ -39,9 +39,9 @@ type Placement struct {
 // End returns the first address after the placement.
 func (p Placement) End() uint64 { return p.Addr + p.Section.Size }
 
-// IsCopy reports whether this is the initial value, which start-up code copies
+// isCopy reports whether this is the initial value, which start-up code copies
 // to the section's own address.
-func (p Placement) IsCopy() bool { return p.Addr != p.Section.Addr }
+func (p Placement) isCopy() bool { return p.Addr != p.Section.Addr }
 
 // Used returns the bytes that sections take in the area.
 func (a *Area) Used() uint64 {
@@ -59,27 +59,18 @@ func Of(img *firmware.Image, chip []Region) Map {
 	if hosted(img) {
 		return mapHosted(img)
 	}
-	top, hasStack := stackTop(img)
-	all := slices.DeleteFunc(placements(img), func(p Placement) bool { return hasStack && reservesStack(p.Section, top) })
-	m := Map{Areas: cluster(all)}
-	if hasStack {
+	var m Map
+	if top, ok := stackTop(img); ok {
+		m.Areas = cluster(placementsBeside(img, top))
 		m.Stack = findStack(img, top, m.Areas, chip)
+	} else {
+		m.Areas = cluster(placements(img))
 	}
 	for i := range m.Areas {
 		m.Areas[i].bound(img, m.Stack, chip)
 	}
 	nameAreas(m.Areas)
 	return m
-}
-
-// AreaAt returns the area that holds addr, or nil.
-func (m Map) AreaAt(addr uint64) *Area {
-	for i := range m.Areas {
-		if m.Areas[i].Contains(addr) {
-			return &m.Areas[i]
-		}
-	}
-	return nil
 }
 
 // Fit returns an error that names the first section that lies outside the
@@ -91,23 +82,6 @@ func Fit(img *firmware.Image, chip []Region) error {
 		}
 	}
 	return nil
-}
-
-// extent returns the memory that holds addr, joined with those that adjoin it.
-func extent(chip []Region, addr uint64) (Region, bool) {
-	i := slices.IndexFunc(chip, func(r Region) bool { return r.Contains(addr) })
-	if i < 0 {
-		return Region{}, false
-	}
-	joined := chip[i]
-	for range chip {
-		for _, r := range chip {
-			if r.Kind == joined.Kind && (r.Base == joined.End() || r.End() == joined.Base) {
-				joined.Base, joined.Size = min(joined.Base, r.Base), joined.Size+r.Size
-			}
-		}
-	}
-	return joined, true
 }
 
 func placements(img *firmware.Image) []Placement {
@@ -154,7 +128,7 @@ func kindOf(placed []Placement) Kind {
 	filledAtStart := func(p Placement) bool { return !p.Section.Stored() || p.Section.LoadAddr != p.Addr }
 	readOnly := func(p Placement) bool { return !p.Section.Writable() }
 	copyFromElsewhere := func(p Placement) bool {
-		return p.IsCopy() && !slices.Contains(placed, Placement{p.Section, p.Section.Addr})
+		return p.isCopy() && !slices.Contains(placed, Placement{p.Section, p.Section.Addr})
 	}
 	if slices.ContainsFunc(placed, copyFromElsewhere) {
 		return Flash

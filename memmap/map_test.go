@@ -140,6 +140,21 @@ func TestLayouts(t *testing.T) {
 			"FLASH 0x110/0x100000, RAM 0x210/0x4000, stack 0x3df0",
 		},
 		{
+			"a section that only checks the room", statics(0x20000000) + "._user_heap_stack (NOLOAD) : { . += 0x600; } _stack_start = 0x20008000;",
+			"FLASH 0x110/?, RAM 0x810/0x8000, stack 0x7df0",
+			"FLASH 0x110/0x100000, RAM 0x810/0x8000, stack 0x7df0",
+		},
+		{
+			"a heap", statics(0x20000000) + ".heap (NOLOAD) : { . += 0x1000; } _stack_start = 0x20008000;",
+			"FLASH 0x110/?, RAM 0x1210/0x8000, stack 0x6df0",
+			"FLASH 0x110/0x100000, RAM 0x1210/0x8000, stack 0x6df0",
+		},
+		{
+			"a section of other stacks", ".data 0x20000000 : AT(0x08000100) { *(.data) } .task_stacks (NOLOAD) : { *(.bss) } _stack_start = 0x20008000;",
+			"FLASH 0x110/?, RAM 0x210/0x8000, stack 0x7df0",
+			"FLASH 0x110/0x100000, RAM 0x210/0x8000, stack 0x7df0",
+		},
+		{
 			"an array as the stack", statics(0x20000000) + ".extra (NOLOAD) : { *(.extra) } _stack_start = main_stack + 0x200;",
 			"FLASH 0x110/?, RAM 0x250/?, stack 0x200",
 			"FLASH 0x110/0x100000, RAM 0x250/0x20000, stack 0x200",
@@ -150,10 +165,25 @@ func TestLayouts(t *testing.T) {
 			if got := describe(memmap.Of(img, nil)); got != test.alone {
 				t.Errorf("alone:\n got %s\nwant %s", got, test.alone)
 			}
-			if got := describe(memmap.Of(img, stm32f4())); got != test.withChip {
+			m := memmap.Of(img, stm32f4())
+			if got := describe(m); got != test.withChip {
 				t.Errorf("with the chip:\n got %s\nwant %s", got, test.withChip)
 			}
+			if run := memmap.StackAt(img, m.Stack.Top, stm32f4()); run.Floor != m.Stack.Floor {
+				t.Errorf("a run has its floor at %#x, and the map at %#x", run.Floor, m.Stack.Floor)
+			}
 		})
+	}
+}
+
+func TestStackInAMirror(t *testing.T) {
+	chip := append(stm32f4()[:3], memmap.Region{Base: 0x2001c000, Size: 0x1c000, MirrorOffset: 0x1c000})
+	img := link(t, statics(0x20000000)+"_stack_start = 0x20038000;")
+	if s := memmap.Of(img, chip).Stack; s.Floor != 0x2001c210 || !s.AboveStatics {
+		t.Errorf("the stack does not end at the image of the statics: %#x", s.Floor)
+	}
+	if s := memmap.StackAt(img, 0x30000000, chip); s != nil {
+		t.Errorf("a stack outside RAM has room: %+v", s)
 	}
 }
 
