@@ -339,7 +339,7 @@ func TestGDBLoads(t *testing.T) {
 		replace(t, elf, "nrf-blinky")
 		d := startDebuggee(t, elf, "--pace", "max")
 		replace(t, elf, "nrf-lost-wake")
-		d.gdb("load\ncompare-sections -r\n= .text.*matched\ncontinue\n= SIGSTOP\nmonitor tasks\n= doorbell\ncontinue")
+		d.gdb("set language c\nset *(int *)0x200 = 0\nload\ncompare-sections -r\n= .text.*matched\ncontinue\n= SIGSTOP\nmonitor tasks\n= doorbell\ncontinue")
 		d.ends(125)
 	})
 	t.Run("another ELF", func(t *testing.T) {

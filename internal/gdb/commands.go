@@ -16,8 +16,8 @@ const (
 // handle answers a packet, or resumes the core. An error ends the session.
 func (n *Session) handle(packet string) error {
 	name, args := split(packet)
-	if n.loading && name != "X" && name != "M" {
-		if err := n.finishLoad(); err != nil {
+	if name != "X" && name != "M" {
+		if err := n.endBatch(); err != nil {
 			return err
 		}
 	}
@@ -158,6 +158,7 @@ func (n *Session) resumeThreads(actions string) {
 // start answers the packets that give a client in extended mode a program.
 func (n *Session) start(name string) error {
 	if n.killed = false; name != "vAttach" && n.m.Instructions() != 0 {
+		n.written = nil
 		return n.restart(nil)
 	}
 	if name != "R" {
@@ -169,7 +170,7 @@ func (n *Session) start(name string) error {
 func (n *Session) restart(loaded []Write) error {
 	err := n.target.Restart(loaded)
 	if n.restarting = err != nil; n.restarting {
-		n.server.loaded = loaded
+		n.server.loaded = n.written
 	}
 	return err
 }

@@ -72,7 +72,7 @@ func (n *Session) writeMemory(args string, raw bool) string {
 	const largestValue = 8
 	boots := n.m.View(n.m.Board().Vectors)
 	n.loading = n.loading || length > largestValue && len(boots) > 0 && &boots[0] == &n.m.View(addr)[0]
-	n.written = append(n.written, Write{addr, data})
+	n.batch = append(n.batch, Write{addr, data})
 	return replyOK
 }
 
@@ -89,7 +89,12 @@ func (n *Session) writeDevice(addr uint32, data []byte) string {
 	return replyOK
 }
 
-func (n *Session) finishLoad() error {
-	n.loading = false
-	return n.restart(n.written)
+// endBatch follows an unbroken run of writes, such as a load.
+func (n *Session) endBatch() error {
+	batch, loaded := n.batch, n.loading
+	n.written, n.batch, n.loading = append(n.written, batch...), nil, false
+	if loaded {
+		return n.restart(batch)
+	}
+	return nil
 }

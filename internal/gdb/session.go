@@ -89,9 +89,10 @@ type Session struct {
 	bkpt       *uint32 // the BKPT instruction to pass, having stopped at it
 	killed     bool
 	restarting bool
-	written    []Write // since the core last ran
-	loading    bool
-	lap        uint64 // the cycle of the last `monitor cycles`
+	written    []Write // since the core last ran, up to the batch
+	batch      []Write // since any other packet
+	loading    bool    // the batch is a load
+	lap        uint64  // the cycle of the last `monitor cycles`
 }
 
 type stop struct {
@@ -192,7 +193,7 @@ func (n *Session) serve(ctx context.Context) error {
 
 func (n *Session) hungUp(message string) {
 	n.server.dismiss()
-	n.waiting = false
+	n.waiting, n.stop.watch = false, nil
 	n.step.end()
 	n.installPoints()
 	n.target.Say(message)
