@@ -25,6 +25,9 @@ func (m *Machine) Follow(f func([]SegmentID)) Hook {
 	}}
 }
 
+// Segments returns how many segments there are so far. Their IDs count from 1.
+func (m *Machine) Segments() int { return m.graph.Segments() }
+
 // Segment returns the instructions of a segment. Their Data is not known, and a
 // conditional instruction that costs the same either way may count as Passed.
 func (m *Machine) Segment(id SegmentID) []Executed {

@@ -5,20 +5,16 @@ import (
 	"github.com/embsim/embsim/emulator/cpu"
 )
 
-// A piece is a run of instructions that all have the same callers. The pieces of
-// a segment have consecutive IDs.
+// A piece is a run of instructions that all have the same callers.
 type piece struct {
-	last     *count // that it went to, which is mostly the next as well
+	code     []cost
 	pc       uint32
 	returnTo uint32 // if it ends in a call
 	cycles   uint32
 	exit     exit
-	final    bool // of its segment
 
-	code *[]cost
+	recent [32]*count // spares recursion most lookups
 }
-
-type pieceID uint32
 
 type cost struct{ pc, cycles uint32 }
 
@@ -32,39 +28,18 @@ const (
 	jumps   // through another register: a tail call, a switch, or now and then a return
 )
 
-// These pieces stand for cycles outside any instruction, and are counted by the cycle.
-const (
-	exceptionEntry pieceID = iota
-	exceptionReturn
-	stalled // waking, lazy stacking, an instruction that faults, or a write to flash
-	pseudoCount
-)
-
-func pseudoPieces() []piece { return make([]piece, pseudoCount) }
-
-func (id pieceID) pseudoName() string {
-	return [...]string{"[exception entry]", "[exception return]", "[stall]"}[id]
-}
-
-// cut makes the pieces of a segment.
-func (p *Profiler) cut(segment emulator.SegmentID) {
-	for len(p.first) <= int(segment) {
-		p.first = append(p.first, 0)
-	}
-	p.first[segment] = pieceID(len(p.pieces))
-	var open *piece
-	for _, in := range p.m.Segment(segment) {
-		if open == nil {
-			p.pieces = append(p.pieces, piece{pc: in.PC(), last: &p.counts.none, code: new([]cost)})
-			open = &p.pieces[len(p.pieces)-1]
+// cut returns the pieces of a segment.
+func cut(segment []emulator.Executed) []piece {
+	var pieces []piece
+	for i, in := range segment {
+		if i == 0 || pieces[len(pieces)-1].exit != sequential {
+			pieces = append(pieces, piece{pc: in.PC()})
 		}
-		open.cycles += in.Cost.Cycles
-		*open.code = append(*open.code, cost{in.PC(), in.Cost.Cycles})
-		if open.exit, open.returnTo = exitOf(in), in.Next(); open.exit != sequential {
-			open = nil
-		}
+		p := &pieces[len(pieces)-1]
+		p.code, p.cycles = append(p.code, cost{in.PC(), in.Cost.Cycles}), p.cycles+in.Cost.Cycles
+		p.exit, p.returnTo = exitOf(in), in.Next()
 	}
-	p.pieces[len(p.pieces)-1].final = true
+	return pieces
 }
 
 func exitOf(in emulator.Executed) exit {

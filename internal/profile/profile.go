@@ -2,10 +2,13 @@
 // stack and task, and writes the counts for pprof. Nothing is sampled.
 //
 // It never looks at the firmware's stack. It follows the calls and returns in the
-// machine's trail of instructions, so it needs no unwind tables.
+// machine's trail of instructions, so it needs no unwind tables. That takes about
+// as long as running them, and is done on another goroutine.
 package profile
 
 import (
+	"sync"
+
 	"github.com/embsim/embsim/emulator"
 	"github.com/embsim/embsim/emulator/cpu"
 	"github.com/embsim/embsim/event"
@@ -14,123 +17,103 @@ import (
 
 // A Profiler follows one machine.
 type Profiler struct {
-	m     *emulator.Machine
-	image *firmware.Image
-
-	pieces []piece
-	first  []pieceID // of each segment, or 0 if it has not been cut up yet
-	tree   tree
-	counts counts
-
-	// now is nil between an exception's return and what follows it.
-	now       *thread
-	resumeSP  uint32
-	suspended []*thread
-	spare     []*thread
-
-	label  label
+	m      *emulator.Machine
+	image  *firmware.Image
 	labels []event.Context
 
-	// Every cycle before accounted has been counted, or was spent asleep.
-	accounted uint64
-	asleep    bool
+	// The machine fills one batch while the counter works through the other.
+	filling, counting *batch
+	segments          int // that batches have described
+	counter           *counter
+	busy              sync.WaitGroup
 }
+
+// A batch is a stretch of the trail, with all that the counter needs of the machine.
+type batch struct {
+	segments [][]piece // that are new
+	trail    []emulator.SegmentID
+	marks    []mark
+}
+
+// A mark is an event at a place in the trail.
+type mark struct {
+	kind    event.Kind
+	label   label  // from here on
+	at      uint32 // the length of the trail
+	sp      uint32 // of the thread that an exception pre-empts, or that it returns to
+	entered uint32 // the cycles that an entry took
+	cycle   uint64
+}
+
+// A batch is handed over when it is this large.
+const (
+	batchTrail = 1 << 18
+	batchMarks = 1 << 15
+)
 
 // New starts to profile a machine that has yet to run. Pass it every event.
 func New(m *emulator.Machine, image *firmware.Image) *Profiler {
-	p := &Profiler{m: m, image: image, pieces: pseudoPieces(), tree: newTree(), now: new(thread), labels: make([]event.Context, 1)}
-	m.Follow(p.follow)
+	p := &Profiler{
+		m: m, image: image, labels: make([]event.Context, firstTask),
+		filling: new(batch), counting: new(batch), counter: newCounter(image),
+	}
+	m.Follow(func(trail []emulator.SegmentID) {
+		if p.filling.trail = append(p.filling.trail, trail...); len(p.filling.trail) >= batchTrail {
+			p.handOver()
+		}
+	})
 	return p
-}
-
-// follow is the hot path: it runs for every few instructions of the firmware.
-func (p *Profiler) follow(trail []emulator.SegmentID) {
-	if p.now == nil {
-		p.resume()
-	}
-	t, cycles := p.now, uint64(0)
-	for _, segment := range trail {
-		if int(segment) >= len(p.first) || p.first[segment] == 0 {
-			p.cut(segment)
-		}
-		for id := p.first[segment]; ; id++ {
-			piece := &p.pieces[id]
-			if t.jumped != sequential {
-				if top := len(t.calls) - 1; top >= 0 && t.calls[top].returnTo == piece.pc {
-					t.node, t.calls = t.calls[top].node, t.calls[:top]
-				} else if t.jumped == returns {
-					p.returnElsewhere(t, piece.pc)
-				}
-				t.jumped = sequential
-			}
-			c := piece.last
-			if key := keyOf(t.node, p.label, id); c.key != key {
-				c = p.counts.find(key)
-				piece.last = c
-			}
-			c.times++
-			cycles += uint64(piece.cycles)
-			if piece.exit == calls {
-				if c.callee == 0 {
-					c.callee = p.tree.callee(t.node, piece.returnTo, p.counts.full())
-				}
-				t.call(c.callee, piece.returnTo)
-			} else {
-				t.jumped = piece.exit
-			}
-			if piece.final {
-				break
-			}
-		}
-	}
-	p.accounted += cycles
 }
 
 // Record enters an event.
 func (p *Profiler) Record(e *event.Event) {
+	k := mark{kind: e.Kind, at: uint32(len(p.filling.trail)), cycle: e.Cycle}
 	switch e.Kind {
-	case event.PollBegin, event.PollEnd:
-		p.label = p.labelOf(e.In)
-	case event.Enter:
-		p.fill(stalled, e.Cycle)
-		p.suspend()
-		p.label = p.labelOf(e.In)
-		p.fill(exceptionEntry, p.m.Cycles())
-	case event.Return:
-		p.fill(exceptionReturn, e.Cycle)
-		p.retire()
-		p.label, p.resumeSP = p.labelOf(e.In), p.m.Registers().R[cpu.SP]
-	case event.Sleep:
-		p.fill(stalled, e.Cycle)
-		p.asleep = true
-	case event.Resume:
-		p.accounted, p.asleep = e.Cycle, false
-	case event.Reset:
-		p.fill(stalled, e.Cycle)
-		p.now, p.suspended, p.label = new(thread), nil, 0
 	case event.Claim, event.Spawn, event.Wake, event.Exit, event.Log, event.Pin:
+		return
+	case event.Enter:
+		k.sp, k.entered = p.preemptedSP(), uint32(p.m.Cycles()-e.Cycle)
+	case event.Return:
+		k.sp = p.m.Registers().R[cpu.SP]
+	case event.PollBegin, event.PollEnd, event.Sleep, event.Resume, event.Reset:
+	}
+	k.label = p.labelOf(e.In)
+	if p.filling.marks = append(p.filling.marks, k); len(p.filling.marks) >= batchMarks {
+		p.handOver()
 	}
 }
 
-// fill gives the cycles that no instruction has taken to a piece that stands for them.
-func (p *Profiler) fill(pseudo pieceID, until uint64) {
-	if until <= p.accounted {
-		return
+func (p *Profiler) handOver() {
+	full := p.filling
+	for ; p.segments < p.m.Segments(); p.segments++ {
+		full.segments = append(full.segments, cut(p.m.Segment(emulator.SegmentID(p.segments+1))))
 	}
-	p.counts.find(keyOf(root, p.label, pseudo)).times += until - p.accounted
-	p.accounted = until
+	p.busy.Wait()
+	empty := p.counting
+	empty.segments, empty.trail, empty.marks = nil, empty.trail[:0], empty.marks[:0]
+	p.filling, p.counting = empty, full
+	p.busy.Go(func() { p.counter.count(full) })
+}
+
+// preemptedSP returns the stack pointer from before the exception that has just been entered (B1.5.7).
+func (p *Profiler) preemptedSP() uint32 {
+	const toProcessStack, stackedXPSR, realigned = 1 << 2, 0x1C, 1 << 9
+	r := p.m.Registers()
+	frame := *r.StackPointer(r.R[cpu.LR]&toProcessStack != 0)
+	sp := frame + cpu.FrameSize(r.R[cpu.LR])
+	if xpsr, _ := p.m.Read32(frame + stackedXPSR); xpsr&realigned != 0 {
+		sp += 4
+	}
+	return sp
 }
 
 // A label numbers a context: exceptions by their own number, and then the tasks.
-type label uint32
+type label uint16
 
-const (
-	labelBits = 16
-	firstTask = 512 // the IPSR has nine bits
-)
+const firstTask = 512 // the IPSR has nine bits
 
 func (p *Profiler) labelOf(in event.Context) label {
-	l := label(in.Exception)
+	l := label(in.Exception % firstTask)
 	if in.Task != nil && firstTask+in.Task.Index < 1<<labelBits {
 		l = label(firstTask + in.Task.Index)
 	}

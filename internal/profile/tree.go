@@ -7,7 +7,7 @@ const (
 	root      node = iota // no callers
 	truncated             // callers that there was no room for
 
-	nodeBits = 20
+	maxNodes = 1 << (64 - segmentBits - labelBits - exitBits)
 )
 
 // A tree holds each chain that has been seen, as its last call and the chain before.
@@ -19,27 +19,32 @@ type tree struct {
 type edge struct {
 	parent   node
 	returnTo uint32
+
+	// folded says that the caller is not the parent, so a thread must remember it.
+	folded bool
 }
 
-func newTree() tree { return tree{edges: make([]edge, truncated+1), nodes: map[edge]node{}} }
+func newTree() tree {
+	return tree{edges: []edge{root: {}, truncated: {folded: true}}, nodes: map[edge]node{}}
+}
 
 // callee returns the chain that a call leads to, which is never the root.
 //
 // Recursion is folded: a call site that the chain already holds leads back to
-// its first use. Mutual recursion can still make more chains than memory holds.
-// Once the profile is full, a new chain keeps only its last call.
+// its first use. Mutual recursion can still make more chains than memory holds,
+// so once the profile is full, a new chain keeps only its last call.
 func (t *tree) callee(caller node, returnTo uint32, full bool) node {
-	for n := caller; n > truncated; n = t.edges[n].parent {
+	e := edge{parent: caller, returnTo: returnTo}
+	for n := caller; n > truncated && !e.folded; n = t.edges[n].parent {
 		if t.edges[n].returnTo == returnTo {
-			return n
+			e.parent, e.folded = t.edges[n].parent, true
 		}
 	}
-	e := edge{caller, returnTo}
-	if full && t.nodes[e] == 0 {
-		e.parent = truncated
+	if full && t.nodes[e] == root {
+		e.parent, e.folded = truncated, true
 	}
-	if t.nodes[e] == 0 {
-		if len(t.edges) == 1<<nodeBits {
+	if t.nodes[e] == root {
+		if len(t.edges) == maxNodes {
 			return truncated
 		}
 		t.nodes[e], t.edges = node(len(t.edges)), append(t.edges, e)
@@ -47,55 +52,53 @@ func (t *tree) callee(caller node, returnTo uint32, full bool) node {
 	return t.nodes[e]
 }
 
-// A key is a piece, with the chain and the label under which it ran. The zero key is not used.
-type key uint64
-
-const pieceBits = 63 - nodeBits - labelBits
-
-func keyOf(n node, l label, id pieceID) key {
-	return 1<<63 | key(n)<<(labelBits+pieceBits) | key(l)<<pieceBits | key(id)
-}
-
-func (k key) split() (node, label, pieceID) {
-	return node(k>>(labelBits+pieceBits)) % (1 << nodeBits), label(k>>pieceBits) % (1 << labelBits), pieceID(k % (1 << pieceBits))
-}
-
-type count struct {
-	key    key
-	times  uint64
-	callee node // where the piece's call leads, once that is known
-}
-
-// maxCounts bounds the profile, and with it the memory that pprof needs to read it.
-const maxCounts = 1 << 17
-
-type counts struct {
-	all   []*count // in the order of first use
-	byKey map[key]*count
-	none  count
-
-	// recent spares the map most lookups.
-	recent [1 << recentBits]*count
-}
-
-const recentBits = 14
-
-func (cs *counts) full() bool { return len(cs.all) >= maxCounts }
-
-func (cs *counts) find(k key) *count {
-	const goldenRatio = 0x9E37_79B9_7F4A_7C15
-	slot := &cs.recent[k*goldenRatio>>(64-recentBits)]
-	if c := *slot; c != nil && c.key == k {
-		return c
-	}
-	c := cs.byKey[k]
-	if c == nil {
-		if cs.byKey == nil {
-			cs.byKey = map[key]*count{}
+func (t *tree) call(th *thread, callee node) {
+	const maxRemembered = 1 << 20 // calls that never return must not fill the memory
+	if t.edges[callee].folded {
+		if len(th.callers) == maxRemembered {
+			th.callers = th.callers[:copy(th.callers, th.callers[maxRemembered/2:])]
 		}
-		c = &count{key: k}
-		cs.byKey[k], cs.all = c, append(cs.all, c)
+		th.callers, th.recalled = append(th.callers, th.node), true
 	}
-	*slot = c
-	return c
+	th.node = callee
+}
+
+// unwind returns from the latest call whose return address matches, if one is among so many.
+func (t *tree) unwind(th *thread, limit int, matches func(returnTo uint32) bool) bool {
+	n, callers := th.node, th.callers
+	for ; n != root && limit > 0; limit-- {
+		e := &t.edges[n]
+		if n = e.parent; e.folded {
+			if th.recalled, n = true, root; len(callers) > 0 {
+				n, callers = callers[len(callers)-1], callers[:len(callers)-1]
+			}
+		}
+		if matches(e.returnTo) {
+			th.node, th.callers = n, callers
+			return true
+		}
+	}
+	return false
+}
+
+// land follows an indirect branch to pc.
+//
+// A return may skip frames, as longjmp and libgcc's arithmetic do, or land further
+// on in the caller, as the helpers of a switch do. Failing that it has switched
+// stacks, and no callers are better than wrong ones.
+func (c *counter) land(t *thread, pc uint32) {
+	const furthest = 1024 // frames
+	here := func(returnTo uint32) bool { return returnTo == pc }
+	if t.left == jumps {
+		c.tree.unwind(t, 1, here)
+		return
+	}
+	if c.tree.unwind(t, furthest, here) {
+		return
+	}
+	function, _ := c.image.SymbolAt(uint64(pc))
+	tailCall := function.Addr == uint64(pc)
+	if !tailCall && !c.tree.unwind(t, furthest, func(returnTo uint32) bool { return function.Contains(uint64(returnTo - 2)) }) {
+		t.node, t.callers = root, t.callers[:0]
+	}
 }

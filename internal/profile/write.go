@@ -16,39 +16,42 @@ import (
 
 // A place is what one sample is for.
 type place struct {
-	label label
-	node  node
-	pc    uint32 // of an instruction, or an odd number for a pseudo piece
+	site
+
+	pc uint32
 }
 
 type amount struct{ instructions, cycles int64 }
 
 // Write ends the profile at the present cycle, and writes it in pprof's format.
-// Both engines give the same bytes.
 func (p *Profiler) Write(w io.Writer, exceptionName func(cpu.Exception) string) error {
-	if !p.asleep {
-		p.fill(stalled, p.m.Cycles())
+	p.handOver()
+	p.busy.Wait()
+	c := p.counter
+	if c.flush(); !c.asleep {
+		c.fill(stall, p.m.Cycles())
 	}
-	b := newBuilder(p, exceptionName)
-	amounts := p.amounts()
+	b, amounts := newBuilder(p, exceptionName), c.amounts()
 	for _, at := range slices.SortedFunc(maps.Keys(amounts), comparePlaces) {
-		b.sample(at, amounts[at])
+		b.sample(b.location(at.pc), at.site, amounts[at])
+	}
+	for l, gaps := range c.gaps {
+		for g, cycles := range gaps {
+			if cycles != 0 {
+				b.sample(b.named(gap(g).String()), site{label: label(l)}, amount{cycles: int64(cycles)})
+			}
+		}
 	}
 	return b.profile.Write(w)
 }
 
-func (p *Profiler) amounts() map[place]amount {
+func (c *counter) amounts() map[place]amount {
 	amounts := map[place]amount{}
-	for _, c := range p.counts.all {
-		n, l, id := c.key.split()
-		if id < pseudoCount {
-			amounts[place{l, n, 2*uint32(id) + 1}] = amount{cycles: int64(c.times)}
-			continue
-		}
-		for _, in := range *p.pieces[id].code {
-			at := place{l, n, in.pc}
+	for k, n := range c.counts {
+		for _, in := range k.piece.code {
+			at := place{k.site, in.pc}
 			sum := amounts[at]
-			amounts[at] = amount{sum.instructions + int64(c.times), sum.cycles + int64(c.times)*int64(in.cycles)}
+			amounts[at] = amount{sum.instructions + int64(n.times), sum.cycles + int64(n.times)*int64(in.cycles)}
 		}
 	}
 	return amounts
@@ -90,16 +93,11 @@ func newBuilder(p *Profiler, exceptionName func(cpu.Exception) string) *builder 
 	}
 }
 
-func (b *builder) sample(at place, a amount) {
-	s := &pprof.Sample{Value: []int64{a.instructions, a.cycles}, Label: b.tagsOf(at.label)}
-	if at.pc%2 != 0 {
-		s.Location = append(s.Location, b.named(pieceID(at.pc/2).pseudoName()))
-	} else {
-		s.Location = append(s.Location, b.location(at.pc))
-	}
-	n := at.node
-	for ; n > truncated && len(s.Location) < backtrace.MaxFrames; n = b.tree.edges[n].parent {
-		s.Location = append(s.Location, b.location(b.tree.edges[n].returnTo-1)) // inside the call
+func (b *builder) sample(leaf *pprof.Location, at site, a amount) {
+	s := &pprof.Sample{Location: []*pprof.Location{leaf}, Value: []int64{a.instructions, a.cycles}, Label: b.tagsOf(at.label)}
+	n, edges := at.node, b.counter.tree.edges
+	for ; n > truncated && len(s.Location) < backtrace.MaxFrames; n = edges[n].parent {
+		s.Location = append(s.Location, b.location(edges[n].returnTo-1)) // inside the call
 	}
 	if n != root {
 		s.Location = append(s.Location, b.named("[more callers]"))

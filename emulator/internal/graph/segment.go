@@ -35,6 +35,9 @@ func (g *Graph) Segment(leaves ...*Leaf) uint32 {
 	return id
 }
 
+// Segments returns the highest number that [Graph.Segment] has given.
+func (g *Graph) Segments() int { return len(g.segments.byID) }
+
 // Leaves is the inverse of [Graph.Segment].
 func (g *Graph) Leaves(segment uint32) []*Leaf { return g.segments.byID[segment-1] }
 

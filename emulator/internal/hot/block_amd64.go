@@ -218,10 +218,13 @@ func (l *lowering) tread(leaves []*graph.Leaf) {
 		return
 	}
 	length := field(unsafe.Offsetof(layout.TrailLen))
-	l.Extend(x86.Dword, x86.CX, x86.Word, length, false)
-	l.Mov(x86.Dword, field(unsafe.Offsetof(layout.Trail)).Indexed(x86.CX, 2), imm(l.t.graph.Segment(leaves...)))
+	// A load as wide as the store before it is forwarded at no cost. An index that
+	// wrapped, which the budget rules out, would still stay inside the State.
+	l.Mov(x86.Dword, cx(), length)
 	l.Lea(x86.Dword, x86.CX, x86.Mem(x86.CX, 1))
 	l.Mov(x86.Dword, length, cx())
+	l.Extend(x86.Dword, x86.CX, x86.Word, cx(), false)
+	l.Mov(x86.Dword, field(unsafe.Offsetof(layout.Trail)-4).Indexed(x86.CX, 2), imm(l.t.graph.Segment(leaves...)))
 }
 
 // handBackIf leaves the present instruction to Go under a condition.

@@ -1,0 +1,244 @@
+package profile
+
+import (
+	"github.com/embsim/embsim/emulator"
+	"github.com/embsim/embsim/event"
+	"github.com/embsim/embsim/firmware"
+)
+
+// A counter works through the trail. It must not touch the machine.
+//
+// It is an automaton whose state is a chain of calls and whose input is a segment.
+// [counter.walk] defines a transition. Outside recursion one depends on nothing
+// else, so it is kept, and taking it again is one lookup and one addition.
+type counter struct {
+	image    *firmware.Image
+	segments [][]piece // by ID
+	tree     tree
+	counts   map[countKey]*count
+	threads  threads
+	label    label
+
+	transitions *[1 << transitionBits]transition
+	kept        int
+	once        transition // the latest that could not be kept
+
+	// Every cycle before accounted has been counted, or was spent asleep.
+	accounted uint64
+	asleep    bool
+	gaps      [][gapCount]uint64 // by label
+}
+
+// A key is a state of the automaton, or that and a segment.
+type key uint64
+
+const (
+	segmentBits = 26
+	labelBits   = 16
+	exitBits    = 2
+)
+
+func keyOf(t *thread, l label) key {
+	return ((key(t.node)<<exitBits|key(t.left))<<labelBits | key(l)) << segmentBits
+}
+
+func (k key) segment() emulator.SegmentID { return emulator.SegmentID(k % (1 << segmentBits)) }
+func (k key) label() label                { return label(k >> segmentBits) }
+func (k key) left() exit                  { return exit(k>>(segmentBits+labelBits)) % (1 << exitBits) }
+func (k key) node() node                  { return node(k >> (segmentBits + labelBits + exitBits)) }
+
+// row is where a state's transitions start in the table. Neighbouring segments get neighbouring slots.
+func (k key) row() uint32 {
+	const goldenRatio = 0x9E37_79B9_7F4A_7C15
+	return uint32((k >> segmentBits) * goldenRatio >> (64 - transitionBits))
+}
+
+type transition struct {
+	key     key // 0 in a free slot, as no segment is 0
+	next    key
+	times   uint64 // since it was last walked
+	nextRow uint32
+	cycles  uint32
+}
+
+const transitionBits = 16
+
+// A site is where a piece runs.
+type site struct {
+	node  node
+	label label
+}
+
+// A count says how often a piece has run at a site.
+type count struct {
+	site   site
+	times  uint64
+	callee node // where the piece's call leads, once that is known
+}
+
+type countKey struct {
+	piece *piece
+	site  site
+}
+
+// maxCounts bounds the profile, and with it the memory that pprof needs to read it.
+const maxCounts = 1 << 17
+
+func newCounter(image *firmware.Image) *counter {
+	return &counter{
+		image: image, segments: make([][]piece, 1), tree: newTree(), counts: map[countKey]*count{}, threads: threads{now: new(thread)},
+		transitions: new([1 << transitionBits]transition),
+	}
+}
+
+func (c *counter) count(b *batch) {
+	c.segments = append(c.segments, b.segments...)
+	from := uint32(0)
+	for i := range b.marks {
+		k := &b.marks[i]
+		c.follow(b.trail[from:k.at])
+		c.mark(k)
+		from = k.at
+	}
+	c.follow(b.trail[from:])
+}
+
+// follow is the hot path: its loop runs once for every few instructions of the firmware.
+func (c *counter) follow(trail []emulator.SegmentID) {
+	if len(trail) == 0 {
+		return
+	}
+	t, table := c.threads.current(), c.transitions
+	state := keyOf(t, c.label)
+	row, cycles := state.row(), uint64(0)
+	for _, segment := range trail {
+		known := &table[(row+segment)%uint32(len(table))]
+		if known.key != state|key(segment) {
+			known = c.find(t, state|key(segment), row+segment)
+		}
+		known.times++
+		state, row, cycles = known.next, known.nextRow, cycles+uint64(known.cycles)
+	}
+	t.node, t.left, c.accounted = state.node(), state.left(), c.accounted+cycles
+}
+
+// find returns a transition that is not in its first slot. One that cannot be kept is counted at once.
+func (c *counter) find(t *thread, k key, slot uint32) *transition {
+	const stride = 0x9E37 // odd, and far enough to leave a state's row
+	table := c.transitions
+	for slot %= uint32(len(table)); table[slot].key != 0; slot = (slot + stride) % uint32(len(table)) {
+		if table[slot].key == k {
+			return &table[slot]
+		}
+	}
+	t.node, t.left, t.recalled = k.node(), k.left(), false
+	cycles := c.walk(t, k.label(), k.segment(), 1)
+	next := keyOf(t, k.label())
+	found := &c.once
+	if c.kept == len(table)/2 {
+		c.flush()
+	} else if !t.recalled {
+		found = &table[slot]
+		c.kept++
+	}
+	*found = transition{key: k, next: next, times: ^uint64(0), nextRow: next.row(), cycles: cycles} // the walk has counted this time
+	return found
+}
+
+// flush counts the transitions that have been taken, and forgets them.
+func (c *counter) flush() {
+	for i := range c.transitions {
+		if known := &c.transitions[i]; known.key != 0 {
+			k := known.key
+			c.walk(&thread{node: k.node(), left: k.left()}, k.label(), k.segment(), known.times)
+			*known = transition{}
+		}
+	}
+	c.kept = 0
+}
+
+// walk takes a thread through a segment, counts it so many times, and returns its cycles.
+func (c *counter) walk(t *thread, l label, segment emulator.SegmentID, times uint64) (cycles uint32) {
+	pieces := c.segments[segment]
+	for i := range pieces {
+		p := &pieces[i]
+		if t.left == returns || t.left == jumps {
+			c.land(t, p.pc)
+		}
+		t.left = sequential
+		at, recent := site{t.node, l}, &p.recent[(uint32(t.node)+uint32(l))%uint32(len(p.recent))]
+		if *recent == nil || (*recent).site != at {
+			*recent = c.countOf(p, at)
+		}
+		n := *recent
+		n.times += times
+		if cycles += p.cycles; p.exit != calls {
+			t.left = p.exit
+			continue
+		}
+		if n.callee == root {
+			n.callee = c.tree.callee(t.node, p.returnTo, len(c.counts) >= maxCounts)
+		}
+		c.tree.call(t, n.callee)
+	}
+	return cycles
+}
+
+func (c *counter) countOf(p *piece, at site) *count {
+	n := c.counts[countKey{p, at}]
+	if n == nil {
+		n = &count{site: at}
+		c.counts[countKey{p, at}] = n
+	}
+	return n
+}
+
+// A gap is a way to spend cycles outside any instruction.
+type gap uint8
+
+const (
+	exceptionEntry gap = iota
+	exceptionReturn
+	stall // waking, lazy stacking, an instruction that faults, or a write to flash
+	gapCount
+)
+
+func (g gap) String() string {
+	return [...]string{"[exception entry]", "[exception return]", "[stall]"}[g]
+}
+
+func (c *counter) mark(k *mark) {
+	switch k.kind {
+	case event.Enter:
+		c.fill(stall, k.cycle)
+		c.threads.suspend(k.sp)
+		c.label = k.label
+		c.fill(exceptionEntry, k.cycle+uint64(k.entered))
+	case event.Return:
+		c.fill(exceptionReturn, k.cycle)
+		c.threads.retire(k.sp)
+	case event.Sleep:
+		c.fill(stall, k.cycle)
+		c.asleep = true
+	case event.Resume:
+		c.accounted, c.asleep = k.cycle, false
+	case event.Reset:
+		c.fill(stall, k.cycle)
+		c.threads = threads{now: new(thread)}
+	default:
+		c.fill(stall, k.cycle)
+	}
+	c.label = k.label
+}
+
+// fill gives a gap the cycles that no instruction has taken.
+func (c *counter) fill(g gap, until uint64) {
+	if until <= c.accounted {
+		return
+	}
+	for len(c.gaps) <= int(c.label) {
+		c.gaps = append(c.gaps, [gapCount]uint64{})
+	}
+	c.gaps[c.label][g] += until - c.accounted
+	c.accounted = until
+}
