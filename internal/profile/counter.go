@@ -117,7 +117,10 @@ func (c *counter) follow(trail []emulator.SegmentID) {
 			known = c.find(t, state|key(segment), row+segment)
 		}
 		known.times++
-		state, row, cycles = known.next, known.nextRow, cycles+uint64(known.cycles)
+		// As a branch, this lets the host start on the next lookup before this one is done.
+		if cycles += uint64(known.cycles); known.next != state {
+			state, row = known.next, known.nextRow
+		}
 	}
 	t.node, t.left, c.accounted = state.node(), state.left(), c.accounted+cycles
 }
