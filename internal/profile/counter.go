@@ -4,6 +4,7 @@ import (
 	"github.com/embsim/embsim/emulator"
 	"github.com/embsim/embsim/event"
 	"github.com/embsim/embsim/firmware"
+	"github.com/embsim/embsim/internal/backtrace"
 )
 
 // A counter works through the trail. It must not touch the machine.
@@ -81,8 +82,18 @@ type countKey struct {
 	site  site
 }
 
-// maxCounts bounds the profile, and with it the memory that pprof needs to read it.
-const maxCounts = 1 << 17
+// deepest returns the length that a new chain may have. It falls as the profile
+// grows, which bounds our memory and what pprof needs to read it.
+func (c *counter) deepest() int {
+	const ample, most, shallow = 100_000, 150_000, 8
+	switch {
+	case len(c.counts) < ample:
+		return backtrace.MaxFrames
+	case len(c.counts) < most:
+		return shallow
+	}
+	return 0
+}
 
 func newCounter(image *firmware.Image) *counter {
 	return &counter{
@@ -180,7 +191,7 @@ func (c *counter) walk(t *thread, l label, segment emulator.SegmentID, times uin
 			continue
 		}
 		if n.callee == root {
-			n.callee = c.tree.callee(t.node, p.returnTo, len(c.counts) >= maxCounts)
+			n.callee = c.tree.callee(t.node, p.returnTo, c.deepest())
 		}
 		c.tree.call(t, n.callee)
 	}

@@ -31,16 +31,16 @@ func newTree() tree {
 // callee returns the chain that a call leads to, which is never the root.
 //
 // Recursion is folded: a call site that the chain already holds leads back to
-// its first use. Mutual recursion can still make more chains than memory holds,
-// so once the profile is full, a new chain keeps only its last call.
-func (t *tree) callee(caller node, returnTo uint32, full bool) node {
-	e := edge{parent: caller, returnTo: returnTo}
-	for n := caller; n > truncated && !e.folded; n = t.edges[n].parent {
-		if t.edges[n].returnTo == returnTo {
+// its first use. Calls can still make more chains than memory holds, so a new one
+// that is longer than deepest keeps only its last call.
+func (t *tree) callee(caller node, returnTo uint32, deepest int) node {
+	e, n := edge{parent: caller, returnTo: returnTo}, caller
+	for ; n > truncated; n = t.edges[n].parent {
+		if deepest--; t.edges[n].returnTo == returnTo {
 			e.parent, e.folded = t.edges[n].parent, true
 		}
 	}
-	if full && t.nodes[e] == root {
+	if (deepest <= 0 || n == truncated) && t.nodes[e] == root {
 		e.parent, e.folded = truncated, true
 	}
 	if t.nodes[e] == root {

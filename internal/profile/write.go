@@ -96,7 +96,7 @@ func newBuilder(p *Profiler, exceptionName func(cpu.Exception) string) *builder 
 func (b *builder) sample(leaf *pprof.Location, at site, a amount) {
 	s := &pprof.Sample{Location: []*pprof.Location{leaf}, Value: []int64{a.instructions, a.cycles}, Label: b.tagsOf(at.label)}
 	n, edges := at.node, b.counter.tree.edges
-	for ; n > truncated && len(s.Location) < backtrace.MaxFrames; n = edges[n].parent {
+	for ; n > truncated; n = edges[n].parent {
 		s.Location = append(s.Location, b.location(edges[n].returnTo-1)) // inside the call
 	}
 	if n != root {

@@ -56,6 +56,7 @@ func endings() []ending {
 
 		{example: "lost-wake", status: 125, stop: embsim.StopStuck, says: "consumer"},
 		{example: "lost-wake", flags: "--for 1h", stop: embsim.StopFor},
+		{example: "lm3s-lost-reply", status: 125, stop: embsim.StopStuck, says: "client"},
 		{example: "c-asleep", status: 125, stop: embsim.StopStuck, says: "asleep", blames: "wfi"},
 		{example: "c-asleep", flags: "--for 1h", stop: embsim.StopFor},
 		{example: "c-spinning", status: 125, stop: embsim.StopStuck, says: "masked", blames: "while (!ready)"},
