@@ -53,6 +53,7 @@ type Simulation struct {
 func (s *Simulation) features() []func() error {
 	return []func() error{
 		s.attachDebugger,
+		s.attachProgress,
 		s.attachScheduler,
 		s.attachEvents,
 		s.attachStats,

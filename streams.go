@@ -31,6 +31,8 @@ type streams struct {
 	held    []string // said before the start, and dropped if there is none
 	started bool
 
+	progress *terminal.Progress
+
 	typed []byte // by the scenario, in place of input
 
 	listening bool // the UART has asked for input
@@ -182,6 +184,7 @@ func (c *streams) await(patience time.Duration) bool {
 	if c.input.Ready(0) {
 		return true
 	}
+	c.progress.Erase()
 	_ = c.flush() // a failure cancels the wait
 	return c.input.Ready(patience)
 }

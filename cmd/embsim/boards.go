@@ -14,12 +14,23 @@ import (
 
 func newBoardsCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:   "boards",
-		Short: "List the boards and chips, and what each one models",
-		Args:  argCount(0, 0),
-		RunE: func(cmd *cobra.Command, _ []string) error {
+		Use:     "boards [CHIP]",
+		Short:   "List the boards and chips, and what each one models",
+		Example: "  embsim boards\n  embsim boards STM32F411CEUx",
+		Args:    argCount(0, 1),
+
+		ValidArgsFunction: positional(completeChip),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			entries := board.All()
+			if len(args) == 1 {
+				entry, err := board.Find(args[0])
+				if err != nil {
+					return err
+				}
+				entries = []board.Entry{entry}
+			}
 			var descriptions []string
-			for _, entry := range board.All() {
+			for _, entry := range entries {
 				descriptions = append(descriptions, describeBoard(entry, terminal.PaletteFor(cmd.OutOrStdout())))
 			}
 			_, err := io.WriteString(cmd.OutOrStdout(), strings.Join(descriptions, "\n"))
@@ -54,16 +65,5 @@ func describeBoard(entry board.Entry, palette terminal.Palette) string {
 
 // writeList writes a labelled list, wrapped between its items.
 func writeList(b *strings.Builder, label string, items []string) {
-	const width = 88
-	for len(items) > 0 {
-		n := 1
-		for n < len(items) && len(strings.Join(items[:n+1], ", ")) <= width {
-			n++
-		}
-		fmt.Fprintf(b, "  %-7s %s", label, strings.Join(items[:n], ", "))
-		if label, items = "", items[n:]; len(items) > 0 {
-			b.WriteString(",")
-		}
-		b.WriteString("\n")
-	}
+	b.WriteString(wrap(fmt.Sprintf("  %-8s", label), items, ", "))
 }

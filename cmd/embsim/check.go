@@ -37,10 +37,13 @@ give exit status 1, with the task, the await and the local behind them.
 		Example: "  embsim check firmware.elf --update\n  embsim check firmware.elf",
 		Args:    argCount(1, 1),
 		RunE:    o.run,
+
+		ValidArgsFunction: positional(completeELF),
 	}
 	cmd.Flags().StringVar(&o.path, "budget", defaultBudgetFile, "the `FILE` of budgets and baseline")
 	cmd.Flags().BoolVar(&o.update, "update", false, "make this build the baseline")
 	cmd.Flags().StringVar(&o.chip, "chip", "", "the board or chip `NAME` (default: the file's, or inferred)")
+	_ = cmd.MarkFlagFilename("budget", "toml") // it fails only for a flag that does not exist
 	return cmd
 }
 
@@ -69,7 +72,12 @@ func (o *checkOptions) run(cmd *cobra.Command, args []string) error {
 		file.Baseline = report.Baseline()
 	}
 	// The check comes first, so that a file with a mistake in it is left alone.
+	line := terminal.NewProgress(cmd.ErrOrStderr())
+	if len(file.Runs) > 0 {
+		line.Show("embsim: running the firmware for each [[run]]")
+	}
 	verdict, err := embsim.Check(cmd.Context(), img, file)
+	line.Erase()
 	if err != nil {
 		return err
 	}

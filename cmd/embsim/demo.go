@@ -20,7 +20,7 @@ func newDemoCommand() *cobra.Command {
 	var o demoOptions
 	cmd := &cobra.Command{
 		Use:   "demo [NAME]",
-		Short: "Take a lesson on how Embassy stores and runs tasks; without a name, list the lessons",
+		Short: "Take a lesson on how Embassy stores and runs tasks, or list the lessons",
 		Long: `Take a lesson on how Embassy stores and runs tasks. Each runs real firmware that is
 built into embsim, and shows what it reads from the machine and the ELF.
 

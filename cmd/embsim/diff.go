@@ -1,10 +1,6 @@
 package main
 
 import (
-	"fmt"
-	"slices"
-	"strings"
-
 	"github.com/spf13/cobra"
 
 	"github.com/embsim/embsim/internal/ramview"
@@ -12,9 +8,19 @@ import (
 	"github.com/embsim/embsim/memmap/budget"
 )
 
+type diffFormat uint8
+
+const (
+	diffText diffFormat = iota
+	diffMarkdown
+	diffJSON
+)
+
 func newDiffCommand() *cobra.Command {
-	var format string
-	formats := []string{"text", "markdown", "json"}
+	var (
+		format diffFormat
+		asJSON bool
+	)
 	cmd := &cobra.Command{
 		Use:   "diff OLD.elf NEW.elf",
 		Short: "Show what grew or shrank between two builds, down to the await and the local",
@@ -24,10 +30,9 @@ numbers are not changes. The exit status is 0 whatever changed; to fail on
 growth, use check.`,
 		Example: "  embsim diff main.elf branch.elf --format markdown",
 		Args:    argCount(2, 2),
+
+		ValidArgsFunction: positional(completeELF, completeELF),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if format = strings.ToLower(format); !slices.Contains(formats, format) {
-				return fmt.Errorf("unknown format %q; the formats are %s", format, strings.Join(formats, ", "))
-			}
 			before, err := budget.Open(args[0])
 			if err != nil {
 				return err
@@ -37,16 +42,17 @@ growth, use check.`,
 				return err
 			}
 			diff, out := budget.Compare(before, after), cmd.OutOrStdout()
-			switch format {
-			case "json":
+			switch {
+			case asJSON, format == diffJSON:
 				return printJSON(out, diff)
-			case "markdown":
+			case format == diffMarkdown:
 				return printText(out, ramview.Markdown(diff))
 			}
 			return printText(out, ramview.Diff(terminal.PaletteFor(out), diff))
 		},
 	}
-	cmd.Flags().StringVar(&format, "format", "text", "print as `FORMAT`: text, markdown or json")
-	_ = cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(formats, cobra.ShellCompDirectiveNoFileComp)) // the flag exists
+	addChoice(cmd, &format, "format", "the form of the output; markdown suits a pull request comment", "text", "markdown", "json")
+	cmd.Flags().BoolVar(&asJSON, "json", false, "the same as --format json")
+	cmd.MarkFlagsMutuallyExclusive("format", "json")
 	return cmd
 }

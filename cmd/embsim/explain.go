@@ -24,6 +24,8 @@ main, also show the real main and its executor.
 TASK is a task's path, or any end of it that only one task has.`,
 		Example: "  embsim explain firmware.elf main",
 		Args:    argCount(2, 2),
+
+		ValidArgsFunction: positional(completeELF, completeTask),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			img, err := firmware.Open(args[0])
 			if err != nil {

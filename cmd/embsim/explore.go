@@ -35,8 +35,11 @@ output is a command that repeats the first run to fail.`,
   embsim explore app.elf --runs 5000 --for 10s --fail-on ERROR`,
 		Args: func(cmd *cobra.Command, args []string) error { return argCount(1, 1)(cmd, beforeDash(cmd, args)) },
 		RunE: o.run,
+
+		ValidArgsFunction: positional(completeELF),
 	}
-	cmd.Flags().IntVar(&o.runs, "runs", 200, "make at most `N` runs")
+	cmd.SetUsageFunc(groupedUsage("runs seed"))
+	cmd.Flags().IntVar(&o.runs, "runs", 200, "make at most `N` runs (default: 200)")
 	cmd.Flags().Uint64Var(&o.config.Seed, "seed", 0, "count the seeds of the runs up from `N`")
 	addRunFlags(cmd, &o.config)
 	return cmd
@@ -51,9 +54,11 @@ func (o *exploreOptions) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	o.config.Args = args[1:]
-	progress, erase := o.progress(cmd.ErrOrStderr())
+	line := terminal.NewProgress(cmd.ErrOrStderr())
+	progress := func(finished int) { line.Show(fmt.Sprintf("embsim: %d of %d runs", finished, o.runs)) }
+	progress(0)
 	found, err := embsim.Explore(cmd.Context(), image, o.config, o.runs, progress)
-	erase()
+	line.Erase()
 	if err != nil {
 		return err
 	}
@@ -72,17 +77,6 @@ func (o *exploreOptions) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	return exitFailed
-}
-
-// progress returns functions that show a count on a terminal, and take it away.
-func (o *exploreOptions) progress(w io.Writer) (show func(finished int), erase func()) {
-	if !terminal.Is(w) {
-		return nil, func() {}
-	}
-	const clearLine = "\r\x1b[K"
-	show = func(finished int) { _, _ = fmt.Fprintf(w, "%sexploring: %d of %d runs", clearLine, finished, o.runs) }
-	show(0)
-	return show, func() { _, _ = io.WriteString(w, clearLine) }
 }
 
 func describeFailure(w *strings.Builder, found *embsim.Exploration) {

@@ -2,7 +2,9 @@ package main
 
 import (
 	"encoding/json"
+	"fmt"
 	"io"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -21,7 +23,7 @@ func newLayoutCommand() *cobra.Command {
 	)
 	cmd := &cobra.Command{
 		Use:   "layout FW.elf [TASK]",
-		Short: "Show where RAM goes: regions, sections, statics and tasks, or one task's await points",
+		Short: "Show where RAM goes, or what one task holds at each await",
 		Long: `Show where RAM goes: regions, sections, the room for the stack, task pools and
 the largest statics. With a task, show what it holds at each await point.
 
@@ -29,6 +31,8 @@ TASK is a task's path, or any end of it that only one task has. The firmware is
 not run, so it may be built for any architecture.`,
 		Example: "  embsim layout firmware.elf\n  embsim layout firmware.elf net::rx",
 		Args:    argCount(1, 2),
+
+		ValidArgsFunction: positional(completeELF, completeTask),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			img, err := firmware.Open(args[0])
 			if err != nil {
@@ -41,6 +45,9 @@ not run, so it may be built for any architecture.`,
 			out := cmd.OutOrStdout()
 			var pool *budget.Pool
 			if len(args) == 2 {
+				if asJSON && strings.HasSuffix(args[1], ".json") {
+					return fmt.Errorf("--json prints on standard output; to save it, write --json > %s", args[1])
+				}
 				if pool, err = layout.Task(args[1]); err != nil {
 					return err
 				}

@@ -23,7 +23,6 @@ func addProbeFlags(cmd *cobra.Command, probe *embsim.ProbeConfig) {
 	f.Var(&probe.RTTMode, "rtt-channel-mode", "what firmware does when a message is longer than its RTT buffer")
 	f.UintSliceVar(&probe.UpChannels, "rtt-up-channels", nil, "show only the RTT channels with these `NUMBERS`")
 	f.UintVar(&probe.DownChannel, "rtt-down-channel", 0, "the RTT channel `N` that takes standard input")
-	f.Lookup("rtt-up-channels").DefValue = ""
 
 	ignoreFlags(cmd, true, "probe", "protocol", "speed", "chip-description-path", "scan-region", "stack-frame-limit",
 		"flash-layout", "prefer-flash-algorithm", "binary-format", "skip-section", "log-file", "preset")

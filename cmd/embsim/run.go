@@ -38,26 +38,27 @@ func newRunCommand() *cobra.Command {
 	var o runOptions
 	cmd := &cobra.Command{
 		Use:   "run FW.elf [flags] [TEST-FILTER...] [-- ARG...]",
-		Short: "Run firmware",
-		Long: `Run firmware on an emulated Cortex-M4F, on virtual time.
+		Short: "Run firmware, or its tests",
+		Long: `Run firmware on an emulated Cortex-M4F, on virtual time. Its output goes to standard output, and
+all that embsim says to standard error. As Cargo's runner (runner = "embsim run") it takes the
+flags of probe-rs run, and runs the tests of an embedded-test binary.
 
-The firmware's output goes to standard output, and all that embsim says to standard error.
-The exit status is the firmware's own if it exits by semihosting. Otherwise it is 0 for
-success, 1 for a failed expectation, 2 for bad input, 101 for a failed test, 124 for --timeout,
-125 if the firmware is stuck, 133 for a breakpoint, and 134 for a panic, a fault, a stack overflow
-or a watchdog reset.
-
-As Cargo's runner (runner = "embsim run") it takes the flags of probe-rs run, and runs the
-tests of an embedded-test binary with libtest's flags and filters.`,
+The exit status is the firmware's own if it exits by semihosting, and otherwise:
+  0  success                101  a test failed    130  interrupted
+  1  an expectation failed  124  --timeout        133  a plain bkpt
+  2  bad usage or input     125  stuck for ever   134  panic, fault, stack overflow or watchdog`,
 		Example: `  embsim run app.elf
-  embsim run app.elf --for 2h --fail-on ERROR --json result.json
+  embsim run app.elf --for 2h --fail-on ERROR --stats
   embsim run app.elf --expect "self-test passed" --timeout 5s
-  echo help | embsim run shell.elf --chip lm3s6965evb`,
+  embsim run app.elf --scenario buttons.toml --report run.html
+  echo help | embsim run shell.elf --chip STM32F411CEUx`,
+		ValidArgsFunction: positional(completeELF),
 		Args: func(cmd *cobra.Command, args []string) error {
 			return argCount(1, len(args))(cmd, beforeDash(cmd, args))
 		},
 		RunE: o.run,
 	}
+	cmd.SetUsageFunc(groupedUsage(""))
 	addRunFlags(cmd, &o.config)
 	f := cmd.Flags()
 	addChoice(cmd, &o.config.Scheduler, "scheduler", "who runs the executor's loop; auto is go where that is equivalent",
@@ -67,9 +68,9 @@ tests of an embedded-test binary with libtest's flags and filters.`,
 	f.Uint64Var(&o.config.Seed, "seed", 0, "the seed `N` of a random order, of spurious wakes and of the chip's random sources")
 	addChoice(cmd, &o.pace, "pace", "whether sleep follows the wall clock; auto is realtime when nothing bounds the run",
 		"auto", "realtime", "max")
-	f.BoolVar(&o.config.Stats, "stats", false, "show where the cycles went, by task and interrupt, and what each task awaits")
-	f.StringVar(&o.jsonPath, "json", "", "write the result to `FILE`")
-	f.StringVar(&o.reportPath, "report", "", "write a timeline, each event's slots and queues, and the RAM map to an HTML `FILE`")
+	f.BoolVar(&o.config.Stats, "stats", false, "show the cycles of each task and interrupt, and what each task awaits")
+	f.StringVar(&o.jsonPath, "json", "", "write the result to `FILE`, as JSON")
+	f.StringVar(&o.reportPath, "report", "", "write the run and the RAM map to an HTML `FILE`, to step through")
 	f.StringVar(&o.tracePath, "trace", "", "write a timeline of tasks, interrupts, logs and pins to `FILE`, for Perfetto")
 	f.StringVar(&o.profilePath, "profile", "", "write the cycles of each line and call stack to `FILE`, for go tool pprof")
 	f.StringVar(&o.listingPath, "instructions", "", "write each executed instruction, its cycles and its stalls to `FILE`")

@@ -9,21 +9,18 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/embsim/embsim"
-	"github.com/embsim/embsim/emulator/board"
 )
 
 // addRunFlags registers the flags that every command that runs firmware has:
 // what it runs on, what it may touch, and when it ends.
 func addRunFlags(cmd *cobra.Command, config *embsim.Config) {
 	f := cmd.Flags()
-	f.SortFlags = false
 	f.StringVar(&config.Chip, "chip", os.Getenv("PROBE_RS_CHIP"),
-		"the board or chip `NAME`, as probe-rs spells it (default: $PROBE_RS_CHIP, or inferred from the ELF)")
-	f.Lookup("chip").DefValue = ""
+		"the board or chip `NAME` (default: $PROBE_RS_CHIP, or inferred from the ELF)")
 	f.Var((*megahertz)(&config.CrystalHz), "crystal", "the frequency of an STM32's HSE (default: inferred from the PLL's settings)")
-	f.Var(&config.For, "for", "stop as a success after this much virtual time, such as 10ms, 2h or 5000cycles")
-	f.Var(&config.Timeout, "timeout", "stop as a failure after this much virtual time")
-	f.StringArrayVar(&config.Expect, "expect", nil, "stop as a success on this `TEXT` in the output; if repeated, on the last to come")
+	f.Var(&config.For, "for", "stop as a success after this virtual `TIME`, such as 10ms, 2h or 5000cycles")
+	f.Var(&config.Timeout, "timeout", "stop as a failure after this virtual `TIME`")
+	f.StringArrayVar(&config.Expect, "expect", nil, "stop as a success on this `TEXT` in the output; if repeated, on all")
 	f.StringArrayVar(&config.FailOn, "fail-on", nil, "stop as a failure on this `TEXT` in the output; may be repeated")
 	addScenarioFlag(cmd)
 	f.StringVar(&config.UART, "uart", "", "make only the serial port `NAME` the terminal")
@@ -31,14 +28,7 @@ func addRunFlags(cmd *cobra.Command, config *embsim.Config) {
 	f.StringVar(&config.HostDir, "host-dir", "", "the only `DIR` whose files semihosting may touch (default: none)")
 	addChoice(cmd, &config.Engine, "engine", "unicorn turns the translator off; results are identical", "auto", "unicorn")
 
-	_ = cmd.MarkFlagDirname("host-dir") // these fail only for a flag that does not exist
-	_ = cmd.RegisterFlagCompletionFunc("chip", func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
-		var names []string
-		for _, entry := range board.All() {
-			names = append(append(names, entry.Name), entry.Chips...)
-		}
-		return names, cobra.ShellCompDirectiveNoFileComp
-	})
+	_ = cmd.MarkFlagDirname("host-dir") // it fails only for a flag that does not exist
 }
 
 // A choice is a flag that takes one of a few words. The word's index is the value.
@@ -49,7 +39,6 @@ type choice[T ~uint8] struct {
 
 func addChoice[T ~uint8](cmd *cobra.Command, value *T, name, usage string, words ...string) {
 	cmd.Flags().Var(choice[T]{value, words}, name, usage)
-	_ = cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp))
 }
 
 func (c choice[T]) String() string { return c.words[*c.value] }

@@ -31,15 +31,15 @@ type testFlags struct {
 
 func (t *testFlags) register(cmd *cobra.Command) {
 	f, o := cmd.Flags(), &t.options
-	f.BoolVar(&o.List, "list", false, "tests: list them")
-	f.BoolVar(&o.Exact, "exact", false, "tests: match filters with whole names")
-	f.StringArrayVar(&o.Skip, "skip", nil, "tests: leave out those that match `FILTER`; may be repeated")
-	f.BoolVar(&o.Ignored, "ignored", false, "tests: run only the ignored ones")
-	f.BoolVar(&o.IncludeIgnored, "include-ignored", false, "tests: run the ignored ones too")
-	f.BoolVar(&o.NoCapture, "no-capture", false, "tests: show the output of each")
-	f.BoolVar(&o.ShowOutput, "show-output", false, "tests: show the output of those that passed, at the end")
-	f.IntVar(&o.Threads, "test-threads", 0, "tests: run `N` at a time (default: one on each processor)")
-	addChoice(cmd, &o.Format, "format", "tests: the style of the report", "pretty", "terse", "json")
+	f.BoolVar(&o.List, "list", false, "list the tests")
+	f.BoolVar(&o.Exact, "exact", false, "match filters with whole names")
+	f.StringArrayVar(&o.Skip, "skip", nil, "leave out the tests that match `FILTER`; may be repeated")
+	f.BoolVar(&o.Ignored, "ignored", false, "run only the ignored tests")
+	f.BoolVar(&o.IncludeIgnored, "include-ignored", false, "run the ignored tests too")
+	f.BoolVar(&o.NoCapture, "no-capture", false, "show the output of each test")
+	f.BoolVar(&o.ShowOutput, "show-output", false, "show the output of the tests that passed, at the end")
+	f.IntVar(&o.Threads, "test-threads", 0, "run `N` tests at a time (default: one on each processor)")
+	addChoice(cmd, &o.Format, "format", "the style of the report", "pretty", "terse", "json")
 
 	f.BoolVar(&o.NoCapture, "nocapture", false, "")
 	f.StringArrayVar(&t.skipTests, "skip-test", nil, "")

@@ -11,9 +11,10 @@ import (
 
 func newVersionCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:   "version",
-		Short: "Print the versions of embsim and Unicorn",
-		Args:  argCount(0, 0),
+		Use:               "version",
+		Short:             "Print the versions of embsim and Unicorn",
+		ValidArgsFunction: positional(),
+		Args:              argCount(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			_, err := fmt.Fprintln(cmd.OutOrStdout(), "embsim", version())
 			return err

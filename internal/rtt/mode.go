@@ -34,4 +34,4 @@ func (m *Mode) Set(name string) error {
 }
 
 // Type names the value in a command's help.
-func (m *Mode) Type() string { return "MODE" }
+func (m *Mode) Type() string { return strings.Join(modeNames(), "|") }
