@@ -152,11 +152,16 @@ func Position(p firmware.Position) string {
 	return terminal.Safe(text)
 }
 
-// Lines returns the trace as numbered lines, with recursion folded and other
-// people's code dimmed.
+// Lines returns the trace as numbered lines, with recursion and the executor's loop
+// folded, and other people's code dimmed.
 func (t Trace) Lines(palette terminal.Palette) []string {
 	var lines []string
 	for i := 0; i < len(t.Frames); {
+		if n := t.executorLoop(i); n > 1 {
+			lines = append(lines, palette.Paint(terminal.Dim, fmt.Sprintf("     ... %d frames of the executor's loop", n)))
+			i += n
+			continue
+		}
 		period, repeats := recursion(t.Frames[i:])
 		for n, f := range t.Frames[i : i+period] {
 			if f.Preempted != 0 {
@@ -173,6 +178,21 @@ func (t Trace) Lines(palette terminal.Palette) []string {
 		lines = append(lines, fmt.Sprintf("     ... and more: a backtrace stops after %d frames", len(t.Frames)))
 	}
 	return lines
+}
+
+// executorLoop counts the frames, from i on, through which Embassy came to poll a
+// task. They are the same under every task.
+func (t Trace) executorLoop(i int) (n int) {
+	if i == 0 || !strings.HasPrefix(t.Frames[i-1].Function, "embassy_executor::raw::TaskStorage") || !strings.Contains(t.Frames[i-1].Function, "::poll") {
+		return 0
+	}
+	for _, f := range t.Frames[i:] {
+		if f.Preempted != 0 || !strings.HasPrefix(f.Function, "embassy_executor::") {
+			break
+		}
+		n++
+	}
+	return n
 }
 
 func (f Frame) line(number int, palette terminal.Palette) string {

@@ -54,6 +54,23 @@ func TestLinesFoldRecursionAndEscapeNames(t *testing.T) {
 	}
 }
 
+func TestLinesFoldTheLoopUnderATaskOnly(t *testing.T) {
+	var frames []backtrace.Frame
+	for _, name := range []string{"wake_task", "SyncExecutor::enqueue", "TaskStorage<F>::poll", "SyncExecutor::poll", "Executor::poll"} {
+		frames = append(frames, frame("embassy_executor::raw::"+name, "e.rs"))
+	}
+	want := []string{
+		"  0: embassy_executor::raw::wake_task at e.rs:7",
+		"  1: embassy_executor::raw::SyncExecutor::enqueue at e.rs:7",
+		"  2: embassy_executor::raw::TaskStorage<F>::poll at e.rs:7",
+		"     ... 2 frames of the executor's loop",
+		"  5: main at m.rs:7",
+	}
+	if diff := cmp.Diff(want, backtrace.Trace{Frames: append(frames, frame("main", "m.rs"))}.Lines(terminal.Palette{})); diff != "" {
+		t.Error(diff)
+	}
+}
+
 // memory is a program's code, and a stack that repeats the same bytes everywhere else.
 type memory struct {
 	image *firmware.Image
