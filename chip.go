@@ -9,6 +9,7 @@ import (
 	"github.com/embsim/embsim/emulator/board"
 	"github.com/embsim/embsim/firmware"
 	"github.com/embsim/embsim/internal/identify"
+	"github.com/embsim/embsim/internal/suggest"
 )
 
 const (
@@ -69,7 +70,7 @@ func findChip(name string) (board.Entry, error) {
 	case len(entries) > 1:
 		err = fmt.Errorf("several chips have a name that begins with %q: %s", name, names)
 	case identify.IsPart(name):
-		err = fmt.Errorf("the chip %s is one that embsim does not model; %s", name, seeBoards)
+		err = fmt.Errorf("the chip %s is one that embsim does not model; %s%s", name, seeBoards, suggest.Hint(name, board.Names()))
 	}
 	return entry, err
 }

@@ -73,6 +73,8 @@ func TestChoiceOfChip(t *testing.T) {
 		{"main.c", flash, "STM32F429ZITx", "[stm32f429zi] embsim: the firmware stopped at a breakpoint"},
 		{"main.c", "0", "NRF52840_XXAA", "[nRF52840] embsim: the firmware stopped"},
 		{"main.c", "0", "nrf5284", "[nRF52840]"},
+		{"main.c", "0", "nrf52480", `did you mean "nRF52840"?`},
+		{"main.c", "0", "pentium", "the boards are mps2-an386, "},
 		{"main.c", "0", "nrf52", "several chips have a name that begins"},
 		{"main.c", flash, "STM32H743ZITx", "the chip STM32H743ZITx is one that embsim does not model"},
 		{"startup_stm32f411xe.s", flash, "STM32F407VGTx", "as asked, although the ELF is built for STM32F411XE"},

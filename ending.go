@@ -57,7 +57,15 @@ func (s *Simulation) judge(cause error) ending {
 	if end.stop == StopError {
 		return end
 	}
-	return s.checkExpectations(s.checkScenario(end))
+	end = s.checkExpectations(s.checkScenario(end))
+	if end.report != nil {
+		// Firmware that has just left its board most often fails for want of its sensors.
+		for bus, address := range s.machine.Wiring().Unanswered() {
+			end.report.Notes = append(end.report.Notes,
+				fmt.Sprintf("nothing answered at I2C address %#02x on %s; a --scenario can put a device there", address, bus))
+		}
+	}
+	return end
 }
 
 func (s *Simulation) judgeFirmware(cause error) ending {

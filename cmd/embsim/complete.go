@@ -72,11 +72,7 @@ func completeTask(_ *cobra.Command, args []string, typed string) (names []string
 }
 
 func completeChip(_ *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
-	var names []string
-	for _, entry := range board.All() {
-		names = append(append(names, entry.Name), entry.Chips...)
-	}
-	return inAnyCase(typed, names), cobra.ShellCompDirectiveNoFileComp
+	return inAnyCase(typed, board.Names()), cobra.ShellCompDirectiveNoFileComp
 }
 
 // completeWiring offers names from the chip that the command line would run, as the last of a list.

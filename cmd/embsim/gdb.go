@@ -24,7 +24,7 @@ const (
 )
 
 func addGDBFlag(cmd *cobra.Command, address *string) {
-	cmd.Flags().StringVar(address, "gdb", "", "halt at reset and wait for GDB on `ADDR`: PORT or HOST:PORT (default: "+gdbDefault+")")
+	cmd.Flags().StringVar(address, "gdb", "", "halt and wait for GDB on `ADDR`: PORT or HOST:PORT (default: "+gdbDefault+")")
 	cmd.Flags().Lookup("gdb").NoOptDefVal = gdbDefault
 }
 

@@ -6,6 +6,7 @@
 package board
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -52,9 +53,17 @@ func All() []Entry {
 // Default returns the board for firmware that names none.
 func Default() Entry { return All()[0] }
 
+// Names returns the name of every board and chip.
+func Names() (names []string) {
+	for _, e := range All() {
+		names = append(append(names, e.Name), e.Chips...)
+	}
+	return names
+}
+
 // Find returns the board that has this name or chip, in any letter case.
 func Find(name string) (Entry, error) {
-	var known []string
+	var boards []string
 	for _, e := range All() {
 		if e.Part != nil {
 			if part, ok := e.Part(name); ok {
@@ -66,7 +75,8 @@ func Find(name string) (Entry, error) {
 		if slices.ContainsFunc(names, func(n string) bool { return strings.EqualFold(n, name) }) {
 			return e, nil
 		}
-		known = append(known, names...)
+		boards = append(boards, e.Name)
 	}
-	return Entry{}, fmt.Errorf("no board or chip is named %q%s", name, suggest.Hint(name, known))
+	hint := cmp.Or(suggest.Hint(name, Names()), "; the boards are "+strings.Join(boards, ", "))
+	return Entry{}, fmt.Errorf("no board or chip is named %q%s", name, hint)
 }

@@ -1,6 +1,9 @@
 package wiring
 
-import "fmt"
+import (
+	"fmt"
+	"iter"
+)
 
 // An I2CDevice is a target on an I2C bus.
 type I2CDevice interface {
@@ -18,6 +21,7 @@ type I2C struct {
 	devices   map[uint8]I2CDevice
 	addressed I2CDevice
 	address   uint8
+	missed    bool // no device has address
 }
 
 // AddI2C gives the chip an I2C bus.
@@ -50,6 +54,17 @@ func (w *Wiring) AttachI2C(bus string, address uint8, device I2CDevice) error {
 	return nil
 }
 
+// Unanswered yields each I2C bus whose last start found no device, with that address.
+func (w *Wiring) Unanswered() iter.Seq2[string, uint8] {
+	return func(yield func(string, uint8) bool) {
+		for _, b := range w.i2c.items {
+			if b.missed && !yield(b.name, b.address) {
+				return
+			}
+		}
+	}
+}
+
 // Start sends a start or a repeated start, and an address. An address that no
 // device has is not acknowledged.
 func (b *I2C) Start(address uint8, read bool) (ack bool) {
@@ -57,6 +72,7 @@ func (b *I2C) Start(address uint8, read bool) (ack bool) {
 		b.Stop()
 	}
 	b.addressed, b.address = b.devices[address], address
+	b.missed = b.addressed == nil
 	return b.addressed != nil && b.addressed.Start(read)
 }
 
