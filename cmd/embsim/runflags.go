@@ -15,6 +15,7 @@ import (
 // what it runs on, what it may touch, and when it ends.
 func addRunFlags(cmd *cobra.Command, config *embsim.Config) {
 	f := cmd.Flags()
+	f.SortFlags = false
 	f.StringVar(&config.Chip, "chip", os.Getenv("PROBE_RS_CHIP"),
 		"the board or chip `NAME` (default: $PROBE_RS_CHIP, or inferred from the ELF)")
 	f.Var((*megahertz)(&config.CrystalHz), "crystal", "the frequency of an STM32's HSE (default: inferred from the PLL's settings)")
