@@ -3,7 +3,9 @@ package embsim
 import (
 	"errors"
 	"fmt"
+	"io"
 	"slices"
+	"time"
 
 	"github.com/embsim/embsim/emulator/clock"
 	"github.com/embsim/embsim/internal/console"
@@ -33,8 +35,7 @@ func (s *Simulation) attachExpectations() error {
 		return errors.New("the text to expect or to fail on is empty")
 	}
 	watch := func(text string, seen func()) {
-		s.streams.stdout = console.Watch(s.streams.stdout, text, seen)
-		s.streams.stderr = console.Watch(s.streams.stderr, text, seen)
+		s.streams.Tap(func(w io.Writer) io.Writer { return console.Watch(w, text, seen) })
 	}
 	// The innermost watcher reports first, so failure wins if one write holds both.
 	for _, text := range s.config.FailOn {
@@ -45,10 +46,34 @@ func (s *Simulation) attachExpectations() error {
 	s.awaited = slices.Clone(s.config.Expect)
 	for _, text := range s.config.Expect {
 		watch(text, func() {
-			if s.awaited = slices.DeleteFunc(s.awaited, func(t string) bool { return t == text }); len(s.awaited) == 0 && !s.stage.open {
+			s.awaited = slices.DeleteFunc(s.awaited, func(t string) bool { return t == text })
+			if len(s.awaited) == 0 && !s.stage.open {
 				s.machine.Stop(&ending{stop: StopExpect})
 			}
 		})
 	}
 	return nil
+}
+
+// attachProgress leaves out the runs that spend their time waiting for the wall clock or for GDB.
+func (s *Simulation) attachProgress() error {
+	if !s.config.RealTime && s.config.Debugger == nil {
+		s.drive = s.streams.WithProgress(s.drive, s.progress)
+	}
+	return nil
+}
+
+// progress says how far the run is from its bound.
+func (s *Simulation) progress() string {
+	m, config := s.machine, &s.config
+	text := fmt.Sprint(m.Now().Round(time.Millisecond), " of virtual time")
+	switch {
+	case config.For.Time != 0:
+		return fmt.Sprintf("%s, %.0f%% of %v", text, 100*float64(m.Now())/float64(config.For.Time), config.For)
+	case config.For.Cycles != 0:
+		return fmt.Sprintf("%s, %.0f%% of %v", text, 100*float64(m.Cycles())/float64(config.For.Cycles), config.For)
+	case !config.Timeout.IsZero():
+		return fmt.Sprint(text, "; the timeout is ", config.Timeout)
+	}
+	return text + "; Ctrl-C shows where the firmware is"
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/embsim/embsim/emulator/cpu"
 	"github.com/embsim/embsim/firmware"
 	"github.com/embsim/embsim/internal/aapcs"
+	"github.com/embsim/embsim/internal/loader"
 	"github.com/embsim/embsim/internal/suggest"
 )
 
@@ -62,7 +63,7 @@ type caller struct {
 // calls together.
 func (s *Simulation) Call(ctx context.Context, function string, args ...any) (Return, error) {
 	r, err := s.call(ctx, function, args)
-	if err = errors.Join(err, s.streams.flush()); err != nil {
+	if err = errors.Join(err, s.streams.Flush()); err != nil {
 		return Return{}, fmt.Errorf("call %s: %w", function, err)
 	}
 	return r, nil
@@ -96,7 +97,8 @@ func (s *Simulation) call(ctx context.Context, function string, args []any) (Ret
 	}
 	r := Return{Cycles: m.Cycles() - cycles, Instructions: m.Instructions() - instructions}
 	r.core = uint64(regs.R[1])<<32 | uint64(regs.R[0])
-	if r.float = r.core; s.image.HardFloat() {
+	r.float = r.core
+	if s.image.HardFloat() {
 		r.float = uint64(regs.S[1])<<32 | uint64(regs.S[0])
 	}
 	err = m.ReadMemory(frame.SP, frame.Stack)
@@ -133,21 +135,14 @@ func (s *Simulation) prepareCall() error {
 	default:
 		return nil
 	}
-	s.streams.start()
+	s.streams.Start()
 	m.Break(returnAddress, func() {
 		m.Stop(errReturned)
 		m.Registers().R[cpu.PC] = 0 // or the next return would count as resuming here
 	})
 	m.Reset(emulator.PowerOn)
-	for _, segment := range s.image.Segments {
-		if segment.Flags&elf.PF_W == 0 && segment.Addr == segment.LoadAddr {
-			continue
-		}
-		initial := make([]byte, segment.Size)
-		copy(initial, segment.Data)
-		if err := m.WriteMemory(uint32(segment.Addr), initial); err != nil {
-			return err
-		}
+	if err := loader.InitStatics(m, s.image); err != nil {
+		return err
 	}
 	const cpacr, fullAccess = 0xE000ED88, 0xF << 20
 	m.WriteRegister(cpacr, 4, fullAccess)

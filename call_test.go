@@ -117,7 +117,7 @@ func TestCallsThatFail(t *testing.T) {
 
 func TestCallIsListed(t *testing.T) {
 	var listing bytes.Buffer
-	must(loadKernels(t, embsim.Config{Instructions: &listing}).Call(t.Context(), "sum", []byte{1}, 1))(t)
+	must(loadKernels(t, embsim.Config{Record: embsim.Recordings{Instructions: &listing}}).Call(t.Context(), "sum", []byte{1}, 1))(t)
 	if !strings.Contains(listing.String(), "address 1") {
 		t.Errorf("the listing lacks the stall:\n%s", &listing)
 	}

@@ -1,12 +1,14 @@
 package embsim
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net"
 
 	"github.com/embsim/embsim/emulator"
 	"github.com/embsim/embsim/emulator/cpu"
+	"github.com/embsim/embsim/firmware"
 	"github.com/embsim/embsim/internal/diagnose"
 	"github.com/embsim/embsim/internal/gdb"
 	"github.com/embsim/embsim/internal/libtest"
@@ -27,6 +29,16 @@ func NewDebugger(listener net.Listener) *Debugger { return &Debugger{server: gdb
 // Close closes the listener and its connections.
 func (d *Debugger) Close() error { return d.server.Close() }
 
+// A RestartError ends a run whose debugger has loaded firmware or asked to start
+// anew. Its client waits for the next run with the same [Debugger], which should
+// be of Image on Chip. All that embsim knows of the firmware is then read afresh.
+type RestartError struct {
+	Image *firmware.Image
+	Chip  string // as in Config
+}
+
+func (*RestartError) Error() string { return "GDB restarted the firmware" }
+
 // debugging is a run's side of a session.
 type debugging struct {
 	s       *Simulation
@@ -39,7 +51,6 @@ func (s *Simulation) attachDebugger() error {
 	if s.config.Debugger == nil || s.harness != nil && s.harness.command == libtest.ListCommand {
 		return nil
 	}
-	s.config.Measure = true // so that the host knows which task is running
 	d := &debugging{s: s}
 	s.drive = d.drive
 	return nil
@@ -50,10 +61,16 @@ func (d *debugging) drive(ctx context.Context) error {
 	s := d.s
 	if d.session == nil {
 		d.session = s.config.Debugger.server.Attach(gdb.Target{
-			Machine: s.machine, Run: d.run, Judge: d.judge, Restart: s.restart, Tasks: d.tasks, Reset: d.reset, Say: s.streams.say,
+			Machine: s.machine,
+			Run:     d.run,
+			Judge:   d.judge,
+			Restart: d.restart,
+			Tasks:   d.tasks,
+			Reset:   d.reset,
+			Say:     s.streams.Say,
 		})
 		s.watcher.HaltAtPanic(func() { d.failed(gdb.SIGABRT) })
-		s.machine.OnFault(func(f cpu.Fault) { d.failed(faultSignal(f.Cause)) })
+		s.machine.OnFault(func(f cpu.Fault) { d.failed(gdb.FaultSignal(f.Cause)) })
 		s.onResult = append(s.onResult, func(r *Result) error { d.session.Exited(r.ExitCode); return nil })
 	}
 	cause := d.session.Run(ctx)
@@ -65,7 +82,7 @@ func (d *debugging) drive(ctx context.Context) error {
 
 func (d *debugging) run(ctx context.Context) error {
 	d.s.halt = ctx.Done()
-	defer d.s.streams.flush() //nolint:errcheck // a failure cancels the run
+	defer d.s.streams.Flush() //nolint:errcheck // a failure cancels the run
 	return d.s.machine.Run(ctx)
 }
 
@@ -86,19 +103,6 @@ func (d *debugging) reset() {
 	d.s.machine.Reset(emulator.SystemReset)
 	d.s.watcher.Forget()
 	d.shown = ""
-}
-
-// faultSignal returns the signal that a process would get.
-func faultSignal(cause cpu.Cause) gdb.Signal {
-	switch {
-	case cause == cpu.DIVBYZERO:
-		return gdb.SIGFPE
-	case cause == cpu.UNALIGNED:
-		return gdb.SIGBUS
-	case cause.Exception() == cpu.UsageFault, cause == cpu.MaskedSVC:
-		return gdb.SIGILL
-	}
-	return gdb.SIGSEGV
 }
 
 // judge makes a stop of each bad end that has not been one already.
@@ -145,4 +149,27 @@ func (d *debugging) tasks() []string {
 		return lines
 	}
 	return []string{"no task is alive"}
+}
+
+// restart finds the ELF of what has been loaded, which the protocol does not name.
+func (d *debugging) restart(loaded []gdb.Write) error {
+	s, debugger := d.s, d.s.config.Debugger
+	if loaded != nil && s.machine.Instructions() == 0 && gdb.Holds(s.image, loaded) {
+		return nil
+	}
+	debugger.path = cmp.Or(debugger.path, s.image.Name)
+	rebuilt, err := Load(debugger.path)
+	if err == nil && gdb.Holds(rebuilt, loaded) && (loaded != nil || s.image.Name == debugger.path) {
+		return &RestartError{rebuilt, s.config.Chip}
+	}
+	if gdb.Holds(s.image, loaded) {
+		return &RestartError{s.image, s.config.Chip}
+	}
+	image, err := gdb.ImageOf(loaded)
+	if err != nil {
+		return err
+	}
+	s.streams.Warn("what GDB loaded is not " + debugger.path +
+		", so it runs as a stripped ELF would, with no RTT, defmt or task names")
+	return &RestartError{image, s.machine.Board().Name}
 }

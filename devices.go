@@ -7,6 +7,7 @@ import (
 	"github.com/embsim/embsim/emulator"
 	"github.com/embsim/embsim/emulator/clock"
 	"github.com/embsim/embsim/emulator/wiring"
+	"github.com/embsim/embsim/internal/terminal"
 )
 
 // A Peripheral is a block of registers of your own. An access is aligned to its
@@ -87,6 +88,30 @@ func (s *Simulation) IRQ(n int) (emulator.Line, error) {
 // After calls f once d of virtual time has passed. Until then, firmware that waits is not stuck.
 func (s *Simulation) After(d time.Duration, f func()) {
 	s.machine.NanoClock().NewEvent(clock.Anything, f).After(uint64(max(d, 0)))
+}
+
+func (s *Simulation) attachUART() error {
+	if s.config.UART == "" {
+		return nil
+	}
+	port, err := s.Port(s.config.UART)
+	if err != nil {
+		return err
+	}
+	s.machine.SetTerminal(port, nil)
+	return nil
+}
+
+func (s *Simulation) attachPinLog() error {
+	return s.pins.Log(s.config.Pins, s.machine.Now, func(line string) { s.streams.Print(terminal.Dim, line) })
+}
+
+// attachCrystal says what a chip assumes of its crystal, since all timing rests on it.
+func (s *Simulation) attachCrystal() error {
+	s.machine.OnAssumeCrystal(func(a emulator.Assumption) {
+		s.streams.Say(fmt.Sprintf("assuming a crystal of %g MHz, %s; --crystal sets another", float64(a.Hz)/1e6, a.Reason))
+	})
+	return nil
 }
 
 // attachDevices comes last, so that Setup finds the Simulation as New returns it.

@@ -15,10 +15,9 @@ package embsim
 import (
 	"context"
 	"errors"
-	"fmt"
 
 	"github.com/embsim/embsim/firmware"
-	"github.com/embsim/embsim/internal/identify"
+	"github.com/embsim/embsim/internal/loader"
 )
 
 // Load reads the ELF file at path and checks that a Cortex-M4F can run it. Its
@@ -28,14 +27,10 @@ func Load(path string) (*firmware.Image, error) {
 	if err != nil {
 		return nil, err
 	}
-	return image, checkCore(image)
-}
-
-func checkCore(image *firmware.Image) error {
-	if core, foreign := identify.ForeignCore(image); foreign {
-		return fmt.Errorf("%s: built for another architecture, %s; embsim runs ARMv7-M (Cortex-M3 and M4) firmware", image.Name, core)
+	if err := loader.CheckCore(image); err != nil {
+		return nil, err
 	}
-	return nil
+	return image, nil
 }
 
 // Run runs image until it ends. Firmware that fails, or that is interrupted

@@ -26,8 +26,12 @@ var errInterrupted = errors.New("interrupted")
 
 func (s *Simulation) attachWatcher() error {
 	s.watcher = diagnose.Watch(s.machine, s.image, diagnose.Options{
-		Warn: s.streams.warnOnce(), Task: s.currentTask, Printed: s.streams.printed, ChipGuessed: s.chipGuessed,
-		PeakChain: s.config.Measure, Bounded: !s.config.For.IsZero() || s.config.Scenario != nil && s.config.Scenario.Expects(),
+		Warn:        s.streams.WarnOnce(),
+		Task:        s.currentTask,
+		Printed:     s.streams.Printed,
+		ChipGuessed: s.chip.Guessed,
+		PeakChain:   s.config.Measure,
+		Bounded:     !s.config.For.IsZero() || s.config.Scenario != nil && s.config.Scenario.Expects(),
 	})
 	return nil
 }
@@ -42,7 +46,8 @@ func (s *Simulation) runMachine() error {
 	}
 	first := s.drive(s.ctx)
 	look := s.machine.CoreClock().NewEvent(clock.Anything, func() { s.machine.Stop(first) })
-	for wait := uint64(64); mayWait(first) && s.watcher.Undecided(); wait += wait / 8 {
+	const firstWait = 64 // cycles; each wait is an eighth longer than the last
+	for wait := uint64(firstWait); mayWait(first) && s.watcher.Undecided(); wait += wait / 8 {
 		look.After(wait)
 		if cause := s.drive(s.ctx); !mayWait(cause) {
 			return cause
@@ -102,7 +107,8 @@ func (s *Simulation) classify(cause error) ending {
 	} else if errors.Is(cause, errInterrupted) {
 		end = ending{stop: StopInterrupted, message: "interrupted"}
 	}
-	if end.status = end.stop.status(); end.status != 0 && end.err == nil {
+	end.status = end.stop.status()
+	if end.status != 0 && end.err == nil {
 		end.report = s.watcher.Snapshot(end.message)
 	}
 	return end
@@ -125,7 +131,8 @@ func (s *Simulation) checkExpectations(end ending) ending {
 			return end
 		}
 	}
-	if end.message = missing; end.report != nil {
+	end.message = missing
+	if end.report != nil {
 		end.report.Notes = append(end.report.Notes, missing)
 	}
 	return end
@@ -139,17 +146,19 @@ func (s *Simulation) announce(r *Result, end ending) {
 	}
 	switch {
 	case end.report != nil:
-		s.streams.print(style, end.report.Lines(s.streams.palette)...)
+		s.streams.Print(style, end.report.Lines(s.streams.Palette())...)
 		if end.stop == StopExit {
-			s.streams.print(style, fmt.Sprint("after that, the firmware exited with status ", r.ExitCode))
+			s.streams.Print(style, fmt.Sprint("after that, the firmware exited with status ", r.ExitCode))
 			return
 		}
 		if !s.config.Stats { // which shows them last
-			s.showBacktraces(style)
+			for _, line := range s.futures().Lines(s.streams.Palette()) {
+				s.streams.Print(style, "  "+line)
+			}
 		}
 	case r.ExitCode == 0 && end.message != "":
-		s.streams.say(end.message)
+		s.streams.Say(end.message)
 	case end.message != "":
-		s.streams.print(style, terminal.Safe(end.message))
+		s.streams.Print(style, terminal.Safe(end.message))
 	}
 }

@@ -1,8 +1,13 @@
 package embsim
 
 import (
+	"fmt"
+
+	"github.com/embsim/embsim/emulator/cpu"
 	"github.com/embsim/embsim/event"
+	"github.com/embsim/embsim/internal/awaits"
 	"github.com/embsim/embsim/internal/stream"
+	"github.com/embsim/embsim/internal/terminal"
 )
 
 // Observe calls f for each event of the run, on the goroutine of Run. It must be
@@ -12,15 +17,29 @@ import (
 // Observing changes no cycle, and both schedulers and engines give the same events.
 func (s *Simulation) Observe(f func(*event.Event)) {
 	if !s.events.Observed() {
-		s.streams.stdout, s.streams.stderr = s.events.Tap(s.streams.stdout), s.events.Tap(s.streams.stderr)
+		s.streams.Tap(s.events.Tap)
 	}
 	s.events.Observe(f)
 }
 
-// stderr writes to the run's standard error, through whatever has come to watch it.
-type stderr struct{ streams *streams }
+// ExceptionName returns the name of a system exception, such as SysTick. For an
+// interrupt it adds the name of its handler, as in "RTC1 (IRQ 17)".
+func (s *Simulation) ExceptionName(e cpu.Exception) string {
+	entry, _ := s.machine.Handler(e)
+	if handler, ok := s.image.SymbolAt(uint64(entry &^ 1)); ok && e >= cpu.FirstIRQ {
+		return fmt.Sprintf("%s (%v)", handler.Name, e)
+	}
+	return e.String()
+}
 
-func (o stderr) Write(p []byte) (int, error) { return o.streams.stderr.Write(p) }
+// Backtraces returns, as lines that are safe for a terminal, the state of each
+// live task and the chain of awaits that it is suspended in. It may be called
+// from a hook, or while the machine is not running.
+func (s *Simulation) Backtraces() []string { return s.futures().Lines(terminal.Palette{}) }
+
+func (s *Simulation) futures() awaits.Tasks {
+	return awaits.Tasks{Image: s.image, Memory: s.machine, Host: s.host}
+}
 
 func (s *Simulation) attachEvents() error {
 	s.events = stream.New(s.machine, s.host)

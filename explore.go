@@ -32,14 +32,15 @@ type Exploration struct {
 // config's, and every other one has spurious wakes. Which run is the first to
 // fail does not depend on the host.
 //
-// The runs have no input and no output. progress, if not nil, is told how many
-// have finished, by one goroutine at a time.
+// The runs have no input, output, recordings or debugger. progress, if not nil, is
+// told how many have finished, by one goroutine at a time.
 func Explore(ctx context.Context, image *firmware.Image, config Config, runs int, progress func(finished int)) (*Exploration, error) {
 	if runs < 1 {
 		return nil, errors.New("the number of runs must be 1 or greater")
 	}
 	config.Stdin, config.Stdout, config.Stderr, config.Log, config.RealTime = nil, nil, nil, nil, false
-	config.Pins = PinConfig{}
+	config.Pins, config.Probe.Copies = nil, nil
+	config.Record, config.Debugger = Recordings{}, nil
 	config.Scheduler, config.Order, config.SpuriousWakes = SchedulerGo, executor.OrderEmbassy, false
 	config, first, err := baseline(ctx, image, config)
 	switch {
@@ -83,7 +84,7 @@ func baseline(ctx context.Context, image *firmware.Image, config Config) (Config
 			return config, nil, err
 		case config.Bounded() || result.Stop != StopTimeout:
 			if config.For.IsZero() && config.Timeout.IsZero() && config.Scenario == nil {
-				config.Timeout.Time = (min(result.Time, time.Hour*24*365)*10 + 2*time.Second).Truncate(time.Second)
+				config.Timeout.Time = ample(result.Time)
 			}
 			return config, result, nil
 		case result.Instructions < enoughInstructions && trial.Timeout.Time < enoughTime:
@@ -93,6 +94,12 @@ func baseline(ctx context.Context, image *firmware.Image, config Config) (Config
 			trial = config
 		}
 	}
+}
+
+// ample returns a timeout, in whole seconds, that is far beyond the length of a run.
+func ample(length time.Duration) time.Duration {
+	const longest = 365 * 24 * time.Hour // so that the product cannot overflow
+	return (10*min(length, longest) + 2*time.Second).Truncate(time.Second)
 }
 
 // runToEnd is Run, but an interrupted run is an error and no failure.
@@ -119,8 +126,11 @@ func (e *explorer) work(ctx context.Context, image *firmware.Image, base Config)
 			return nil
 		}
 		config := base
-		if config.Order = executor.OrderFIFO; n > 1 {
-			config.Order, config.Seed, config.SpuriousWakes = executor.OrderRandom, base.Seed+uint64(n), n%2 == 1
+		config.Order = executor.OrderFIFO
+		if n > 1 {
+			config.Order = executor.OrderRandom
+			config.Seed += uint64(n)
+			config.SpuriousWakes = n%2 == 1
 		}
 		result, err := runToEnd(ctx, image, config)
 		if err != nil {
@@ -144,7 +154,8 @@ func (e *explorer) record(n int, config Config, result *Result) {
 	if result.ExitCode != 0 && n < e.found.Passed {
 		e.found = Exploration{Config: config, Failure: result, Passed: n}
 	}
-	if e.finished++; e.progress != nil {
+	e.finished++
+	if e.progress != nil {
 		e.progress(e.finished)
 	}
 }

@@ -6,7 +6,7 @@ import (
 	"fmt"
 
 	"github.com/embsim/embsim/firmware"
-	"github.com/embsim/embsim/internal/identify"
+	"github.com/embsim/embsim/internal/loader"
 	"github.com/embsim/embsim/memmap"
 	"github.com/embsim/embsim/memmap/budget"
 	"github.com/embsim/embsim/scenario"
@@ -16,21 +16,24 @@ import (
 // any architecture. The chip gives the sizes that the ELF leaves open; if it is
 // "", that is the chip that the ELF names, or else none.
 func Layout(image *firmware.Image, chip string) (*budget.Report, error) {
-	board, _, err := chooseChip(image, chip)
-	regions := board.Regions()
-	if err == nil {
-		if err = memmap.Fit(image, regions); err != nil {
-			err = fmt.Errorf("%s does not fit %s: %w", image.Name, board.Name, err)
-		}
-	}
-	if chip != "" && err != nil {
+	regions, err := regionsOf(image, chip)
+	if err != nil && chip != "" {
 		return nil, err
 	}
-	// A run needs some board. Here a default would pass a guess off as a fact.
-	if _, named := identify.Target(image); chip == "" && (err != nil || !named) {
-		regions = nil
-	}
 	return budget.Analyze(image, regions)
+}
+
+// regionsOf returns none for a chip that is only the default, which would pass a guess off as a fact.
+func regionsOf(image *firmware.Image, name string) ([]memmap.Region, error) {
+	chip, err := loader.Choose(image, name)
+	if err != nil || chip.Guessed {
+		return nil, err
+	}
+	regions := chip.Regions()
+	if err := memmap.Fit(image, regions); err != nil {
+		return nil, fmt.Errorf("%s does not fit %s: %w", image.Name, chip.Name, err)
+	}
+	return regions, nil
 }
 
 // Check holds image against a budget file, as `embsim check` does, and runs it

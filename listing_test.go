@@ -34,7 +34,7 @@ func TestListing(t *testing.T) {
 			bx lr
 		.size handler, . - handler`)
 	var got bytes.Buffer
-	must(embsim.Run(t.Context(), must(embsim.Load(elf))(t), embsim.Config{Instructions: &got}))(t)
+	must(embsim.Run(t.Context(), must(embsim.Load(elf))(t), embsim.Config{Record: embsim.Recordings{Instructions: &got}}))(t)
 	const want = `        at  address   encoding   instruction                                  cycles  notes
 reset:
          0  000000c0  f04f 5000  mov.w r0, #536870912                              1
@@ -63,7 +63,7 @@ func TestListingAccountsForEveryCycleAndChangesNone(t *testing.T) {
 		var listing bytes.Buffer
 		image := example(t, name)
 		plain := must(embsim.Run(t.Context(), image, embsim.Config{}))(t)
-		listed := must(embsim.Run(t.Context(), image, embsim.Config{Instructions: &listing}))(t)
+		listed := must(embsim.Run(t.Context(), image, embsim.Config{Record: embsim.Recordings{Instructions: &listing}}))(t)
 		if diff := cmp.Diff(plain, listed); diff != "" {
 			t.Errorf("%s (-plain +listed):\n%s", name, diff)
 		}
@@ -89,7 +89,7 @@ type fullDisk struct{}
 func (fullDisk) Write([]byte) (int, error) { return 0, syscall.ENOSPC }
 
 func TestListingThatCannotBeWritten(t *testing.T) {
-	_, err := embsim.Run(t.Context(), example(t, "c-hello"), embsim.Config{Instructions: fullDisk{}})
+	_, err := embsim.Run(t.Context(), example(t, "c-hello"), embsim.Config{Record: embsim.Recordings{Instructions: fullDisk{}}})
 	if want := "cannot write the instructions: no space left on device"; err == nil || err.Error() != want {
 		t.Errorf("got %v, want %s", err, want)
 	}

@@ -18,7 +18,7 @@ import (
 func TestSigrokMeasuresPWMInTheVCD(t *testing.T) {
 	sigrok := testenv.Oracle(t, "sigrok-cli")
 	var dump bytes.Buffer
-	must(embsim.Run(t.Context(), example(t, "nrf-tour"), embsim.Config{Pins: embsim.PinConfig{VCD: &dump}}))(t)
+	must(embsim.Run(t.Context(), example(t, "nrf-tour"), embsim.Config{Record: embsim.Recordings{VCD: &dump}}))(t)
 	path := filepath.Join(t.TempDir(), "tour.vcd")
 	if err := os.WriteFile(path, dump.Bytes(), 0o600); err != nil {
 		t.Fatal(err)
@@ -32,7 +32,7 @@ func TestSigrokMeasuresPWMInTheVCD(t *testing.T) {
 }
 
 func BenchmarkVCDOfAnHourOfBlinking(b *testing.B) {
-	image, config := example(b, "nrf-blinky"), embsim.Config{For: embsim.Duration{Time: time.Hour}, Pins: embsim.PinConfig{VCD: io.Discard}}
+	image, config := example(b, "nrf-blinky"), embsim.Config{For: embsim.Duration{Time: time.Hour}, Record: embsim.Recordings{VCD: io.Discard}}
 	for b.Loop() {
 		must(embsim.Run(b.Context(), image, config))(b)
 	}

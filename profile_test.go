@@ -27,7 +27,7 @@ const instructionsValue, cyclesValue = 0, 1
 func profiled(t *testing.T, image *firmware.Image, config embsim.Config) (*profile.Profile, *embsim.Result) {
 	t.Helper()
 	var out bytes.Buffer
-	config.Profile, config.Measure = &out, true
+	config.Record.Profile, config.Measure = &out, true
 	r := must(embsim.Run(t.Context(), image, config))(t)
 	return must(profile.Parse(&out))(t), r
 }
@@ -194,7 +194,7 @@ func TestProfileIsBounded(t *testing.T) {
 
 func TestGoToolPprofReadsTheProfile(t *testing.T) {
 	var out bytes.Buffer
-	r := must(embsim.Run(t.Context(), example(t, "costs"), embsim.Config{Profile: &out, Measure: true}))(t)
+	r := must(embsim.Run(t.Context(), example(t, "costs"), embsim.Config{Record: embsim.Recordings{Profile: &out}, Measure: true}))(t)
 	path := filepath.Join(t.TempDir(), "cycles.pprof")
 	must(0, os.WriteFile(path, out.Bytes(), 0o600))(t)
 	pprof := func(args ...string) []byte {

@@ -27,6 +27,9 @@ type Result struct {
 	Tests        []TestResult  `json:"tests,omitempty"`     // from RunTests
 }
 
+// resultVersion changes when a field of the JSON goes, or changes its meaning.
+const resultVersion = 1
+
 // Stack is the use of the main stack.
 type Stack struct {
 	Peak uint32 `json:"peak_bytes"`
@@ -120,14 +123,20 @@ func (s Stop) status() int {
 func (s *Simulation) result(end ending) *Result {
 	m, peak := s.machine, s.watcher.Peak()
 	r := &Result{
-		Version: 1, Stop: end.stop, ExitCode: end.status, Chip: m.Board().Name,
-		Cycles: m.Cycles(), Instructions: m.Instructions(), Time: m.Now(), Tasks: []Task{},
-		Stack: Stack{Peak: peak.Bytes, Room: peak.Room.Size(), Task: peak.Task, Backtrace: frames(peak.Trace)},
+		Version:      resultVersion,
+		Stop:         end.stop,
+		ExitCode:     end.status,
+		Chip:         m.Board().Name,
+		Cycles:       m.Cycles(),
+		Instructions: m.Instructions(),
+		Time:         m.Now(),
+		Tasks:        []Task{},
+		Stack:        Stack{Peak: peak.Bytes, Room: peak.Room.Size(), Task: peak.Task, Backtrace: frames(peak.Trace)},
 	}
 	if report := end.report; report != nil {
 		r.Diagnosis = &Diagnosis{Summary: report.Summary, Place: frame(report.Place), Notes: report.Notes, Backtrace: frames(report.Trace)}
 		if end.stop == StopStuck && len(report.Trace.Frames) == 0 {
-			r.Diagnosis.Place = s.firstAwait()
+			r.Diagnosis.Place = frame(s.futures().FirstParked())
 		}
 	} else if end.status != 0 && end.message != "" {
 		r.Diagnosis = &Diagnosis{Summary: end.message}

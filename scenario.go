@@ -9,6 +9,7 @@ import (
 	"github.com/embsim/embsim/emulator/clock"
 	"github.com/embsim/embsim/internal/backtrace"
 	"github.com/embsim/embsim/internal/diagnose"
+	"github.com/embsim/embsim/internal/pinout"
 	"github.com/embsim/embsim/internal/play"
 	"github.com/embsim/embsim/scenario"
 )
@@ -24,7 +25,8 @@ func (s *Simulation) adoptScenario() error {
 	case script.Sends():
 		c.Stdin = nil
 	}
-	c.For, c.FailOn = cmp.Or(c.For, script.For), slices.Concat(c.FailOn, script.FailOn)
+	c.For = cmp.Or(c.For, script.For)
+	c.FailOn = slices.Concat(c.FailOn, script.FailOn)
 	return script.Validate()
 }
 
@@ -40,19 +42,19 @@ type stage struct {
 func (s *Simulation) attachScenario() (err error) {
 	script := s.config.Scenario
 	if script == nil {
-		s.pins, err = play.NamePins(s.machine.Wiring(), nil)
+		s.pins, err = pinout.New(s.machine.Wiring(), nil)
 		return err
 	}
-	if s.pins, err = play.NamePins(s.machine.Wiring(), script.Pins); err != nil {
+	if s.pins, err = pinout.New(s.machine.Wiring(), script.Pins); err != nil {
 		return fmt.Errorf("%s: %w", script.Title(), err)
 	}
+	s.stage = stage{s: s, warn: s.streams.WarnOnce(), open: script.Expects()}
 	g := &s.stage
-	g.s, g.warn, g.open = s, s.streams.warnOnce(), script.Expects()
 	if g.player, err = play.Attach(s.machine, script, s.pins, g); err != nil {
 		return err
 	}
 	if g.open {
-		s.streams.stdout, s.streams.stderr = g.player.Watch(s.streams.stdout), g.player.Watch(s.streams.stderr)
+		s.streams.Tap(g.player.Watch)
 		s.watcher.OnPanic(g.player.Review)
 	}
 	if len(script.Steps) == 0 {
@@ -61,7 +63,14 @@ func (s *Simulation) attachScenario() (err error) {
 	return nil
 }
 
-func (g *stage) Type(data []byte)      { g.s.streams.typeIn(data) }
+// Type adds input, and has the ports that had found none ask again.
+func (g *stage) Type(data []byte) {
+	g.s.streams.Type(data)
+	for _, port := range g.s.machine.Wiring().Ports() {
+		port.Send(nil)
+	}
+}
+
 func (g *stage) Panic() (string, bool) { return g.s.watcher.PanicMessage() }
 func (g *stage) ExpectPanic()          { g.s.watcher.ExpectPanic() }
 func (g *stage) Warn(message string)   { g.warn(message) }
@@ -72,7 +81,8 @@ func (g *stage) Fail(play.Failure) { g.s.machine.Stop(&ending{stop: StopScenario
 func (g *stage) Done() {
 	s, c := g.s, &g.s.config
 	expected := g.open
-	switch g.open = false; {
+	g.open = false
+	switch {
 	case expected && len(s.awaited) == 0 && (c.For.IsZero() || len(c.Expect) > 0):
 		s.machine.Stop(g.passed())
 	case c.For.IsZero() && c.Timeout.IsZero():
@@ -119,6 +129,7 @@ func (s *Simulation) reportUnmet(failure play.Failure, stop Stop) *diagnose.Repo
 	if !s.machine.Asleep() && stop != StopExit {
 		notes = append(notes, "the core was "+r.Place.Where())
 	}
-	r.Notes, r.Place, r.Trace = append(notes, r.Notes...), backtrace.Frame{}, backtrace.Trace{}
+	r.Notes = append(notes, r.Notes...)
+	r.Place, r.Trace = backtrace.Frame{}, backtrace.Trace{}
 	return r
 }

@@ -8,9 +8,12 @@ import (
 
 	"github.com/embsim/embsim/emulator"
 	"github.com/embsim/embsim/firmware"
+	"github.com/embsim/embsim/internal/console"
 	"github.com/embsim/embsim/internal/diagnose"
 	"github.com/embsim/embsim/internal/host"
-	"github.com/embsim/embsim/internal/play"
+	"github.com/embsim/embsim/internal/loader"
+	"github.com/embsim/embsim/internal/pinout"
+	"github.com/embsim/embsim/internal/stats"
 	"github.com/embsim/embsim/internal/stream"
 )
 
@@ -20,13 +23,13 @@ type Simulation struct {
 	config  Config
 	image   *firmware.Image
 	machine *emulator.Machine
-	streams *streams
-	logs    logs
+	chip    loader.Chip
+	streams *console.Streams
 	harness *harness // nil outside RunTests
 	host    *host.Host
 	events  *stream.Stream
 	watcher *diagnose.Watcher
-	pins    *play.Pins
+	pins    *pinout.Pins
 	stage   stage
 
 	// ctx ends every wait. It is cancelled with Run's own, or by a failed write.
@@ -37,19 +40,18 @@ type Simulation struct {
 	drive func(context.Context) error
 	halt  <-chan struct{}
 
-	chipGuessed bool
-	awaited     []string // what is left of Config.Expect
-
-	caller *caller // set by the first Call
+	awaited []string       // what is left of Config.Expect
+	summary *stats.Summary // at the end, with Config.Measure
+	caller  *caller        // set by the first Call
 
 	// Features register here what they add to the Result and what they must release.
 	onResult []func(*Result) error
 	onClose  []func() error
 }
 
-// features returns what is attached to a loaded machine, in order. Each has a
-// file of its own, hears of the run only through the hooks of the machine and of
-// the host, and adds no hook unless the Config or the ELF calls for it.
+// features returns what is attached to a loaded machine, in order. Each hears of
+// the run only through the hooks of the machine and of the host, and adds no hook
+// unless the Config or the ELF calls for it.
 func (s *Simulation) features() []func() error {
 	return []func() error{
 		s.attachDebugger,
@@ -58,17 +60,13 @@ func (s *Simulation) features() []func() error {
 		s.attachEvents,
 		s.attachStats,
 		s.attachWatcher,
-		s.attachScreen,
 		s.attachExpectations,
 		s.attachUART,
 		s.attachScenario,
 		s.attachPinLog,
 		s.attachVCD,
-		s.attachDefmt,
-		s.attachRTT,
 		s.attachHarness,
-		s.attachSemihosting,
-		s.attachITM,
+		s.attachProbe,
 		s.attachBounds,
 		s.attachSleep,
 		s.attachCrystal,
@@ -82,44 +80,65 @@ func (s *Simulation) features() []func() error {
 
 // New makes a machine and loads image into it. The caller must call Close.
 func New(image *firmware.Image, config Config) (*Simulation, error) {
-	if err := checkCore(image); err != nil {
+	if err := loader.CheckCore(image); err != nil {
 		return nil, err
 	}
-	chip, reason, err := chooseChip(image, config.Chip)
+	chip, err := loader.Choose(image, config.Chip)
 	if err != nil {
 		return nil, err
 	}
-	s := &Simulation{config: config, image: image, chipGuessed: reason == namesNoChip}
-	return s.build(chip, reason)
+	return build(image, chip, config, nil)
 }
 
-func (s *Simulation) build(chip emulator.Board, reason string) (_ *Simulation, err error) {
-	if err := s.adoptScenario(); err != nil {
-		return nil, err
-	}
-	config := &s.config
+func build(image *firmware.Image, chip loader.Chip, config Config, h *harness) (*Simulation, error) {
+	config.Measure = config.Measure || config.Stats || config.Debugger != nil
+	s := &Simulation{config: config, image: image, chip: chip, harness: h}
 	s.ctx, s.cancel = context.WithCancelCause(context.Background())
-	s.streams = newStreams(s)
-	vectors, moved := ownVectors(s.image, chip)
-	if moved {
-		chip.Vectors = vectors
-	}
-	if s.machine, err = emulator.New(chip, emulator.Config{Engine: config.Engine, Console: s.streams, Seed: config.Seed, CrystalHz: config.CrystalHz}); err != nil {
-		return nil, err
-	}
-	s.onClose = append(s.onClose, s.machine.Close)
-	if reason != "" {
-		s.streams.say("running on " + chip.Name + ": " + reason)
-	}
-	if moved {
-		s.streams.say(fmt.Sprintf("starting from the vector table at %#08x, as a debugger or a bootloader would", vectors))
-	}
-	for _, attach := range append([]func() error{s.load}, s.features()...) {
-		if err := attach(); err != nil {
+	for _, step := range slices.Concat([]func() error{s.adoptScenario, s.openStreams, s.load}, s.features()) {
+		if err := step(); err != nil {
 			return nil, errors.Join(err, s.Close())
 		}
 	}
 	return s, nil
+}
+
+func (s *Simulation) openStreams() error {
+	c := console.Config{
+		Stdin:       s.config.Stdin,
+		Stdout:      s.config.Stdout,
+		Stderr:      s.config.Stderr,
+		Log:         s.config.Log,
+		WriteFailed: s.cancel,
+		ReadFailed:  func(err error) { s.machine.Stop(err) },
+	}
+	if s.harness != nil {
+		c.Warned = s.harness.warned
+	}
+	s.streams = console.NewStreams(s.ctx, c)
+	s.onClose = append(s.onClose, s.streams.Close)
+	return nil
+}
+
+// load makes the machine and programs it.
+func (s *Simulation) load() (err error) {
+	if news := s.chip.Announcement(); news != "" && s.harness == nil {
+		s.streams.Say(news)
+	}
+	if vectors, ok := loader.OwnVectors(s.image, s.chip.Board); ok {
+		s.chip.Vectors = vectors
+		s.streams.Say(fmt.Sprintf("starting from the vector table at %#08x, as a debugger or a bootloader would", vectors))
+	}
+	s.machine, err = emulator.New(s.chip.Board, emulator.Config{
+		Engine:    s.config.Engine,
+		Console:   s.streams,
+		Seed:      s.config.Seed,
+		CrystalHz: s.config.CrystalHz,
+	})
+	if err != nil {
+		return err
+	}
+	s.onClose = append(s.onClose, s.machine.Close)
+	return s.chip.Program(s.machine, s.image)
 }
 
 // Machine returns the machine, which is valid until Close.
@@ -133,7 +152,7 @@ func (s *Simulation) Run(ctx context.Context) (*Result, error) {
 	}
 	defer context.AfterFunc(ctx, func() { s.cancel(errInterrupted) })()
 
-	s.streams.start()
+	s.streams.Start()
 	cause := s.runMachine()
 	s.machine.Drain()
 	end := s.judge(cause)
@@ -144,9 +163,9 @@ func (s *Simulation) Run(ctx context.Context) (*Result, error) {
 	}
 	s.announce(result, end)
 	if s.config.Stats {
-		s.showStats(result)
+		s.showStats()
 	}
-	if err := s.streams.flush(); err != nil && end.err == nil {
+	if err := s.streams.Flush(); err != nil && end.err == nil {
 		errs[0] = err
 	}
 	err := errors.Join(errs...)

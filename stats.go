@@ -1,13 +1,13 @@
 package embsim
 
 import (
-	"fmt"
-
-	"github.com/embsim/embsim/emulator"
 	"github.com/embsim/embsim/emulator/cpu"
+	"github.com/embsim/embsim/firmware/embassy"
+	"github.com/embsim/embsim/internal/awaits"
 	"github.com/embsim/embsim/internal/backtrace"
 	"github.com/embsim/embsim/internal/host"
 	"github.com/embsim/embsim/internal/stats"
+	"github.com/embsim/embsim/internal/terminal"
 )
 
 // Usage is what a task or an interrupt has had of the core.
@@ -33,9 +33,10 @@ type Task struct {
 	// Deadline is when a sleeping task will be woken, in the time driver's ticks.
 	Deadline uint64  `json:"deadline_ticks,omitempty"`
 	Awaits   []Await `json:"awaits,omitempty"`
-
-	label string // the name for a person
 }
+
+// An Await is one future in the chain that a task is suspended in.
+type Await = awaits.Frame
 
 // Stats holds the figures of a run that are not a task's.
 type Stats struct {
@@ -59,80 +60,66 @@ type Masked struct {
 }
 
 func (s *Simulation) attachStats() error {
-	if s.config.Measure = s.config.Measure || s.config.Stats; !s.config.Measure {
+	if !s.config.Measure {
 		return nil
 	}
 	ledger := stats.New(s.machine)
 	s.events.Listen(ledger.Record)
-	longestMasked := s.watchMasks()
+	longestMasked := stats.WatchMasks(s.machine, backtrace.New(s.image, s.machine))
 	s.onResult = append(s.onResult, func(r *Result) error {
-		r.Stats = &Stats{Totals: ledger.Close(s.host.Context()), Interrupts: []Interrupt{}, Masked: longestMasked()}
+		summary := &stats.Summary{Cycles: r.Cycles, Time: r.Time, Totals: ledger.Close(s.host.Context()), Masked: longestMasked()}
+		r.Stats = &Stats{
+			Totals:     summary.Totals,
+			Interrupts: []Interrupt{},
+			Masked:     Masked{Cycles: summary.Masked.Cycles, Place: frame(summary.Masked.Place)},
+		}
 		for _, t := range s.host.Tasks() {
-			r.Tasks = append(r.Tasks, s.describeTask(t, ledger.Task(t.Task)))
+			task := s.describeTask(t, ledger.Task(t.Task))
+			r.Tasks = append(r.Tasks, task)
+			summary.Tasks = append(summary.Tasks, stats.Row{Name: t.Task.String(), Usage: task.Usage, RAM: task.RAM, Warnings: task.Warnings})
 		}
 		for e, account := range ledger.Exceptions() {
-			r.Stats.Interrupts = append(r.Stats.Interrupts, Interrupt{Name: s.ExceptionName(e), Exception: e, Usage: account.Usage})
+			name := s.ExceptionName(e)
+			r.Stats.Interrupts = append(r.Stats.Interrupts, Interrupt{Name: name, Exception: e, Usage: account.Usage})
+			summary.Interrupts = append(summary.Interrupts, stats.Row{Name: name, Usage: account.Usage})
 		}
+		s.summary = summary
 		return nil
 	})
 	return nil
 }
 
-// watchMasks returns a function that gives the longest stretch with interrupts masked.
-// The instruction that masks is seldom the user's, so its callers are kept too.
-func (s *Simulation) watchMasks() func() Masked {
-	const depth = 32
-	var (
-		longest uint64
-		sites   []backtrace.Site
-	)
-	unwinder := backtrace.New(s.image, s.machine)
-	note := func(stretch emulator.Masked) {
-		longest, sites = stretch.Cycles, unwinder.Walk(sites[:0], s.machine.Registers(), depth)
-	}
-	s.machine.OnMasked(note)
-	return func() Masked {
-		if stretch, open := s.machine.MaskedNow(); open && stretch.Cycles > longest {
-			note(stretch)
-		}
-		return Masked{Cycles: longest, Place: frame(unwinder.Resolve(sites).Blame())}
-	}
-}
-
 func (s *Simulation) describeTask(t host.Task, account *stats.Account) Task {
-	task := Task{
-		Name: t.Name, Address: t.Address, Slot: t.Slot, State: t.State.String(), label: t.Task.String(),
-		Usage: account.Usage, Wakes: account.Wakes, SelfWakes: account.SelfWakes,
-		Deadline: t.Deadline, Awaits: s.awaitsOf(t),
+	return Task{
+		Name:      t.Name,
+		Address:   t.Address,
+		State:     t.State.String(),
+		Usage:     account.Usage,
+		Slot:      t.Slot,
+		Wakes:     account.Wakes,
+		SelfWakes: account.SelfWakes,
+		RAM:       slotSize(t.Pool),
+		Warnings:  account.Warnings(),
+		Deadline:  t.Deadline,
+		Awaits:    s.futures().Chain(t),
 	}
-	switch p := t.Pool; {
-	case p == nil:
-	case p.Slot != nil:
-		task.RAM = p.Slot.Size
-	case p.Slots > 0:
-		size, _ := p.Size()
-		task.RAM = size / uint64(p.Slots)
-	}
-	if hog := account.Hog; hog.Time != 0 {
-		warning := fmt.Sprintf("hogs its executor: one poll ran for %v with no await that yields", rounded(hog.Time))
-		if hog.Victim != nil {
-			warning += fmt.Sprintf(", while %v was waiting", hog.Victim)
-		}
-		task.Warnings = append(task.Warnings, warning)
-	}
-	if account.WakesItself() {
-		task.Warnings = append(task.Warnings,
-			fmt.Sprintf("only wakes itself (%d of %d wakes), which keeps the core from sleeping", account.SelfWakes, account.Wakes))
-	}
-	return task
 }
 
-// ExceptionName returns the name of a system exception, such as SysTick. For an
-// interrupt it adds the name of its handler, as in "RTC1 (IRQ 17)".
-func (s *Simulation) ExceptionName(e cpu.Exception) string {
-	entry, _ := s.machine.Handler(e)
-	if handler, ok := s.image.SymbolAt(uint64(entry &^ 1)); ok && e >= cpu.FirstIRQ {
-		return fmt.Sprintf("%s (%v)", handler.Name, e)
+func slotSize(pool *embassy.Pool) uint64 {
+	switch {
+	case pool == nil:
+	case pool.Slot != nil:
+		return pool.Slot.Size
+	case pool.Slots > 0:
+		size, _ := pool.Size()
+		return size / uint64(pool.Slots)
 	}
-	return e.String()
+	return 0
+}
+
+// showStats logs the tables of Config.Stats.
+func (s *Simulation) showStats() {
+	palette := s.streams.Palette()
+	s.summary.Print(palette, s.streams.Print)
+	s.streams.Print(terminal.Dim, s.futures().Lines(palette)...)
 }

@@ -44,7 +44,7 @@ func TestCyclesAddUp(t *testing.T) {
 		plain := must(embsim.Run(t.Context(), image, embsim.Config{For: aSecond()}))(t)
 		var first *embsim.Result
 		for _, config := range []embsim.Config{
-			{Scheduler: embsim.SchedulerFirmware}, {}, {Engine: emulator.EngineUnicorn}, {Trace: io.Discard, Profile: io.Discard},
+			{Scheduler: embsim.SchedulerFirmware}, {}, {Engine: emulator.EngineUnicorn}, {Record: embsim.Recordings{Trace: io.Discard, Profile: io.Discard}},
 		} {
 			config.For, config.Measure = aSecond(), true
 			r := must(embsim.Run(t.Context(), image, config))(t)
@@ -218,7 +218,10 @@ func TestEventsOfPreemption(t *testing.T) {
 func BenchmarkInspection(b *testing.B) {
 	image := example(b, "ping-pong")
 	for name, config := range map[string]embsim.Config{
-		"plain": {}, "stats": {Stats: true}, "trace": {Trace: io.Discard}, "profile": {Profile: io.Discard},
+		"plain":   {},
+		"stats":   {Stats: true},
+		"trace":   {Record: embsim.Recordings{Trace: io.Discard}},
+		"profile": {Record: embsim.Recordings{Profile: io.Discard}},
 	} {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {

@@ -85,7 +85,7 @@ func (l timeline) arrows(t *testing.T) (arrows []string) {
 func traced(t *testing.T, name string) (timeline, *embsim.Result) {
 	t.Helper()
 	var trace bytes.Buffer
-	r := must(embsim.Run(t.Context(), example(t, name), embsim.Config{For: aSecond(), Trace: &trace, Measure: true}))(t)
+	r := must(embsim.Run(t.Context(), example(t, name), embsim.Config{For: aSecond(), Record: embsim.Recordings{Trace: &trace}, Measure: true}))(t)
 	return readTrace(t, trace.Bytes()), r
 }
 
@@ -155,7 +155,7 @@ func TestNamesStayText(t *testing.T) {
 	image := must(firmware.Parse(path, bytes.ReplaceAll(must(os.ReadFile(path))(t), []byte("consumer"), []byte(task))))(t)
 
 	var log, trace bytes.Buffer
-	r := must(embsim.Run(t.Context(), image, embsim.Config{For: aSecond(), Stats: true, Log: &log, Trace: &trace}))(t)
+	r := must(embsim.Run(t.Context(), image, embsim.Config{For: aSecond(), Stats: true, Log: &log, Record: embsim.Recordings{Trace: &trace}}))(t)
 	shown := strings.NewReplacer("\x1b", `\x1b`).Replace
 	if text := log.String(); strings.Contains(text, "\x1b") || strings.Count(text, shown(task)) < 2 || !strings.Contains(text, shown(hostileText)) {
 		t.Errorf("the tables are\n%s", shown(text))
@@ -177,7 +177,7 @@ func TestLogLinesStayText(t *testing.T) {
 		bkpt
 		.align
 	text:
-		.asciz "</script><b>\"\\\033[2J\r\n\377\n`+long+`"`), embsim.Config{Trace: &trace}))(t)
+		.asciz "</script><b>\"\\\033[2J\r\n\377\n`+long+`"`), embsim.Config{Record: embsim.Recordings{Trace: &trace}}))(t)
 	var got []string
 	for _, line := range readTrace(t, trace.Bytes()).slices["Log"] {
 		got = append(got, line.Name)
@@ -192,9 +192,9 @@ func TestRecordingsReportAFullDisk(t *testing.T) {
 		example, want string
 		config        embsim.Config
 	}{
-		{"heartbeat", "trace", embsim.Config{Trace: fullDisk{}}}, // which would go on for ever
-		{"blink", "trace", embsim.Config{Trace: fullDisk{}}},
-		{"blink", "profile", embsim.Config{Profile: fullDisk{}}},
+		{"heartbeat", "trace", embsim.Config{Record: embsim.Recordings{Trace: fullDisk{}}}}, // which would go on for ever
+		{"blink", "trace", embsim.Config{Record: embsim.Recordings{Trace: fullDisk{}}}},
+		{"blink", "profile", embsim.Config{Record: embsim.Recordings{Profile: fullDisk{}}}},
 	} {
 		r, err := embsim.Run(t.Context(), example(t, c.example), c.config)
 		if want := "cannot write the " + c.want + ": " + syscall.ENOSPC.Error(); err == nil || err.Error() != want || r.ExitCode != 2 {

@@ -74,7 +74,7 @@ The exit status is the firmware's own if it exits by semihosting, and otherwise:
 	f.StringVar(&o.tracePath, "trace", "", "write a timeline of tasks, interrupts, logs and pins to `FILE`, for Perfetto")
 	f.StringVar(&o.profilePath, "profile", "", "write the cycles of each line and call stack to `FILE`, for go tool pprof")
 	f.StringVar(&o.listingPath, "instructions", "", "write each executed instruction, its cycles and its stalls to `FILE`")
-	addPinFlags(cmd, &o.config.Pins, &o.vcdPath)
+	addPinFlags(cmd, &o.config, &o.vcdPath)
 	addGDBFlag(cmd, &o.gdbAddress)
 	addProbeFlags(cmd, &o.config.Probe)
 	o.files.register(cmd)
@@ -118,10 +118,11 @@ func (o *runOptions) runImage(cmd *cobra.Command, args []string, image *firmware
 	defer results.discard()
 	jsonFile := results.create(o.jsonPath)
 	config.Measure = jsonFile != nil
-	config.Report = results.create(o.reportPath)
-	config.Instructions = results.create(o.listingPath)
-	config.Trace, config.Profile = results.create(o.tracePath), results.create(o.profilePath)
-	config.Pins.VCD = results.create(o.vcdPath)
+	config.Record.Report = results.create(o.reportPath)
+	config.Record.Instructions = results.create(o.listingPath)
+	config.Record.Trace = results.create(o.tracePath)
+	config.Record.Profile = results.create(o.profilePath)
+	config.Record.VCD = results.create(o.vcdPath)
 	if results.err != nil {
 		return results.err
 	}

@@ -25,9 +25,9 @@ func loadScenario(cmd *cobra.Command, config *embsim.Config) (err error) {
 	return err
 }
 
-func addPinFlags(cmd *cobra.Command, config *embsim.PinConfig, vcdPath *string) {
+func addPinFlags(cmd *cobra.Command, config *embsim.Config, vcdPath *string) {
 	f := cmd.Flags()
-	f.StringSliceVar(&config.Print, "pins", nil, "print each change of these `PINS`: all, or a list such as P0.13,P0.14")
+	f.StringSliceVar(&config.Pins, "pins", nil, "print each change of these `PINS`: all, or a list such as P0.13,P0.14")
 	f.StringVar(vcdPath, "vcd", "", "save the changes of pins to `FILE`, for a waveform viewer")
-	f.StringSliceVar(&config.VCDPins, "vcd-pins", nil, "save only these `PINS` in the VCD")
+	f.StringSliceVar(&config.Record.VCDPins, "vcd-pins", nil, "save only these `PINS` in the VCD")
 }

@@ -2,7 +2,7 @@
 // of awaits, with their lines and simple locals. It is to async code what
 // package backtrace is to the stack.
 //
-// It only reads, and copes with any bytes. It knows nothing of tasks or executors.
+// It only reads, and copes with any bytes. It knows nothing of how tasks are scheduled.
 package awaits
 
 import (

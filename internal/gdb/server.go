@@ -4,7 +4,7 @@
 // A [Server] holds the connection and the breakpoints, and a [Session] joins it to
 // one machine, so that a client can stay while the firmware is started anew. The
 // package works through the machine's hooks, which take no virtual time. It knows
-// nothing of ELF files, tasks or diagnoses, which a [Target] supplies.
+// nothing of symbols, tasks or diagnoses, which a [Target] supplies.
 package gdb
 
 import (

@@ -45,22 +45,6 @@ type Verdict struct {
 	Final bool
 }
 
-// A Signal is the reason for a stop, in GDB's own numbering.
-type Signal uint8
-
-// The signals, from include/gdb/signals.def.
-const (
-	SIGINT  Signal = 2
-	SIGILL  Signal = 4
-	SIGTRAP Signal = 5
-	SIGABRT Signal = 6
-	SIGFPE  Signal = 8
-	SIGBUS  Signal = 10
-	SIGSEGV Signal = 11
-	SIGSTOP Signal = 17
-	SIGXCPU Signal = 24
-)
-
 // ErrKilled ends a run that the client has killed.
 var ErrKilled = errors.New("killed by GDB")
 

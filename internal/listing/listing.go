@@ -20,6 +20,7 @@ import (
 // A Listing follows one machine.
 type Listing struct {
 	w       io.Writer
+	fail    func(error)
 	machine *emulator.Machine
 	image   *firmware.Image
 
@@ -29,9 +30,9 @@ type Listing struct {
 	err      error
 }
 
-// Attach lists to w all that m executes from now on. A failed write stops m.
-func Attach(m *emulator.Machine, image *firmware.Image, w io.Writer) *Listing {
-	l := &Listing{w: w, machine: m, image: image, cycles: m.Cycles()}
+// Attach lists to w all that m executes from now on. The first failed write goes to fail.
+func Attach(m *emulator.Machine, image *firmware.Image, w io.Writer, fail func(error)) *Listing {
+	l := &Listing{w: w, fail: fail, machine: m, image: image, cycles: m.Cycles()}
 	l.row("at", "address", "encoding", "instruction", "cycles", "notes")
 	m.OnInstruction(l.instruction)
 	m.OnEnter(func(e emulator.Entry) {
@@ -103,8 +104,7 @@ func (l *Listing) line(text string) {
 	if l.err != nil {
 		return
 	}
-	if _, err := io.WriteString(l.w, text+"\n"); err != nil {
-		l.err = fmt.Errorf("cannot write the instructions: %w", err)
-		l.machine.Stop(l.err)
+	if _, l.err = io.WriteString(l.w, text+"\n"); l.err != nil {
+		l.fail(l.err)
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/embsim/embsim/emulator"
 	"github.com/embsim/embsim/emulator/clock"
 	"github.com/embsim/embsim/emulator/wiring"
+	"github.com/embsim/embsim/internal/pinout"
 	"github.com/embsim/embsim/internal/play"
 	"github.com/embsim/embsim/memmap"
 	"github.com/embsim/embsim/scenario"
@@ -57,7 +58,7 @@ func newBench(tb testing.TB, text string) (*bench, error) {
 
 	w := m.Wiring()
 	b := &bench{Machine: m, tb: tb, a: w.AddPin("PA0"), b: w.AddPin("PA1"), i2c: w.AddI2C("I2C1"), spi: w.AddSPI("SPI1"), port: w.AddPort(func() {}, "UART1")}
-	pins, err := play.NamePins(w, s.Pins)
+	pins, err := pinout.New(w, s.Pins)
 	if err != nil {
 		return nil, err
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/embsim/embsim/emulator"
 	"github.com/embsim/embsim/emulator/clock"
 	"github.com/embsim/embsim/emulator/wiring"
+	"github.com/embsim/embsim/internal/pinout"
 	"github.com/embsim/embsim/internal/simtime"
 	"github.com/embsim/embsim/scenario"
 )
@@ -45,7 +46,7 @@ type Player struct {
 	m        *emulator.Machine
 	host     Host
 	scenario *scenario.Scenario
-	pins     *Pins
+	pins     *pinout.Pins
 	devices  map[string]*device
 
 	output *stream
@@ -62,7 +63,7 @@ type Player struct {
 }
 
 // Attach checks s against the chip of m, which has not yet run, and schedules it.
-func Attach(m *emulator.Machine, s *scenario.Scenario, pins *Pins, host Host) (*Player, error) {
+func Attach(m *emulator.Machine, s *scenario.Scenario, pins *pinout.Pins, host Host) (*Player, error) {
 	p := &Player{
 		m: m, host: host, scenario: s, pins: pins, devices: map[string]*device{}, ports: map[*wiring.Port]*stream{},
 		steps: make([]step, len(s.Steps)), left: len(s.Steps),

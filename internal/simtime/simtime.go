@@ -1,5 +1,5 @@
-// Package simtime reads and prints lengths of virtual time as users type them.
-// It knows nothing of the clocks that measure them.
+// Package simtime reads and prints lengths of virtual time as users type them, and
+// paces them to the wall clock. It knows nothing of the clocks that measure them.
 package simtime
 
 import (
@@ -63,3 +63,12 @@ func (*Duration) Type() string { return "duration" }
 
 // UnmarshalText parses a value in a file.
 func (d *Duration) UnmarshalText(text []byte) error { return d.Set(string(text)) }
+
+// Round keeps four digits or so of a time.
+func Round(d time.Duration) time.Duration {
+	unit := time.Nanosecond
+	for d/unit >= 10_000 && unit < time.Second {
+		unit *= 10
+	}
+	return d.Round(unit)
+}

@@ -1,9 +1,11 @@
 package stats
 
 import (
+	"fmt"
 	"time"
 
 	"github.com/embsim/embsim/event"
+	"github.com/embsim/embsim/internal/simtime"
 )
 
 // A poll hogs its executor if it keeps another task waiting for 1 ms, or lasts
@@ -35,9 +37,26 @@ func (l *Ledger) judge(a *Account, cycles uint64) {
 	}
 }
 
-// WakesItself reports whether a task keeps the core awake by asking for poll after
+// Warnings says what a task does that holds other tasks up or wastes power.
+func (a *Account) Warnings() []string {
+	var warnings []string
+	if hog := a.Hog; hog.Time != 0 {
+		warning := fmt.Sprintf("hogs its executor: one poll ran for %v with no await that yields", simtime.Round(hog.Time))
+		if hog.Victim != nil {
+			warning += fmt.Sprintf(", while %v was waiting", hog.Victim)
+		}
+		warnings = append(warnings, warning)
+	}
+	if a.wakesItself() {
+		warnings = append(warnings,
+			fmt.Sprintf("only wakes itself (%d of %d wakes), which keeps the core from sleeping", a.SelfWakes, a.Wakes))
+	}
+	return warnings
+}
+
+// wakesItself reports whether a task keeps the core awake by asking for poll after
 // poll: nine in ten of its wakes were its own, and they were more than a few yields.
-func (a *Account) WakesItself() bool {
+func (a *Account) wakesItself() bool {
 	const fewest = 50
 	return a.SelfWakes >= fewest && 10*a.SelfWakes >= 9*a.Wakes
 }

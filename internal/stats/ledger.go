@@ -1,7 +1,7 @@
 // Package stats keeps the accounts of a run. Reading its stream of events, it
 // gives every cycle to exactly one task, exception, sleep or thread mode.
 //
-// It knows nothing of ELF files or of how the figures are shown.
+// It only listens, and knows nothing of how tasks are stored.
 package stats
 
 import (

@@ -4,6 +4,8 @@
 package terminal
 
 import (
+	"fmt"
+	"io"
 	"os"
 	"strconv"
 	"strings"
@@ -69,4 +71,14 @@ func (p Palette) Paint(style Style, text string) string {
 		return text
 	}
 	return "\x1b[" + string(style) + "m" + text + "\x1b[0m"
+}
+
+// Signed marks a line as embsim's own, which sets it apart from the firmware's output.
+func (p Palette) Signed(style Style, line string) string {
+	return p.Paint(style, "embsim:") + " " + line
+}
+
+// Say writes a message to w as one signed line. It may hold text from an ELF.
+func Say(w io.Writer, style Style, message string) {
+	fmt.Fprintln(w, PaletteFor(w).Signed(style, Safe(message)))
 }

@@ -30,7 +30,7 @@ func load(tb testing.TB, path string) *firmware.Image {
 func run(t *testing.T, image *firmware.Image, config embsim.Config) []byte {
 	t.Helper()
 	var page bytes.Buffer
-	config.Report = &page
+	config.Record.Report = &page
 	if _, err := embsim.Run(t.Context(), image, config); err != nil {
 		t.Fatal(err)
 	}
@@ -115,7 +115,7 @@ func BenchmarkPingPong(b *testing.B) {
 	for name, page := range map[string]io.Writer{"plain": nil, "report": io.Discard} {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
-				if _, err := embsim.Run(b.Context(), image, embsim.Config{Report: page}); err != nil {
+				if _, err := embsim.Run(b.Context(), image, embsim.Config{Record: embsim.Recordings{Report: page}}); err != nil {
 					b.Fatal(err)
 				}
 			}

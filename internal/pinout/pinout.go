@@ -1,7 +1,11 @@
-package play
+// Package pinout names the pins of a machine for a person, and shows their
+// changes as text or as a waveform. It only listens, and drives no pin.
+package pinout
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/embsim/embsim/emulator/wiring"
@@ -16,9 +20,14 @@ type Pins struct {
 	names  map[*wiring.Pin]string
 }
 
-// NamePins returns the pins of w. names holds the chip's name for each of the user's.
-func NamePins(w *wiring.Wiring, names map[string]string) (*Pins, error) {
-	p := &Pins{wiring: w, given: sortedKeys(names), byName: map[string]*wiring.Pin{}, names: map[*wiring.Pin]string{}}
+// New returns the pins of w. names holds the chip's name for each of the user's.
+func New(w *wiring.Wiring, names map[string]string) (*Pins, error) {
+	p := &Pins{
+		wiring: w,
+		given:  slices.Sorted(maps.Keys(names)),
+		byName: map[string]*wiring.Pin{},
+		names:  map[*wiring.Pin]string{},
+	}
 	for _, name := range p.given {
 		pin, err := w.Pin(names[name])
 		if err != nil {
@@ -72,10 +81,31 @@ func (p *Pins) Label(pin *wiring.Pin) string {
 	return pin.Name()
 }
 
-// Name returns the user's name for a pin, or else the chip's.
-func (p *Pins) Name(pin *wiring.Pin) string {
+// name returns the user's name for a pin, or else the chip's.
+func (p *Pins) name(pin *wiring.Pin) string {
 	if name, ok := p.names[pin]; ok {
 		return name
 	}
 	return pin.Name()
+}
+
+// All stands for every pin of the chip in a list of names.
+const All = "all"
+
+// choose finds each of the named pins once.
+func (p *Pins) choose(names []string) ([]*wiring.Pin, error) {
+	var pins []*wiring.Pin
+	for _, name := range names {
+		if strings.EqualFold(name, All) {
+			return p.wiring.Pins(), nil
+		}
+		pin, err := p.Find(name)
+		if err != nil {
+			return nil, err
+		}
+		if !slices.Contains(pins, pin) {
+			pins = append(pins, pin)
+		}
+	}
+	return pins, nil
 }

@@ -1,4 +1,4 @@
-package embsim
+package loader
 
 import (
 	"fmt"
@@ -12,34 +12,57 @@ import (
 	"github.com/embsim/embsim/internal/suggest"
 )
 
-const (
-	namesNoChip = "the ELF names no chip"
-	seeBoards   = "`embsim boards` lists what it does"
-)
+const seeBoards = "`embsim boards` lists what it does"
 
-// chooseChip returns the named board, or else the one that the ELF calls for.
-// The reason is for the user, and is "" if it would tell nothing new.
-func chooseChip(image *firmware.Image, name string) (chosen emulator.Board, reason string, err error) {
+// A Chip is the board that firmware is to run on, and how it was chosen.
+type Chip struct {
+	emulator.Board
+
+	Guessed bool // neither the user nor the ELF names one
+
+	asked  bool
+	reason string // "" if it would tell the user nothing new
+}
+
+// Announcement tells the user of the choice. It is "" if there is no news in it.
+func (c Chip) Announcement() string {
+	if c.reason == "" {
+		return ""
+	}
+	return "running on " + c.Name + ": " + c.reason
+}
+
+// Choose returns the named board, or else the one that the ELF calls for.
+func Choose(image *firmware.Image, name string) (Chip, error) {
 	target, named := identify.Target(image)
-	switch {
-	case name != "":
+	if name != "" {
 		entry, err := findChip(name)
-		if named && !mayRun(entry, target) {
-			reason = fmt.Sprintf("as asked, although the ELF is built for %s (%s)", target.Name(), target.Evidence)
+		if err != nil {
+			return Chip{}, err
 		}
-		return entry.Board, reason, err
-	case !named:
-		return board.Default().Board, namesNoChip, nil
+		chip := Chip{Board: entry.Board, asked: true}
+		if named && !mayRun(entry, target) {
+			chip.reason = fmt.Sprintf("as asked, although the ELF is built for %s (%s)", target.Name(), target.Evidence)
+		}
+		return chip, nil
+	}
+	if !named {
+		return Chip{Board: board.Default().Board, Guessed: true, reason: "the ELF names no chip"}, nil
 	}
 	entry, err := inferChip(target)
-	exact := !slices.ContainsFunc(board.All(), func(line board.Entry) bool { return line.Name == entry.Name })
 	if err != nil {
-		err = fmt.Errorf("%s: built for %s (%s), %w", image.Name, target.Name(), target.Evidence, err)
+		return Chip{}, fmt.Errorf("%s: built for %s (%s), %w", image.Name, target.Name(), target.Evidence, err)
 	}
-	if reason = target.Evidence; entry.Part != nil && !exact {
-		reason += "; it gives no size of memory, so this is the largest part"
+	chip := Chip{Board: entry.Board, reason: target.Evidence}
+	if isWholeLine(entry) {
+		chip.reason += "; it gives no size of memory, so this is the largest part"
 	}
-	return entry.Board, reason, err
+	return chip, nil
+}
+
+// isWholeLine reports whether entry stands for several parts, such as stm32f429.
+func isWholeLine(entry board.Entry) bool {
+	return entry.Part != nil && slices.ContainsFunc(board.All(), func(line board.Entry) bool { return line.Name == entry.Name })
 }
 
 func mayRun(entry board.Entry, target identify.Chip) bool {
@@ -51,7 +74,8 @@ func candidates(target identify.Chip) (entries []board.Entry, names string) {
 	var list []string
 	for _, entry := range board.All() {
 		if mayRun(entry, target) {
-			entries, list = append(entries, entry), append(list, entry.Name)
+			entries = append(entries, entry)
+			list = append(list, entry.Name)
 		}
 	}
 	return entries, strings.Join(list, ", ")

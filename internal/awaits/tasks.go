@@ -1,0 +1,66 @@
+package awaits
+
+import (
+	"fmt"
+
+	"github.com/embsim/embsim/firmware"
+	"github.com/embsim/embsim/internal/backtrace"
+	"github.com/embsim/embsim/internal/host"
+	"github.com/embsim/embsim/internal/terminal"
+)
+
+// Tasks reads the futures of the tasks that Host knows.
+type Tasks struct {
+	Image  *firmware.Image
+	Memory Memory
+	Host   *host.Host
+}
+
+// Chain returns nothing for a task in the middle of a poll, whose future is partly in registers.
+func (ts Tasks) Chain(t host.Task) []Frame {
+	suspended := t.State != host.Ended && t.State != host.Running && t.State != host.PerhapsRunning
+	if !suspended || t.Pool == nil || t.Pool.Slot == nil {
+		return nil
+	}
+	return Read(ts.Image, ts.Memory, t.Pool.Slot.Future, t.Address+uint32(t.Pool.Slot.FutureOffset))
+}
+
+// Lines gives the state of each live task and its chain, safe for a terminal.
+func (ts Tasks) Lines(palette terminal.Palette) []string {
+	var lines []string
+	for _, t := range ts.Host.Tasks() {
+		if t.State == host.Ended {
+			continue
+		}
+		name := palette.Paint(terminal.Bold, terminal.Safe(t.Task.String()))
+		line := fmt.Sprintf("task %s at %#08x is %v", name, t.Address, t.State)
+		if t.State == host.Sleeping {
+			line += fmt.Sprint(" until tick ", t.Deadline)
+		}
+		chain := ts.Chain(t)
+		if place := Blame(chain); place.File != "" {
+			line += " at " + backtrace.Position(place.Position)
+		}
+		lines = append(lines, line)
+		for _, link := range Lines(chain, palette) {
+			lines = append(lines, "  "+link)
+		}
+	}
+	if len(lines) > 0 && ts.Host.Runtime() == nil {
+		lines = append(lines, "build with debug = 2 to see what each task awaits")
+	}
+	return lines
+}
+
+// FirstParked returns the line to look at when tasks wait for ever.
+func (ts Tasks) FirstParked() backtrace.Frame {
+	for _, t := range ts.Host.Tasks() {
+		if t.State != host.Parked {
+			continue
+		}
+		if place := Blame(ts.Chain(t)); place.File != "" {
+			return place
+		}
+	}
+	return backtrace.Frame{}
+}

@@ -1,0 +1,61 @@
+package console
+
+import (
+	"fmt"
+
+	"github.com/embsim/embsim/internal/terminal"
+)
+
+// Start logs what has been said so far. Until then it is held back, so that an
+// ELF that is refused gets one line and no more.
+func (s *Streams) Start() {
+	s.started = true
+	for _, message := range s.held {
+		s.Say(message)
+	}
+	s.held = nil
+}
+
+// Say logs a message, which may hold text from the firmware.
+func (s *Streams) Say(message string) {
+	if !s.started {
+		s.held = append(s.held, message)
+		return
+	}
+	s.Print(terminal.Dim, terminal.Safe(message))
+}
+
+// Palette returns the log's, for lines that are given to Print.
+func (s *Streams) Palette() terminal.Palette { return s.palette }
+
+// Print logs lines that are already safe for a terminal.
+func (s *Streams) Print(style terminal.Style, lines ...string) {
+	if len(lines) > 0 && s.output.MidLine() && terminal.Is(s.config.Log) {
+		fmt.Fprintln(s.log)
+	}
+	for _, line := range lines {
+		fmt.Fprintln(s.log, s.palette.Signed(style, line))
+	}
+}
+
+// Warn logs a warning, which may hold text from the firmware.
+func (s *Streams) Warn(message string) {
+	line := "warning: " + terminal.Safe(message)
+	s.Print(terminal.Yellow, line)
+	if s.config.Warned != nil {
+		s.config.Warned(line)
+	}
+}
+
+// WarnOnce returns a Warn that says each message once, up to a number that
+// firmware cannot turn into a flood.
+func (s *Streams) WarnOnce() func(message string) {
+	const most = 100
+	said := make(map[string]bool)
+	return func(message string) {
+		if !said[message] && len(said) < most {
+			said[message] = true
+			s.Warn(message)
+		}
+	}
+}

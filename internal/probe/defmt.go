@@ -1,0 +1,72 @@
+package probe
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/embsim/embsim/emulator"
+	"github.com/embsim/embsim/firmware"
+	"github.com/embsim/embsim/internal/defmt"
+	"github.com/embsim/embsim/internal/rtt"
+	"github.com/embsim/embsim/internal/terminal"
+)
+
+// readDefmt finds the firmware's table, and puts a decoder on each stream that may carry frames.
+func (p *Probe) readDefmt() error {
+	table, err := defmt.ReadTable(p.image)
+	if err != nil && !errors.Is(err, defmt.ErrAbsent) {
+		return fmt.Errorf("%s: %w", p.image.Name, err)
+	}
+	p.table = table
+	p.template, err = defmt.ParseTemplate(p.LogFormat, defmt.Look{
+		Timestamp: table != nil && table.HasTimestamp() && !p.NoTimestamps,
+		Location:  !p.NoLocation,
+	})
+	if table == nil || err != nil {
+		return err
+	}
+	// Firmware has one logger. One that we do not know by name may use the debugger's streams.
+	text := p.streams.Stdout()
+	_, hasRTT := p.image.Symbol(rtt.Symbol)
+	switch {
+	case usesCrate(p.image, "defmt_itm"):
+		p.itm = p.newDecoder(text)
+	case usesCrate(p.image, "defmt_serial"):
+		p.streams.SetSerial(p.newDecoder(text))
+	case !hasRTT, usesCrate(p.image, "defmt_semihosting"):
+		p.semihosted = p.newDecoder(p.semihosted).Shared(p.semihosted)
+		p.itm = p.newDecoder(text).Shared(text)
+	}
+	return nil
+}
+
+func usesCrate(image *firmware.Image, crate string) bool {
+	symbols, _ := image.Symbols()
+	prefix := crate + "::"
+	return slices.ContainsFunc(symbols, func(s firmware.Symbol) bool { return strings.HasPrefix(s.Name, prefix) })
+}
+
+// newDecoder returns a decoder that writes each frame's line to w.
+func (p *Probe) newDecoder(w io.Writer) *defmt.Decoder {
+	var line, styled []byte
+	onScreen, palette := terminal.Is(p.Screen), terminal.PaletteFor(p.Screen)
+	show := func(frame *defmt.Frame) {
+		if message, ok := frame.Panic(); ok {
+			at := frame.Location()
+			p.Panicked(message, firmware.Position{File: at.File, Line: at.Line})
+		}
+		if onScreen {
+			styled = p.template.AppendForScreen(styled[:0], frame, palette)
+			p.streams.ShowNextAs(styled)
+		}
+		line = p.template.Append(line[:0], frame)
+		_, _ = w.Write(line) // the streams report a failure
+	}
+	warn := p.streams.WarnOnce()
+	decoder := p.table.NewDecoder(show, func(err error) { warn(err.Error()) })
+	p.machine.OnReset(func(emulator.ResetCause) { decoder.Reset() })
+	return decoder
+}
