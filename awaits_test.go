@@ -69,8 +69,8 @@ func chain(t *testing.T, after time.Duration) []string {
 				_, comment, _ := strings.Cut(sourceLine(t, a.File, a.Line), "; //")
 				line += comment
 			}
-			for _, l := range a.Locals {
-				line += " " + l.Name + "=" + l.Value
+			if len(a.Locals) != 0 {
+				line += fmt.Sprint(" ", a.Locals)
 			}
 			if a.Deadline != nil {
 				line += fmt.Sprint(" until ", *a.Deadline)
@@ -92,7 +92,7 @@ func TestAwaitChains(t *testing.T) {
 			"lost_reply::client joining",
 			" embassy_futures::join::Join",
 			"  embassy_futures::join::Join", // whose first half is done
-			"   lost_reply::warm_up warming up millis=20",
+			"   lost_reply::warm_up warming up [{millis 20}]",
 			"    embassy_time::timer::Timer until 20",
 			"  embassy_time::timer::TimeoutFuture",
 			"   embassy_time::timer::Timer until 30",
@@ -100,7 +100,7 @@ func TestAwaitChains(t *testing.T) {
 		},
 		100 * time.Millisecond: {
 			"lost_reply::client",
-			` lost_reply::request never woken peer="</script>\x1b[2J" retries=Some(2) offset=-3`,
+			` lost_reply::request never woken [{peer "</script>\x1b[2J"} {retries Some(2)} {offset -3}]`,
 			"  poll_fn in embassy_sync::signal::wait on lost_reply::REPLY",
 		},
 	} {

@@ -114,11 +114,11 @@ func TestProfileAgreesWithTheUnwinder(t *testing.T) {
 		got := map[string]int64{}
 		for _, sample := range p.Sample {
 			if leaf := sample.Location[0].Address; seen[uint32(leaf)] {
-				text := fmt.Sprintf("%x", leaf)
+				text := fmt.Appendf(nil, "%x", leaf)
 				for _, l := range sample.Location[1:] {
-					text += fmt.Sprintf(" %x", l.Address)
+					text = fmt.Appendf(text, " %x", l.Address)
 				}
-				got[text] += sample.Value[instructionsValue]
+				got[string(text)] += sample.Value[instructionsValue]
 			}
 		}
 		if diff := cmp.Diff(want, got); diff != "" || len(got) < 10 {
@@ -172,14 +172,14 @@ func TestProfileFoldsRecursion(t *testing.T) {
 func TestProfileIsBounded(t *testing.T) {
 	// No call site repeats in a stack, so nothing folds, and there are 2^18 stacks.
 	const depth = 17
-	source := function + `
+	source := []byte(function + `
 		reset: b main
 		function main, "bl f0", "bl after", "bkpt"
-		function after, "bx lr"`
+		function after, "bx lr"`)
 	for i := range depth {
-		source += fmt.Sprintf("\nfunction f%d, \"push {lr}\", \"bl f%d\", \"bl f%[2]d\", \"pop {pc}\"", i, i+1)
+		source = fmt.Appendf(source, "\nfunction f%d, \"push {lr}\", \"bl f%d\", \"bl f%[2]d\", \"pop {pc}\"", i, i+1)
 	}
-	p, r := profiled(t, assembled(t, source+fmt.Sprintf("\nfunction f%d, \"bx lr\"", depth)), embsim.Config{})
+	p, r := profiled(t, assembled(t, string(source)+fmt.Sprintf("\nfunction f%d, \"bx lr\"", depth)), embsim.Config{})
 	var total, cut int64
 	got := stacks(p, instructionsValue)
 	for stack, n := range got {

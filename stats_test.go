@@ -78,10 +78,8 @@ func TestTasksHaveTheirOwnInstructions(t *testing.T) {
 		var polled *event.Task
 		var base uint32
 		s.Observe(func(e *event.Event) {
-			if e.Kind == event.PollBegin {
-				polled, base = e.Task, regs.R[13]
-			} else if e.Kind == event.PollEnd {
-				polled = nil
+			if e.Kind == event.PollBegin || e.Kind == event.PollEnd {
+				polled, base = e.In.Task, regs.R[13]
 			}
 		})
 		s.Machine().OnInstruction(func(e emulator.Executed) {

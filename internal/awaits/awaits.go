@@ -138,7 +138,7 @@ func (r *reader) search(v value, depth int, known bool) {
 }
 
 func (r *reader) deadline(v value) *uint64 {
-	if m, ok := v.Type.Member("expires_at", "ticks"); ok && isTimer(v.Type) {
+	if m, ok := v.Member("expires_at", "ticks"); ok && isTimer(v.Type) {
 		if ticks, ok := r.unsigned(v.member(m).addr, m.Type.Size); ok {
 			return &ticks
 		}
@@ -150,12 +150,12 @@ func (r *reader) deadline(v value) *uint64 {
 // or through the references that a closure has captured.
 func (r *reader) static(v value, depth int) string {
 	const deepest = 6
-	if r.visits++; depth > deepest || r.visits > maxVisits || v.Type.Kind == firmware.Array {
+	if r.visits++; depth > deepest || r.visits > maxVisits || v.Kind == firmware.Array {
 		return ""
 	}
-	if v.Type.Kind == firmware.Pointer {
+	if v.Kind == firmware.Pointer {
 		to, ok := r.pointee(v)
-		if ok && to.Type.Kind == firmware.Pointer {
+		if ok && to.Kind == firmware.Pointer {
 			return r.static(to, depth+1)
 		}
 		return r.staticAt(to.addr)

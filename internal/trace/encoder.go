@@ -88,7 +88,8 @@ func appendTime(b []byte, d time.Duration) []byte {
 
 // finish takes the buffer back with a record at its end that lacks only its brace.
 func (e *encoder) finish(b []byte) {
-	if e.buffer = append(b, "},\n"...); len(e.buffer) >= flushAt {
+	b = append(b, "},\n"...)
+	if e.buffer = b; len(b) >= flushAt {
 		e.flush()
 	}
 }
