@@ -76,7 +76,7 @@ func (s *Simulation) attachStats() error {
 		for _, t := range s.host.Tasks() {
 			task := s.describeTask(t, ledger.Task(t.Task))
 			r.Tasks = append(r.Tasks, task)
-			summary.Tasks = append(summary.Tasks, stats.Row{Name: t.Task.String(), Usage: task.Usage, RAM: task.RAM, Warnings: task.Warnings})
+			summary.Tasks = append(summary.Tasks, stats.Row{Name: t.String(), Usage: task.Usage, RAM: task.RAM, Warnings: task.Warnings})
 		}
 		for e, account := range ledger.Exceptions() {
 			name := s.ExceptionName(e)

@@ -32,7 +32,7 @@ func (ts Tasks) Lines(palette terminal.Palette) []string {
 		if t.State == host.Ended {
 			continue
 		}
-		name := palette.Paint(terminal.Bold, terminal.Safe(t.Task.String()))
+		name := palette.Paint(terminal.Bold, terminal.Safe(t.String()))
 		line := fmt.Sprintf("task %s at %#08x is %v", name, t.Address, t.State)
 		if t.State == host.Sleeping {
 			line += fmt.Sprint(" until tick ", t.Deadline)
