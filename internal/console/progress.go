@@ -18,6 +18,7 @@ var errProgressDue = errors.New("progress is due")
 type progress struct {
 	line    *terminal.Progress // nil if there is none
 	printed bool               // since the line was last due
+	midLine bool
 }
 
 // WithProgress returns a run that shows describe's text now and then, if Log is
@@ -42,7 +43,7 @@ func (s *Streams) WithProgress(run func(context.Context) error, describe func() 
 			if !errors.Is(cause, errProgressDue) {
 				return cause
 			}
-			if !p.printed && !s.output.MidLine() {
+			if !p.printed && !p.midLine {
 				p.line.Show("embsim: " + describe())
 			}
 			p.printed = false
@@ -57,7 +58,9 @@ type eraser struct {
 }
 
 func (e eraser) Write(text []byte) (int, error) {
-	e.p.line.Erase()
-	e.p.printed = true
+	if len(text) > 0 {
+		e.p.line.Erase()
+		e.p.printed, e.p.midLine = true, text[len(text)-1] != '\n'
+	}
 	return e.to.Write(text)
 }
