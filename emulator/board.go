@@ -3,10 +3,7 @@ package emulator
 import (
 	"errors"
 	"fmt"
-	"math/bits"
 
-	"github.com/embsim/embsim/emulator/internal/shared"
-	"github.com/embsim/embsim/emulator/internal/timing"
 	"github.com/embsim/embsim/memmap"
 )
 
@@ -87,9 +84,6 @@ func (b *Board) Regions() []memmap.Region {
 	return regions
 }
 
-// FlashTiming describes the wait states, buffers and caches in front of flash.
-type FlashTiming = timing.Flash
-
 // A Range is a named range of addresses.
 type Range struct {
 	Name       string
@@ -118,16 +112,4 @@ func (b *Board) validate() error {
 		}
 	}
 	return validateFlash(b.Flash)
-}
-
-func validateFlash(t FlashTiming) error {
-	associative := func(c timing.Cache) bool { return c.Ways == 0 || c.Sets == 1 && c.Ways <= shared.MaxWays }
-	twoWay := t.Instructions.Ways == 2 && bits.OnesCount16(t.Instructions.Sets) == 1 && t.Instructions.Sets <= shared.MaxSets
-	switch {
-	case !associative(t.Instructions) && !twoWay, !associative(t.Data):
-		return fmt.Errorf("a flash cache must have one set of at most %d ways, or be a two-way cache of instructions", shared.MaxWays)
-	case t.Instructions.Ways+t.Data.Ways != 0 && (bits.OnesCount8(t.LineBytes) != 1 || t.LineBytes < 8):
-		return errors.New("the lines of a flash cache must have a power of two of bytes, and at least 8")
-	}
-	return nil
 }

@@ -3,6 +3,7 @@ package emulator
 import (
 	"slices"
 
+	"github.com/embsim/embsim/emulator/internal/armv7m"
 	"github.com/embsim/embsim/emulator/internal/memory"
 )
 
@@ -25,15 +26,9 @@ type bus struct {
 // Map puts a device on the bus. It replaces any that it overlaps.
 func (m *Machine) Map(p Peripheral) {
 	b := &m.bus
-	b.peripherals = slices.DeleteFunc(b.peripherals, func(old *Peripheral) bool { return old.Contains(p.Base) || p.Contains(old.Base) })
-	b.peripherals, b.last = append(b.peripherals, &p), nil
-}
-
-// MapFlashWrites gives the core's stores to flash to its controller, which may
-// program them with [Machine.WriteMemory]. If it returns false, or if there is
-// none, the store is a bus fault.
-func (m *Machine) MapFlashWrites(write func(addr uint32, size uint8, value uint32) bool) {
-	m.bus.flashWrite = write
+	overlaps := func(old *Peripheral) bool { return old.Contains(p.Base) || p.Contains(old.Base) }
+	b.peripherals = append(slices.DeleteFunc(b.peripherals, overlaps), &p)
+	b.last = nil
 }
 
 // NameOf returns the name of the memory, the peripheral or the unmodelled range
@@ -144,7 +139,8 @@ func (m *Machine) bitBand(addr uint32, size uint8) (target, bit uint32, ok bool)
 		return 0, 0, false
 	}
 	bit = (addr - base) / 4
-	return base - bitBandSize + bit/8&^uint32(size-1), bit % (8 * uint32(size)), true
+	offset := (bit / 8) &^ uint32(size-1)
+	return base - bitBandSize + offset, bit % (8 * uint32(size)), true
 }
 
 func (m *Machine) unmodelled(addr uint32, write bool) bool {
@@ -153,4 +149,21 @@ func (m *Machine) unmodelled(addr uint32, write bool) bool {
 		m.ReportUnmodelled(name, addr, write)
 	}
 	return name != ""
+}
+
+// ReadRegister reads a register of the core or of a device as a debugger does:
+// with its side effects, with privilege, and past the MPU.
+func (m *Machine) ReadRegister(addr uint32, size uint8) (value uint32, ok bool) {
+	if armv7m.IsPrivate(addr) {
+		return m.core.ReadPrivate(addr, size, true)
+	}
+	return m.BusRead(addr, size)
+}
+
+// WriteRegister is the counterpart of [Machine.ReadRegister].
+func (m *Machine) WriteRegister(addr uint32, size uint8, value uint32) bool {
+	if armv7m.IsPrivate(addr) {
+		return m.core.WritePrivate(addr, size, value, true)
+	}
+	return m.BusWrite(addr, size, value)
 }

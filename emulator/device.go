@@ -1,6 +1,9 @@
 package emulator
 
-import "github.com/embsim/embsim/emulator/cpu"
+import (
+	"github.com/embsim/embsim/emulator/clock"
+	"github.com/embsim/embsim/emulator/cpu"
+)
 
 // A Device is a block of memory-mapped registers. Time is settled before each
 // access, so a device reads its clocks and needs no ticking. An access is
@@ -50,34 +53,9 @@ func (l Line) Set(high bool) { l.m.core.SetLine(l.e, high) }
 // Pulse makes the interrupt pending once.
 func (l Line) Pulse() { l.m.core.Pend(l.e) }
 
-// Exception returns the exception that the line raises. As a clock.Effect, it
-// marks an event that does no more than that.
-func (l Line) Exception() cpu.Exception { return l.e }
+// Effect returns that of an event which does no more than raise the line and
+// change its device's registers.
+func (l Line) Effect() clock.Effect { return clock.Effect(l.e) }
 
 // SignalEvent sets the event register, as the core's RXEV input does.
 func (m *Machine) SignalEvent() { m.s.Event = true }
-
-// A Console is the far end of a serial port.
-type Console interface {
-	// Transmit takes a byte that the firmware has sent.
-	Transmit(b byte)
-
-	// Receive gives the next byte for the firmware, if its state is InputReady.
-	// A port asks only while it is able to receive.
-	Receive() (byte, Input)
-}
-
-// Input is the state of a console's input.
-type Input uint8
-
-// The states of input.
-const (
-	InputReady Input = iota
-	InputLater       // nothing now, but there may be: ask again after a while
-	InputEnded
-)
-
-type unplugged struct{}
-
-func (unplugged) Transmit(byte)          {}
-func (unplugged) Receive() (byte, Input) { return 0, InputEnded }

@@ -1,16 +1,10 @@
 package emulator
 
 import (
-	"slices"
-
 	"github.com/embsim/embsim/emulator/cpu"
 	"github.com/embsim/embsim/emulator/internal/armv7m"
 	"github.com/embsim/embsim/emulator/internal/timing"
 )
-
-// ActiveExceptions returns the exceptions whose handlers have been entered and
-// have not returned, by number.
-func (m *Machine) ActiveExceptions() []cpu.Exception { return slices.Collect(m.core.Active()) }
 
 // Handler returns the entry of the vector table for e, as it is now.
 func (m *Machine) Handler(e cpu.Exception) (uint32, bool) {
@@ -25,7 +19,7 @@ func (m *Machine) takeException() {
 	if m.core.Stack() {
 		transition = timing.EntryFP
 	}
-	lowWater := m.lowWater
+	lowWater := m.lowWater // a frame counts for the floor, and not for this
 	m.checkStack()
 	m.lowWater = lowWater
 	m.vector(transition, began)

@@ -57,6 +57,8 @@ type hooks struct {
 	unmodelled  listeners[Unmodelled]
 	follow      listeners[[]SegmentID]
 	masked      listeners[Masked]
+	assumed     listeners[Assumption]
+	drain       signals
 	bkpt        list[func(uint8) bool]
 
 	breaks    map[uint32]*signals
@@ -67,10 +69,6 @@ type hooks struct {
 	// not called again when it resumes there.
 	resumeAt *uint32
 }
-
-// OnReset calls f before each reset, power-on included, while the registers are
-// still as the firmware left them. If f stops the run, the reset stays pending.
-func (m *Machine) OnReset(f func(ResetCause)) Hook { return m.hooks.reset.add(f) }
 
 // An Entry is the start of an exception handler.
 type Entry struct {
@@ -101,27 +99,6 @@ func (m *Machine) OnWake(f func()) Hook { return m.hooks.wake.add(f) }
 // OnSpin calls f now and then while the core is in a loop that only an
 // interrupt or an event can end.
 func (m *Machine) OnSpin(f func(Spin)) Hook { return m.hooks.spin.add(f) }
-
-// OnStackLow calls f when the stack pointer in use has gone below its stack's
-// floor: after the instruction that lowered it, or in the middle of an exception
-// entry, with the frame pushed. The floor is then that new low.
-func (m *Machine) OnStackLow(f func()) Hook { return m.hooks.stackLow.add(f) }
-
-// SetStackFloor sets the floor of the process or the main stack. Both start at 0.
-func (m *Machine) SetStackFloor(process bool, floor uint32) {
-	if process {
-		m.stackFloor[1] = floor
-	} else {
-		m.stackFloor[0] = floor
-	}
-}
-
-// LowWater returns the lowest stack pointer that instructions have left since
-// [Machine.SetLowWater], or its mark if none was lower. Exception frames do not count.
-func (m *Machine) LowWater() uint32 { return m.lowWater }
-
-// SetLowWater starts [Machine.LowWater] anew. Only a new low costs the host any time.
-func (m *Machine) SetLowWater(mark uint32) { m.lowWater, m.s.StackFloor = mark, max(*m.floor(), mark) }
 
 // OnInstruction calls f after each instruction. It makes the run about a
 // hundred times slower.

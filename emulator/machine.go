@@ -1,10 +1,3 @@
-// Package emulator is a Cortex-M4F on a board: the clock, the run loop, the bus
-// and the hooks through which everything else watches and steers a run. It
-// knows nothing of ELF files, Rust or Embassy.
-//
-// Nothing that firmware can see depends on the host, so a run repeats exactly.
-// A [Machine] is not safe for concurrent use, but machines share nothing, and
-// any number of them can run at once.
 package emulator
 
 import (
@@ -80,7 +73,7 @@ type Machine struct {
 	pipeline uint32
 	mode     armv7m.Mode
 	flash    FlashTiming
-	spans    []memory.Span
+	spans    []memory.Span // what the MPU restricts; kept to spare an allocation
 
 	asleep     sleep
 	resetting  ResetCause
@@ -122,7 +115,8 @@ func New(board Board, config Config) (*Machine, error) {
 		SysTickReference: m.reference, SysTickCalib: board.SysTickCalib,
 	})
 	m.graph = graph.New(mem, graph.Machine{
-		DSP: board.Core.DSP, FPU: board.Core.FPU, Attention: m.attention, Manual: unicorn.Refuses, Waits: m.bus.waits, Flushed: m.flushed,
+		DSP: board.Core.DSP, FPU: board.Core.FPU,
+		Attention: m.attention, Manual: unicorn.Refuses, Waits: m.bus.waits, Flushed: m.flushed,
 	})
 	var threshold uint32 = unicorn.NeverHot
 	if config.Engine == EngineAuto && hot.Available() {
@@ -174,54 +168,21 @@ func (m *Machine) Registers() *cpu.Registers { return &m.s.Registers }
 // ModeChanged tells the machine of a change to the IPSR, CONTROL or FAULTMASK.
 func (m *Machine) ModeChanged() { m.core.Refresh() }
 
-// Cycles returns the core cycles since power-on, those spent asleep included.
-func (m *Machine) Cycles() uint64 { return m.time.Cycles() }
-
 // Instructions returns the number of instructions executed or skipped.
 func (m *Machine) Instructions() uint64 { return m.s.Instructions }
-
-// Now returns the virtual time since power-on.
-func (m *Machine) Now() time.Duration { return time.Duration(min(m.nanos.Now(), 1<<63-1)) }
-
-// CoreClock returns the clock whose ticks are [Machine.Cycles]. A clock tree
-// sets the core's frequency through it.
-func (m *Machine) CoreClock() *clock.Clock { return m.time.Core() }
-
-// NanoClock returns the clock whose ticks are [Machine.Now].
-func (m *Machine) NanoClock() *clock.Clock { return m.nanos }
-
-// SysTickClock returns SysTick's reference clock, or nil if it has none.
-func (m *Machine) SysTickClock() *clock.Clock { return m.reference }
-
-// NewClock returns a new clock domain.
-func (m *Machine) NewClock(hz uint64) *clock.Clock { return m.time.NewClock(hz) }
-
-// Console returns the far end of the serial ports.
-func (m *Machine) Console() Console { return m.config.Console }
 
 // Random returns a source of numbers that depends only on the seed and on stream.
 func (m *Machine) Random(stream uint64) *rand.Rand {
 	return rand.New(rand.NewPCG(m.config.Seed, stream)) //nolint:gosec // it has to repeat
 }
 
-// SetFlashTiming changes the timing of flash, as a write to its controller does.
-// One that cannot be modelled stops the run.
-func (m *Machine) SetFlashTiming(t FlashTiming) {
-	if err := validateFlash(t); err != nil {
-		m.Stop(err)
-		return
-	}
-	m.flash, m.core.Reconfigured = t, true
-}
-
-// EmptyFlashCaches drops every line from the caches in front of flash.
-func (m *Machine) EmptyFlashCaches() { m.graph.EmptyCaches() }
-
 // reconfigure brings the graph and the page tables into line with the core.
 func (m *Machine) reconfigure() {
 	m.core.Reconfigured, m.mode = false, m.core.Mode()
 	mode := m.graph.Mode()
-	mode.Model.ACTLR, mode.Model.Flash, mode.UnalignedTrap = m.mode.ACTLR, m.flash, m.mode.UnalignedTrap
+	mode.Model.ACTLR = m.mode.ACTLR
+	mode.Model.Flash = m.flash
+	mode.UnalignedTrap = m.mode.UnalignedTrap
 	// An RTOS may turn the MPU off at every switch, so the check stays once it is in.
 	if mode.CheckFetch = mode.CheckFetch || m.mode.MPU; mode.CheckFetch {
 		m.spans = m.core.Restrictions(m.spans[:0])

@@ -3,9 +3,6 @@ package emulator
 import (
 	"encoding/binary"
 	"fmt"
-
-	"github.com/embsim/embsim/emulator/internal/armv7m"
-	"github.com/embsim/embsim/emulator/internal/shared"
 )
 
 // An AddressError is a range of addresses that does not lie in RAM or flash.
@@ -56,7 +53,7 @@ func (m *Machine) Read32(addr uint32) (uint32, bool) {
 
 // Write32 is [Machine.WriteMemory] for one word.
 func (m *Machine) Write32(addr, value uint32) bool {
-	if bytes := m.directly(addr); addr%4 == 0 && bytes != nil {
+	if bytes := m.mem.Plain(&m.s.Store, addr, 4); bytes != nil && m.journal == nil {
 		binary.LittleEndian.PutUint32(bytes, value)
 		return true
 	}
@@ -65,38 +62,31 @@ func (m *Machine) Write32(addr, value uint32) bool {
 	return m.write(addr, word[:]) == len(word)
 }
 
-// Write8 is [Machine.WriteMemory] for one byte.
-func (m *Machine) Write8(addr uint32, value uint8) bool {
-	if bytes := m.directly(addr); bytes != nil {
-		bytes[0] = value
-		return true
-	}
-	return m.write(addr, []byte{value}) == 1
+// A Span is RAM at consecutive addresses.
+type Span struct {
+	Base  uint32
+	Bytes []byte
 }
 
-// directly returns the memory from addr on, if nobody need know of a write to its page.
-func (m *Machine) directly(addr uint32) []byte {
-	id := m.s.Store[addr>>shared.PageBits]
-	if id == 0 || m.journal != nil {
-		return nil
+// RAM returns all of the machine's RAM in place, until Close. Memories that the
+// board lists one after the other are joined where they touch, since a static
+// may lie across both. Watches and decoded code do not see writes made here.
+func (m *Machine) RAM() []Span {
+	var spans []Span
+	var offsets []uint32 // of each span, in the mapping that holds all memories
+windows:
+	for _, w := range m.mem.Windows() {
+		if w.Flash {
+			continue
+		}
+		for i := range spans {
+			s := &spans[i]
+			if size := uint32(len(s.Bytes)); s.Base+size == w.Base && offsets[i]+size == w.Offset {
+				s.Bytes = m.mem.Guest[offsets[i] : int(w.Offset)+len(w.Bytes)]
+				continue windows
+			}
+		}
+		spans, offsets = append(spans, Span{w.Base, w.Bytes}), append(offsets, w.Offset)
 	}
-	w := m.mem.Window(id)
-	return w.Bytes[addr-w.Base:]
-}
-
-// ReadRegister reads a register of the core or of a device as a debugger does:
-// with its side effects, with privilege, and past the MPU.
-func (m *Machine) ReadRegister(addr uint32, size uint8) (value uint32, ok bool) {
-	if armv7m.IsPrivate(addr) {
-		return m.core.ReadPrivate(addr, size, true)
-	}
-	return m.BusRead(addr, size)
-}
-
-// WriteRegister is the counterpart of [Machine.ReadRegister].
-func (m *Machine) WriteRegister(addr uint32, size uint8, value uint32) bool {
-	if armv7m.IsPrivate(addr) {
-		return m.core.WritePrivate(addr, size, value, true)
-	}
-	return m.BusWrite(addr, size, value)
+	return spans
 }

@@ -26,7 +26,9 @@ func (m *Machine) polled(addr uint32) {
 	lap := now - p.cycle
 	p.cycle = now
 	// The detector's patience grows with each trial that fails.
-	if p.repeats++; p.repeats > d.patience && m.journal == nil && m.time.Next() > now+worthwhileLaps*lap && m.steady(addr, false) {
+	p.repeats++
+	due := p.repeats > d.patience && m.journal == nil
+	if due && m.time.Next() > now+worthwhileLaps*lap && m.steady(addr, false) {
 		p.repeats, d.retry, d.nextSample = 0, true, now
 	}
 }

@@ -2,6 +2,7 @@ package emulator
 
 import (
 	"fmt"
+	"math"
 
 	"github.com/embsim/embsim/emulator/cpu"
 	"github.com/embsim/embsim/emulator/internal/graph"
@@ -12,20 +13,14 @@ import (
 type Rehearsal struct {
 	m     *Machine
 	last  Executed
-	route *Route
+	route route // of all its steps
 }
 
-// A Route is a path through firmware, which can be paid for without running it.
-type Route struct {
-	route    graph.Route
-	lowestSP uint32
+// A route is a path through firmware, which can be paid for without running it.
+type route struct {
+	graph.Route
+	lowestSP uint32 // after any of its instructions
 }
-
-// Instructions returns the length of the route.
-func (r *Route) Instructions() int { return len(r.route.Steps) }
-
-// LowestSP returns the lowest stack pointer after any instruction of the route.
-func (r *Route) LowestSP() uint32 { return r.lowestSP }
 
 // Rehearse calls script, and then undoes all that it has done to registers and
 // memory, whether through [Rehearsal.Step] or through the machine's own methods.
@@ -33,8 +28,7 @@ func (r *Route) LowestSP() uint32 { return r.lowestSP }
 func (m *Machine) Rehearse(script func(*Rehearsal)) {
 	registers, instructions, pipeline := m.s.Registers, m.s.Instructions, m.pipeline
 	outer, cause := m.journal, m.cause
-	r := &Rehearsal{m: m}
-	r.Route()
+	r := &Rehearsal{m: m, route: route{lowestSP: math.MaxUint32}}
 	m.journal, m.graph.Frozen = &journal{rehearsal: r}, true
 	defer func() {
 		m.journal.undo(m)
@@ -55,16 +49,9 @@ func (r *Rehearsal) Step() (Executed, error) {
 	return r.last, nil
 }
 
-// Route returns the steps since the last call, and begins a new route.
-func (r *Rehearsal) Route() *Route {
-	route := r.route
-	r.route = &Route{lowestSP: ^uint32(0)}
-	return route
-}
-
 func (r *Rehearsal) record(e Executed, facts graph.Facts) {
 	r.last = e
-	r.route.route.Steps = append(r.route.route.Steps, graph.Step{Addr: e.in.Addr, IT: e.in.IT, Facts: facts})
+	r.route.Steps = append(r.route.Steps, graph.Step{Addr: e.in.Addr, IT: e.in.IT, Facts: facts})
 	r.route.lowestSP = min(r.route.lowestSP, r.m.s.R[cpu.SP])
 }
 
@@ -78,13 +65,13 @@ func (m *Machine) refusedInRehearsal(what string) bool {
 	return m.rehearsing()
 }
 
-// Charge lets pass the cycles that a route takes from the pipeline's present
+// charge lets pass the cycles that a route takes from the pipeline's present
 // state, and counts its instructions. It changes no register. An interrupt that
 // arrives meanwhile is taken afterwards.
-func (m *Machine) Charge(r *Route) {
+func (m *Machine) charge(r *route) {
 	var cycles uint64
-	cycles, m.pipeline = m.graph.Cost(&r.route, m.pipeline)
-	m.s.Instructions += uint64(len(r.route.Steps))
+	cycles, m.pipeline = m.graph.Cost(&r.Route, m.pipeline)
+	m.s.Instructions += uint64(len(r.Steps))
 	if m.s.Following {
 		m.deliverTrail(false)
 	}

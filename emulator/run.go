@@ -7,7 +7,6 @@ import (
 	"runtime"
 
 	"github.com/embsim/embsim/emulator/cpu"
-	"github.com/embsim/embsim/emulator/internal/timing"
 )
 
 // Run runs the firmware until something stops it, and returns the cause: what
@@ -64,45 +63,3 @@ type BreakpointError struct {
 }
 
 func (e *BreakpointError) Error() string { return fmt.Sprintf("bkpt %#x at %#08x", e.Imm, e.PC) }
-
-// A ResetCause is the reason for a reset.
-type ResetCause uint8
-
-// The reasons.
-const (
-	noReset ResetCause = iota
-	PowerOn
-	SystemReset // AIRCR.SYSRESETREQ, or a debugger
-	WatchdogReset
-)
-
-// RequestReset resets the core and the devices once the present instruction is
-// complete. Memory and time carry on.
-func (m *Machine) RequestReset(cause ResetCause) { m.resetting = cause }
-
-// Reset is [Machine.RequestReset] with effect at once, for a machine that is not
-// running. It lets a caller set registers before the first instruction.
-func (m *Machine) Reset(cause ResetCause) {
-	m.resetting, m.cause = cause, nil
-	m.reset()
-}
-
-func (m *Machine) reset() {
-	cause := m.resetting
-	if m.hooks.reset.call(cause); m.cause != nil {
-		return
-	}
-	m.wake()
-	m.resetting, m.pipeline, m.flash, m.spin = noReset, m.graph.Context(timing.State{}), m.board.Flash, spinDetector{}
-	m.hooks.resumeAt, m.journal = nil, nil
-	m.time.Core().SetHz(m.board.Hz)
-	if m.reference != nil {
-		m.reference.SetHz(m.board.SysTickHz)
-	}
-	m.graph.EmptyCaches()
-	for _, p := range m.bus.peripherals {
-		p.Device.Reset(cause)
-	}
-	m.core.Reset(m.board.Vectors)
-	m.spin.postpone(m.Cycles())
-}

@@ -35,7 +35,7 @@ type Stretch struct {
 // Firmware cannot tell the two apart, so it may take over again at any time.
 type Shortcut struct {
 	path     []Instruction
-	route    *Route
+	route    *route
 	summary  *flow.Summary
 	ownBreak func(pc uint32) bool
 	params   []uint32
@@ -68,14 +68,15 @@ func (m *Machine) learn(stretch Stretch, run *flow.Run) (*Shortcut, error) {
 	s := &Shortcut{ownBreak: stretch.OwnBreak, params: stretch.Params, span: stretch.Span}
 	var after cpu.Registers
 	stored := map[uint32]uint32{}
-	run.Registers, run.After, run.WordAfter = &m.s.Registers, &after, func(addr uint32) uint32 { return stored[addr] }
+	run.Registers, run.After = &m.s.Registers, &after
+	run.WordAfter = func(addr uint32) uint32 { return stored[addr] }
 	run.Owned, run.Params, run.Span = stretch.Owned, stretch.Params, stretch.Span
 	var err error
 	m.Rehearse(func(r *Rehearsal) {
 		if run.Steps, err = s.walk(r, &stretch); err != nil {
 			return
 		}
-		after, s.route = m.s.Registers, r.Route()
+		after, s.route = m.s.Registers, &r.route
 		for _, saved := range m.journal.old {
 			stored[saved.addr&^3], _ = m.Read32(saved.addr &^ 3)
 		}
@@ -172,14 +173,14 @@ func (m *Machine) Take(s *Shortcut) bool {
 	switch {
 	case !s.open, uint64(m.budget()) <= longest, lowest < m.s.StackFloor:
 		return false
-	case m.journal != nil, m.mode.CountsEvents, len(m.hooks.instruction) != 0, len(m.hooks.watches) != 0 && s.watched(m):
+	case m.stepping(), len(m.hooks.watches) != 0 && s.watched(m):
 		return false
 	case m.mode.MPU && m.s.Store[lowest>>shared.PageBits] == 0:
 		return false
 	}
 	s.summary.Apply()
 	m.s.Exclusive = s.exclusive
-	m.Charge(s.route)
+	m.charge(s.route)
 	return true
 }
 

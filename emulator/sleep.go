@@ -107,5 +107,5 @@ func (m *Machine) NextEvent() (time.Duration, bool) {
 	if next == clock.Never {
 		return 0, false
 	}
-	return time.Duration(min(m.nanos.TickAt(max(next, m.Cycles())), 1<<63-1)), true
+	return duration(m.nanos.TickAt(max(next, m.Cycles()))), true
 }

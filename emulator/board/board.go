@@ -36,11 +36,10 @@ type Entry struct {
 
 // All returns every board, the default first.
 func All() []Entry {
-	mps2Models := []string{"UART0-4", "TIMER0-1", "dual timer", "watchdog", "SPI0-4", "FPGA I/O", "SCC"}
 	all := []Entry{
-		{Board: mps2.AN386(), Models: mps2Models},
-		{Board: mps2.AN385(), Models: mps2Models},
-		{Board: lm3s.EVB6965(), Chips: []string{"LM3S6965"}, Models: []string{"system control", "UART0-2", "Timer0-3", "GPIOA-G", "SSI0"}},
+		{Board: mps2.AN386(), Models: mps2.Models()},
+		{Board: mps2.AN385(), Models: mps2.Models()},
+		{Board: lm3s.EVB6965(), Chips: []string{"LM3S6965"}, Models: lm3s.Models()},
 		{Board: nrf52.NRF52840(), Chips: []string{"nRF52840_xxAA"}, Models: nrf52.Models()},
 		{Board: nrf52.NRF52832(), Chips: []string{"nRF52832_xxAA", "nRF52832_xxAB"}, Models: nrf52.Models(), Part: nrf52.NRF52832Part},
 	}

@@ -6,21 +6,6 @@ import (
 	"slices"
 )
 
-// An Effect says what firmware can notice of an event. The machine reads it to
-// tell firmware that waits from firmware that can never wake.
-//
-// A positive Effect is an exception number: the event does no more than raise
-// that exception and change its device's registers. So do all that it
-// schedules in turn.
-type Effect int
-
-const (
-	// Anything is the effect of a transfer, an input or a watchdog.
-	Anything Effect = 0
-	// Nothing is the effect of an event that only the host cares about.
-	Nothing Effect = -1
-)
-
 // An Event calls a function when its clock reaches a tick. It is made once, and
 // scheduled as often as needed.
 type Event struct {
@@ -53,6 +38,16 @@ func (e *Event) At(tick uint64) {
 
 // After schedules the event for a number of ticks from now.
 func (e *Event) After(ticks uint64) { e.At(saturatingAdd(e.clock.Now(), ticks)) }
+
+// Plan gives the event an effect and schedules it, or cancels it if tick is [Never].
+func (e *Event) Plan(tick uint64, effect Effect) {
+	e.Effect = effect
+	if tick == Never {
+		e.Cancel()
+	} else {
+		e.At(tick)
+	}
+}
 
 // Cancel unschedules the event.
 func (e *Event) Cancel() {

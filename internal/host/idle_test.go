@@ -105,7 +105,7 @@ func TestIdleOverTheMatrix(t *testing.T) {
 		r.expect(cpu.IRQ(timeDriverIRQ))
 		r.OnExclusiveStore(func(s emulator.ExclusiveStore) bool {
 			if s.Size == 1 && r.Registers().IPSR == cpu.IRQ(timeDriverIRQ) && r.View(s.Addr)[0] == 0 {
-				r.Write8(s.Addr, 1)
+				_ = r.WriteMemory(s.Addr, []byte{1}) // it is a static
 				r.Registers().Exclusive = false
 			}
 			return true

@@ -39,6 +39,11 @@ func EVB6965() emulator.Board {
 	}
 }
 
+// Models names the peripherals that are modelled.
+func Models() []string {
+	return []string{"system control", "UART0-2", "Timer0-3", "GPIOA-G", "SSI0"}
+}
+
 func build(m *emulator.Machine) {
 	apb.Map(m, "system control", 0x400FE000, &systemControl{core: m.CoreClock(), line: m.IRQ(28)})
 	uarts := []uint32{0x4000C000, 0x4000D000, 0x4000E000}

@@ -54,7 +54,7 @@ type timerHalf struct {
 func newTimer(clk *clock.Clock, a, b emulator.Line) *timer {
 	t := &timer{a: timerHalf{line: a, bit: 1 << 0}, b: timerHalf{line: b, bit: 1 << 8}}
 	for _, h := range t.halves() {
-		h.count = counter.New(clk, clock.Effect(h.line.Exception()), func() {
+		h.count = counter.New(clk, h.line.Effect(), func() {
 			t.raised |= h.bit
 			if h.mode == modeOneShot {
 				t.ctl &^= h.bit

@@ -75,7 +75,7 @@ func newUART(m *emulator.Machine, name string, line emulator.Line) *uart {
 	}, name)
 	wire := serial.Wire{Console: port, Clock: m.CoreClock(), Frame: u.frame}
 	u.tx = serial.NewTransmitter(wire, u.transmitted)
-	u.rx = serial.NewReceiver(wire, line, func(b byte) {
+	u.rx = serial.NewReceiver(wire, line.Effect(), func(b byte) {
 		u.received = append(u.received, b)
 		u.raised |= interruptRX
 		u.update()
@@ -92,22 +92,22 @@ func (u *uart) Reset(emulator.ResetCause) {
 
 func (u *uart) Steady(offset uint32) bool { return offset != uartDR || len(u.received) == 0 }
 
-func (u *uart) setting(offset uint32) (register *uint32, mask uint32) {
+func (u *uart) setting(offset uint32) apb.Setting {
 	switch offset {
 	case uartIBRD:
-		return &u.ibrd, 0xFFFF
+		return apb.Holds(&u.ibrd, 0xFFFF)
 	case uartFBRD:
-		return &u.fbrd, 0x3F
+		return apb.Holds(&u.fbrd, 0x3F)
 	case uartLCRH:
-		return &u.lcrh, 0xFF
+		return apb.Holds(&u.lcrh, 0xFF)
 	case uartCTL:
-		return &u.ctl, 0x387
+		return apb.Holds(&u.ctl, 0x387)
 	case uartIFLS:
-		return &u.ifls, 0x3F
+		return apb.Holds(&u.ifls, 0x3F)
 	case uartIM:
-		return &u.mask, 0x7F0
+		return apb.Holds(&u.mask, 0x7F0)
 	}
-	return nil, 0
+	return apb.Setting{}
 }
 
 func (u *uart) Read(offset uint32) (uint32, bool) {
@@ -127,8 +127,8 @@ func (u *uart) Read(offset uint32) (uint32, bool) {
 	case uartMIS:
 		return u.raised & u.mask, true
 	}
-	if register, _ := u.setting(offset); register != nil {
-		return *register, true
+	if value, ok := u.setting(offset).Read(); ok {
+		return value, true
 	}
 	return uartID.Read(offset)
 }
@@ -143,11 +143,9 @@ func (u *uart) Write(offset, value uint32) bool {
 	case uartICR:
 		u.raised &^= value
 	default:
-		register, mask := u.setting(offset)
-		if register == nil {
+		if !u.setting(offset).Write(value) {
 			return false
 		}
-		*register = value & mask
 	}
 	u.update()
 	return offset != uartCTL || value&ctlUnmodelled == 0

@@ -5,11 +5,11 @@ package mps2
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/embsim/embsim/emulator"
 	"github.com/embsim/embsim/emulator/board/internal/apb"
 	"github.com/embsim/embsim/emulator/board/internal/cmsdk"
+	"github.com/embsim/embsim/emulator/board/internal/irq"
 	"github.com/embsim/embsim/emulator/board/internal/pl022"
 	"github.com/embsim/embsim/emulator/board/internal/serial"
 	"github.com/embsim/embsim/memmap"
@@ -20,6 +20,11 @@ func AN386() emulator.Board { return image(0x386, emulator.CortexM4F()) }
 
 // AN385 returns the same board with a Cortex-M3.
 func AN385() emulator.Board { return image(0x385, emulator.CortexM3()) }
+
+// Models names the peripherals that are modelled.
+func Models() []string {
+	return []string{"UART0-4", "TIMER0-1", "dual timer", "watchdog", "SPI0-4", "FPGA I/O", "SCC"}
+}
 
 // image takes the application note's number in binary-coded decimal.
 func image(note uint32, core emulator.Core) emulator.Board {
@@ -67,30 +72,17 @@ func build(m *emulator.Machine, note uint32) {
 	apb.Map(m, "the SCC", 0x4002F000, &scc{note: note, leds: addRow(m, "SCCLED", 8)})
 	buildUARTs(m)
 
-	spi, shields := anyOf(m.IRQ(11), 2), anyOf(m.IRQ(24), 2)
-	pl022.Map(m, "SPI0", 0x40020000, spi[0])
-	pl022.Map(m, "SPI1", 0x40021000, spi[1])
+	spi, shields := irq.NewGate(m.IRQ(11)), irq.NewGate(m.IRQ(24))
+	pl022.Map(m, "SPI0", 0x40020000, spi.NewSource().Set)
+	pl022.Map(m, "SPI1", 0x40021000, spi.NewSource().Set)
 	pl022.Map(m, "SPI2", 0x40025000, m.IRQ(22).Set)
-	pl022.Map(m, "SPI3", 0x40026000, shields[0])
-	pl022.Map(m, "SPI4", 0x40027000, shields[1])
-}
-
-// anyOf returns the n inputs of an OR gate that drives line.
-func anyOf(line emulator.Line, n int) []func(high bool) {
-	levels, inputs := make([]bool, n), make([]func(bool), n)
-	for i := range inputs {
-		inputs[i] = func(high bool) {
-			levels[i] = high
-			line.Set(slices.Contains(levels, true))
-		}
-	}
-	return inputs
+	pl022.Map(m, "SPI3", 0x40026000, shields.NewSource().Set)
+	pl022.Map(m, "SPI4", 0x40027000, shields.NewSource().Set)
 }
 
 func buildUARTs(m *emulator.Machine) {
 	// The overruns of the first three share an interrupt. The others' go nowhere.
-	nowhere := func(bool) {}
-	overruns := append(anyOf(m.IRQ(12), 3), nowhere, nowhere)
+	overruns := irq.NewGate(m.IRQ(12))
 	var bases []uint32
 	for i, port := range []struct {
 		base   uint32
@@ -98,9 +90,11 @@ func buildUARTs(m *emulator.Machine) {
 	}{{0x40004000, 0, 1}, {0x40005000, 2, 3}, {0x40006000, 4, 5}, {0x40007000, 18, 19}, {0x40009000, 20, 21}} {
 		name := fmt.Sprint("UART", i)
 		bases = append(bases, port.base)
-		apb.Map(m, name, port.base, cmsdk.NewUART(m, name, cmsdk.UARTLines{
-			RX: m.IRQ(port.rx), TX: m.IRQ(port.tx), Overrun: overruns[i],
-		}))
+		lines := cmsdk.UARTLines{RX: m.IRQ(port.rx), TX: m.IRQ(port.tx), Overrun: func(bool) {}}
+		if i < 3 {
+			lines.Overrun = overruns.NewSource().Set
+		}
+		apb.Map(m, name, port.base, cmsdk.NewUART(m, name, lines))
 	}
 	serial.FirstIsTerminal(m, bases)
 }

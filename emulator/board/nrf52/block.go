@@ -194,7 +194,7 @@ func (b *block) effect(events eventSet) clock.Effect {
 	case events&b.routed != 0:
 		return clock.Anything
 	case events&b.enabled != 0:
-		return clock.Effect(b.line.Exception())
+		return b.line.Effect()
 	}
 	return clock.Quiet
 }
@@ -216,13 +216,4 @@ func (b *block) newDelay(complete func()) *clock.Event {
 		complete()
 		b.model.plan()
 	})
-}
-
-// schedule sets an alarm, or cancels it if tick is [clock.Never].
-func schedule(alarm *clock.Event, tick uint64, effect clock.Effect) {
-	if alarm.Effect = effect; tick == clock.Never {
-		alarm.Cancel()
-	} else {
-		alarm.At(tick)
-	}
 }

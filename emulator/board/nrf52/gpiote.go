@@ -2,6 +2,7 @@ package nrf52
 
 import (
 	"github.com/embsim/embsim/emulator"
+	"github.com/embsim/embsim/emulator/board/internal/apb"
 	"github.com/embsim/embsim/emulator/wiring"
 )
 
@@ -58,9 +59,9 @@ func (g *gpiote) write(offset, value uint32) bool {
 
 func (g *gpiote) configure(ch *gpioteChannel, config uint32) {
 	old := *ch
-	*ch = gpioteChannel{mode: field(config, 0, 2), polarity: field(config, 16, 2)}
+	*ch = gpioteChannel{mode: apb.Field(config, 0, 2), polarity: apb.Field(config, 16, 2)}
 	if ch.mode == modeEvent || ch.mode == modeTask {
-		ch.pad = g.gpio.selected(field(config, 8, 6))
+		ch.pad = g.gpio.selected(apb.Field(config, 8, 6))
 	}
 	if old.pad != nil && old.pad != ch.pad {
 		old.pad.heard, old.pad.taken = false, wiring.Floating
@@ -68,7 +69,7 @@ func (g *gpiote) configure(ch *gpioteChannel, config uint32) {
 	}
 	if ch.pad != nil {
 		if ch.pad.heard, ch.pad.taken = ch.mode == modeEvent, wiring.Floating; ch.mode == modeTask {
-			ch.pad.taken = wiring.LevelOf(field(config, 20, 1) != 0)
+			ch.pad.taken = wiring.LevelOf(apb.Field(config, 20, 1) != 0)
 		}
 		ch.pad.update()
 	}

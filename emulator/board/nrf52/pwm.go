@@ -287,7 +287,7 @@ func (p *pwm) plan() {
 	if next != clock.Never {
 		next += p.since
 	}
-	schedule(p.alarm, next, effect)
+	p.alarm.Plan(next, effect)
 }
 
 // after returns tick if it is still to come.

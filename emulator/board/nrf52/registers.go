@@ -1,5 +1,7 @@
 package nrf52
 
+import "github.com/embsim/embsim/emulator/board/internal/apb"
+
 // A register declares a word that holds what was written to it, or an array of them.
 type register struct {
 	offset   uint32
@@ -58,20 +60,9 @@ func (r *registers) find(offset uint32) (value *uint32, writable uint32) {
 	return nil, 0
 }
 
-func (r *registers) read(offset uint32) (uint32, bool) {
-	if value, _ := r.find(offset); value != nil {
-		return *value, true
-	}
-	return 0, false
-}
+func (r *registers) read(offset uint32) (uint32, bool) { return apb.Holds(r.find(offset)).Read() }
 
-func (r *registers) write(offset, value uint32) bool {
-	held, writable := r.find(offset)
-	if held != nil {
-		*held = *held&^writable | value&writable
-	}
-	return held != nil
-}
+func (r *registers) write(offset, value uint32) bool { return apb.Holds(r.find(offset)).Write(value) }
 
 // reg is the peripheral's own access to a register that it has declared.
 func (r *registers) reg(offset uint32) *uint32 {
@@ -99,6 +90,3 @@ func setOrClear(old, distance, value uint32) uint32 {
 	}
 	return old &^ value
 }
-
-// field returns width bits of value, from bit shift up.
-func field(value uint32, shift, width uint8) uint32 { return value >> shift & (1<<width - 1) }

@@ -101,7 +101,7 @@ func (r *rtc) plan() {
 	for s := awaited; s != 0; s &= s - 1 {
 		steps = min(steps, r.stepsTo(s.lowest()))
 	}
-	schedule(r.alarm, r.since+steps*r.period(), r.effect(awaited))
+	r.alarm.Plan(r.since+steps*r.period(), r.effect(awaited))
 }
 
 func (r *rtc) run(t task) bool {

@@ -153,7 +153,7 @@ func (s *saadc) end() {
 func (s *saadc) sample() {
 	const fastest = 80 // SAMPLERATE.CC
 	if rate := *s.reg(saadcSAMPLERATE); rate&localTimer != 0 {
-		defer s.timer.After(uint64(max(field(rate, 0, 11), fastest))) // after a conversion that ends with it
+		defer s.timer.After(uint64(max(apb.Field(rate, 0, 11), fastest))) // after a conversion that ends with it
 	}
 	if s.scan != 0 {
 		return
@@ -176,7 +176,7 @@ func (s *saadc) convert() {
 		return
 	}
 	config := s.setting(saadcCONFIG)
-	ticks := [8]uint64{3, 5, 10, 15, 20, 40, 40, 40}[field(config, 16, 3)]*microsecond + conversion
+	ticks := [8]uint64{3, 5, 10, 15, 20, 40, 40, 40}[apb.Field(config, 16, 3)]*microsecond + conversion
 	if config&burst != 0 {
 		ticks *= uint64(s.oversampling())
 	}
@@ -219,15 +219,15 @@ func (s *saadc) deliver(result int16) {
 // is 1 for a differential input.
 func (s *saadc) measure() float64 {
 	config := s.setting(saadcCONFIG)
-	volts, scale := s.input(s.setting(saadcPSELP), field(config, 0, 2)), float64(int(256)<<(2*min(*s.reg(saadcRESOLUTION), 3)))
+	volts, scale := s.input(s.setting(saadcPSELP), apb.Field(config, 0, 2)), float64(int(256)<<(2*min(*s.reg(saadcRESOLUTION), 3)))
 	if config&differential != 0 {
-		volts, scale = volts-s.input(s.setting(saadcPSELN), field(config, 4, 2)), scale/2
+		volts, scale = volts-s.input(s.setting(saadcPSELN), apb.Field(config, 4, 2)), scale/2
 	}
 	reference := internalReference
 	if config&referenceVDD != 0 {
 		reference = wiring.Supply / 4
 	}
-	gain := [8]float64{1.0 / 6, 1.0 / 5, 1.0 / 4, 1.0 / 3, 1.0 / 2, 1, 2, 4}[field(config, 8, 3)]
+	gain := [8]float64{1.0 / 6, 1.0 / 5, 1.0 / 4, 1.0 / 3, 1.0 / 2, 1, 2, 4}[apb.Field(config, 8, 3)]
 	return max(-scale, min(math.Round(volts*gain/reference*scale), scale-1))
 }
 

@@ -55,7 +55,7 @@ func (r *rng) settle() {
 
 func (r *rng) plan() {
 	if r.noticed(rngVALRDY) || r.shorted != 0 {
-		schedule(r.alarm, r.next, r.effect(rngVALRDY.set()))
+		r.alarm.Plan(r.next, r.effect(rngVALRDY.set()))
 	} else {
 		r.alarm.Cancel()
 	}

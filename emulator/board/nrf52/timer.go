@@ -132,7 +132,7 @@ func (t *timer) plan() {
 			tick, awaited = min(tick, t.since+c.match[n]<<t.prescaler()), awaited|e.set()
 		}
 	}
-	schedule(t.alarm, tick, t.effect(awaited))
+	t.alarm.Plan(tick, t.effect(awaited))
 }
 
 func (t *timer) run(what task) bool {

@@ -70,10 +70,13 @@ func (c *chip) addUARTE(n, id int) {
 		word(regENABLE, 0xF, 0), word(uarteBAUDRATE, fullWord, 0x04000000), word(uarteCONFIG, 0x1F, 0),
 		pinSelect(uartePSELRTS).times(4, 4), word(uarteERRORSRC, readOnly, 0), word(uartRXD, readOnly, 0))...)
 
-	u.wire = c.m.AddSerialPort(func() { u.rx.Resume(); u.refresh() }, name, fmt.Sprint("UART", n))
+	resume := func() {
+		u.rx.Resume()
+		u.refresh()
+	}
+	u.wire = c.m.AddSerialPort(resume, name, fmt.Sprint("UART", n))
 	u.tx.alarm = u.newAlarm(c.pclk)
-	u.rx.Receiver = serial.NewReceiver(serial.Wire{Console: u.wire, Clock: c.pclk, Frame: u.frame}, u.line, u.received)
-	u.rx.SetEffect(clock.Anything)
+	u.rx.Receiver = serial.NewReceiver(serial.Wire{Console: u.wire, Clock: c.pclk, Frame: u.frame}, clock.Anything, u.received)
 	u.rx.timeout, u.rx.ending = u.newDelay(u.stopReceiving), u.newDelay(u.endReceiving)
 	c.m.OnDrain(func() { u.show(u.tx.count) })
 }

@@ -78,27 +78,28 @@ func (w *wdt) reload() {
 	w.timeout.After(uint64(w.crv) + 1)
 }
 
-// setting returns a register that is locked while the watchdog runs, or nil.
-func (w *wdt) setting(offset uint32) (value *uint32, writable uint32) {
+// setting returns one of the registers, which are locked while the watchdog runs.
+func (w *wdt) setting(offset uint32) apb.Setting {
+	unlocked := apb.Bits(!w.running, fullWord)
 	switch offset {
 	case wdtCRV:
-		return &w.crv, fullWord
+		return apb.Holds(&w.crv, unlocked)
 	case wdtRREN:
-		return &w.rren, 0xFF
+		return apb.Holds(&w.rren, unlocked&0xFF)
 	case wdtCONFIG:
-		return &w.config, 0x9
+		return apb.Holds(&w.config, unlocked&0x9)
 	}
-	return nil, 0
+	return apb.Setting{}
 }
 
 func (w *wdt) read(offset uint32) (uint32, bool) {
-	switch value, _ := w.setting(offset); {
-	case value != nil:
-		return *value, true
-	case offset == wdtRUNSTATUS:
+	switch offset {
+	case wdtRUNSTATUS:
 		return apb.Bits(w.running, 1), true
+	case wdtREQSTATUS:
+		return w.awaited, true
 	}
-	return apb.Bits(offset == wdtREQSTATUS, w.awaited), offset == wdtREQSTATUS
+	return w.setting(offset).Read()
 }
 
 func (w *wdt) write(offset, value uint32) bool {
@@ -110,9 +111,5 @@ func (w *wdt) write(offset, value uint32) bool {
 		}
 		return true
 	}
-	setting, writable := w.setting(offset)
-	if setting != nil && !w.running {
-		*setting = value & writable
-	}
-	return setting != nil
+	return w.setting(offset).Write(value)
 }

@@ -3,6 +3,7 @@ package stm32f4
 import (
 	"github.com/embsim/embsim/emulator"
 	"github.com/embsim/embsim/emulator/board/internal/apb"
+	"github.com/embsim/embsim/emulator/board/internal/irq"
 	"github.com/embsim/embsim/emulator/clock"
 	"github.com/embsim/embsim/emulator/wiring"
 )
@@ -64,11 +65,11 @@ const (
 	injected
 )
 
-// adc is a converter's registers. conversion.go has what it does with them.
+// adc is a converter's registers. adc_conversion.go has what it does with them.
 type adc struct {
 	*slot
 	common    *adcCommon
-	irq       interrupt
+	irq       irq.Source
 	request   *request
 	inputs    [16]padID
 	internal  bool // it has the sensor, the reference and the battery
@@ -123,33 +124,33 @@ func (a *adc) Steady(offset uint32) bool {
 	return offset < adcJDR1 || !a.busy() && !a.unread && a.sr&adcEOC == 0
 }
 
-func (a *adc) setting(offset uint32) setting {
+func (a *adc) setting(offset uint32) apb.Setting {
 	const sample = 1<<adcBits - 1
 	switch {
 	case offset == adcSR:
-		return setting{&a.sr, 0}
+		return apb.Holds(&a.sr, 0)
 	case offset == adcCR1:
-		return setting{&a.cr1, 0x07C0FFFF}
+		return apb.Holds(&a.cr1, 0x07C0FFFF)
 	case offset == adcCR2:
-		return setting{&a.cr2, 0x3F3F0F03}
+		return apb.Holds(&a.cr2, 0x3F3F0F03)
 	case offset <= adcSMPR2:
-		return setting{&a.smpr[(adcSMPR2-offset)/4], 0x3FFFFFFF}
+		return apb.Holds(&a.smpr[(adcSMPR2-offset)/4], 0x3FFFFFFF)
 	case offset < adcHTR:
-		return setting{&a.jofr[(offset-adcJOFR1)/4], sample}
+		return apb.Holds(&a.jofr[(offset-adcJOFR1)/4], sample)
 	case offset == adcHTR:
-		return setting{&a.htr, sample}
+		return apb.Holds(&a.htr, sample)
 	case offset == adcLTR:
-		return setting{&a.ltr, sample}
+		return apb.Holds(&a.ltr, sample)
 	case offset < adcJSQR:
-		return setting{&a.sqr[(adcJSQR-offset)/4-1], 0x3FFFFFFF}
+		return apb.Holds(&a.sqr[(adcJSQR-offset)/4-1], 0x3FFFFFFF)
 	case offset == adcJSQR:
-		return setting{&a.jsqr, 0x3FFFFF}
+		return apb.Holds(&a.jsqr, 0x3FFFFF)
 	case offset < adcDR:
-		return setting{&a.jdr[(offset-adcJDR1)/4], 0}
+		return apb.Holds(&a.jdr[(offset-adcJDR1)/4], 0)
 	case offset == adcDR:
-		return setting{&a.dr, 0}
+		return apb.Holds(&a.dr, 0)
 	}
-	return setting{}
+	return apb.Setting{}
 }
 
 func (a *adc) Read(offset uint32) (uint32, bool) {
@@ -158,13 +159,13 @@ func (a *adc) Read(offset uint32) (uint32, bool) {
 		a.sr, a.unread = a.sr&^adcEOC, false
 		a.update()
 	}
-	return a.setting(offset).read()
+	return a.setting(offset).Read()
 }
 
 func (a *adc) Write(offset, value uint32) bool {
 	a.settle()
 	old := a.cr2
-	ok := a.setting(offset).write(value)
+	ok := a.setting(offset).Write(value)
 	switch offset {
 	case adcSR:
 		a.sr &= value
@@ -192,7 +193,7 @@ func (a *adc) Write(offset, value uint32) bool {
 // chooses its edges.
 func (a *adc) trigger(g int) (choice, edges uint32) {
 	shift := [...]int{regular: 24, injected: 16}[g]
-	return field(a.cr2, shift, 4), field(a.cr2, shift+4, 2)
+	return apb.Field(a.cr2, shift, 4), apb.Field(a.cr2, shift+4, 2)
 }
 
 func (a *adc) listen() {
@@ -238,7 +239,7 @@ func (a *adc) interrupts() uint32 {
 // converter that runs freely and is read now and then costs nothing in between.
 func (a *adc) update() {
 	a.settle()
-	a.irq.set(a.sr&a.interrupts() != 0)
+	a.irq.Set(a.sr&a.interrupts() != 0)
 	a.request.set(a.usesDMA() && a.unread && a.sr&adcOVR == 0)
 	possible := adcEOC | apb.Bits(a.groups[injected].left > 0 || a.cr1&adcJAUTO != 0, adcJEOC|adcJSTRT) |
 		apb.Bits(a.cr1&(adcAWDEN|adcJAWDEN) != 0, adcAWD) | apb.Bits(a.detectsOverrun(), adcOVR)
@@ -246,7 +247,7 @@ func (a *adc) update() {
 		a.converted.Cancel()
 		return
 	}
-	if a.converted.Effect = a.irq.effect(possible&a.interrupts() != 0); a.usesDMA() {
+	if a.converted.Effect = a.irq.Effect(possible&a.interrupts() != 0); a.usesDMA() {
 		a.converted.Effect = clock.Anything
 	}
 	a.converted.At(a.ends)

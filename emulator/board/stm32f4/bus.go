@@ -70,8 +70,10 @@ func (c *chip) onAPB(name string, base uint32) *slot {
 
 // fill puts the peripheral in its slot, and the slot on the bus.
 func (s *slot) fill(block apb.Block) {
-	s.block, s.chip.slots = block, append(s.chip.slots, s)
-	s.chip.m.Map(emulator.Peripheral{Range: s.Range, Device: port{s}, Waits: uint8(apb.Bits(s.bus >= apb1, apbWaits))})
+	s.block = block
+	s.chip.slots = append(s.chip.slots, s)
+	device := port{apb.NewBridge(s.chip.m, s.Range, block), s}
+	s.chip.m.Map(emulator.Peripheral{Range: s.Range, Device: device, Waits: uint8(apb.Bits(s.bus >= apb1, apbWaits))})
 }
 
 // lacks reports that a write to a register has asked for something that is not modelled.
@@ -95,17 +97,16 @@ func (s *slot) check(offset, value uint32, features ...feature) {
 }
 
 // A port is the bus's side of a slot.
-type port struct{ *slot }
+type port struct {
+	emulator.SteadyDevice
+	*slot
+}
 
 func (p port) Read(offset uint32, size uint8) uint32 {
 	if p.closed {
 		return 0
 	}
-	value, ok := p.block.Read(offset &^ 3)
-	if !ok {
-		p.reserved(offset, false)
-	}
-	return value >> (offset % 4 * 8)
+	return p.SteadyDevice.Read(offset, size)
 }
 
 // Write widens a byte or a halfword. The APB bridges repeat it in every lane
@@ -122,42 +123,10 @@ func (p port) Write(offset uint32, size uint8, value uint32) {
 		old, _ := p.block.Read(offset &^ 3)
 		value = old&^(lanes<<shift) | value<<shift
 	}
-	if !p.block.Write(offset&^3, value) {
-		p.reserved(offset, true)
-	}
+	p.SteadyDevice.Write(offset&^3, 4, value)
 }
 
-func (p port) Reset(cause emulator.ResetCause) { p.block.Reset(cause) }
-
-func (p port) Steady(offset uint32) bool { return p.closed || p.block.Steady(offset&^3) }
-
-func (p port) reserved(offset uint32, write bool) {
-	p.chip.m.ReportUnmodelled("this part of "+p.Name, p.Base+offset, write)
-}
-
-// A setting is a register that holds what is written to it. The zero setting is
-// no register.
-type setting struct {
-	value *uint32
-	mask  uint32
-}
-
-func (s setting) read() (uint32, bool) {
-	if s.value == nil {
-		return 0, false
-	}
-	return *s.value, true
-}
-
-func (s setting) write(value uint32) bool {
-	if s.value != nil {
-		*s.value = *s.value&^s.mask | value&s.mask
-	}
-	return s.value != nil
-}
-
-// field returns width bits of a register, from bit shift up.
-func field(register uint32, shift, width int) uint32 { return register >> shift & (1<<width - 1) }
+func (p port) Steady(offset uint32) bool { return p.closed || p.SteadyDevice.Steady(offset) }
 
 // steadyRegisters is for a block that only writes and events change.
 type steadyRegisters struct{}

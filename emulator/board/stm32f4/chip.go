@@ -4,6 +4,7 @@ import (
 	"strconv"
 
 	"github.com/embsim/embsim/emulator"
+	"github.com/embsim/embsim/emulator/board/internal/irq"
 )
 
 // A chip holds what its peripherals need of one another.
@@ -11,10 +12,10 @@ type chip struct {
 	*part
 	m *emulator.Machine
 
-	slots    []*slot
-	irqLines map[int]*irqLine
-	pads     [maxPorts * padsPerPort]*pad // nil in a port that the line lacks
-	signals  map[alternate][]*signal
+	slots   []*slot
+	gates   map[int]*irq.Gate            // by interrupt
+	pads    [maxPorts * padsPerPort]*pad // nil in a port that the line lacks
+	signals map[alternate][]*signal
 
 	rcc    *rcc
 	pwr    *pwr
@@ -26,7 +27,7 @@ type chip struct {
 // build maps the RCC first, so that a reset stops every clock before it reaches
 // the peripherals.
 func build(m *emulator.Machine, p *part) {
-	c := &chip{part: p, m: m, irqLines: map[int]*irqLine{}, signals: map[alternate][]*signal{}}
+	c := &chip{part: p, m: m, gates: map[int]*irq.Gate{}, signals: map[alternate][]*signal{}}
 	c.addRCC()
 	c.addGPIO()
 	c.addDMA()
@@ -54,6 +55,14 @@ func build(m *emulator.Machine, p *part) {
 	c.addFlash()
 	c.addPWR()
 	c.addIdentity()
+}
+
+// interrupt returns a new source of interrupt n.
+func (c *chip) interrupt(n int) irq.Source {
+	if c.gates[n] == nil {
+		c.gates[n] = irq.NewGate(c.m.IRQ(n))
+	}
+	return c.gates[n].NewSource()
 }
 
 func numbered(name string, n int) string { return name + strconv.Itoa(n) }

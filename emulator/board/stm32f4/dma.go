@@ -72,7 +72,7 @@ func (d *dma) Read(offset uint32) (value uint32, ok bool) {
 		return 0, true
 	}
 	if s, register := d.stream(offset); s != nil {
-		return s.setting(register).read()
+		return s.setting(register).Read()
 	}
 	return 0, false
 }

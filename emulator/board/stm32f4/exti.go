@@ -3,6 +3,7 @@ package stm32f4
 import (
 	"github.com/embsim/embsim/emulator"
 	"github.com/embsim/embsim/emulator/board/internal/apb"
+	"github.com/embsim/embsim/emulator/board/internal/irq"
 	"github.com/embsim/embsim/emulator/clock"
 	"github.com/embsim/embsim/emulator/wiring"
 )
@@ -25,7 +26,7 @@ type exti struct {
 	steadyRegisters
 	syscfg     *syscfg
 	taps       [padsPerPort]tap
-	interrupts [extiLines]interrupt
+	interrupts [extiLines]irq.Source
 	events     [padsPerPort]wiring.Pin // a pulse for each edge, which an ADC may wait for
 	extiRegisters
 }
@@ -34,8 +35,8 @@ type extiRegisters struct{ imr, emr, rtsr, ftsr, swier, pending uint32 }
 
 func (c *chip) addEXTI() {
 	e := &exti{slot: c.ungated("EXTI", 0x40013C00, apb2), syscfg: &syscfg{slot: c.onAPB("SYSCFG", 0x40013800)}}
-	for n, irq := range extiIRQs() {
-		e.interrupts[n] = c.interrupt(irq)
+	for n, number := range extiIRQs() {
+		e.interrupts[n] = c.interrupt(number)
 	}
 	for n := range e.taps {
 		e.taps[n].edge = func(rising bool) { e.edge(n, rising) }
@@ -52,25 +53,25 @@ func (e *exti) Reset(emulator.ResetCause) {
 	e.interrupt()
 }
 
-func (e *exti) setting(offset uint32) setting {
+func (e *exti) setting(offset uint32) apb.Setting {
 	switch offset {
 	case extiIMR:
-		return setting{&e.imr, extiMask}
+		return apb.Holds(&e.imr, extiMask)
 	case extiEMR:
-		return setting{&e.emr, extiMask}
+		return apb.Holds(&e.emr, extiMask)
 	case extiRTSR:
-		return setting{&e.rtsr, extiMask}
+		return apb.Holds(&e.rtsr, extiMask)
 	case extiFTSR:
-		return setting{&e.ftsr, extiMask}
+		return apb.Holds(&e.ftsr, extiMask)
 	case extiSWIER:
-		return setting{&e.swier, extiMask}
+		return apb.Holds(&e.swier, extiMask)
 	case extiPR:
-		return setting{&e.pending, 0}
+		return apb.Holds(&e.pending, 0)
 	}
-	return setting{}
+	return apb.Setting{}
 }
 
-func (e *exti) Read(offset uint32) (uint32, bool) { return e.setting(offset).read() }
+func (e *exti) Read(offset uint32) (uint32, bool) { return e.setting(offset).Read() }
 
 func (e *exti) Write(offset, value uint32) bool {
 	switch offset {
@@ -80,7 +81,7 @@ func (e *exti) Write(offset, value uint32) bool {
 		e.pending &^= value
 		e.swier &^= value
 	}
-	ok := e.setting(offset).write(value)
+	ok := e.setting(offset).Write(value)
 	e.listen()
 	e.interrupt()
 	return ok
@@ -102,7 +103,7 @@ func (e *exti) trigger(set uint32) {
 
 func (e *exti) interrupt() {
 	for n, i := range e.interrupts {
-		i.set((e.pending&e.imr)>>n&1 != 0)
+		i.Set((e.pending&e.imr)>>n&1 != 0)
 	}
 }
 
@@ -110,69 +111,13 @@ func (e *exti) interrupt() {
 func (e *exti) listen() {
 	for n := range e.taps {
 		var a audience
-		a.add(e.interrupts[n].effect(true), e.imr>>n&1 != 0)
+		a.add(e.interrupts[n].Effect(true), e.imr>>n&1 != 0)
 		a.add(clock.Anything, e.emr>>n&1 != 0)
 		a.add(e.events[n].Watched())
 		var pin *wiring.Pin
 		if a.present && (e.rtsr|e.ftsr)>>n&1 != 0 {
-			pin = e.chip.pin(padID(field(e.syscfg.exticr[n/4], n%4*4, 4))*padsPerPort + padID(n))
+			pin = e.chip.pin(padID(apb.Field(e.syscfg.exticr[n/4], n%4*4, 4))*padsPerPort + padID(n))
 		}
 		e.taps[n].listen(pin, a.effect)
 	}
-}
-
-// The registers of the system configuration controller (RM0090, 9.2 and 9.3).
-const (
-	syscfgMEMRMP  = 0x00
-	syscfgPMC     = 0x04
-	syscfgEXTICR1 = 0x08
-	syscfgEXTICR4 = 0x14
-	syscfgCMPCR   = 0x20
-
-	cmpcrEnable = 1 << 0
-	cmpcrReady  = 1 << 8
-)
-
-type syscfg struct {
-	*slot
-	steadyRegisters
-	pmc, cmpcr uint32
-	exticr     [4]uint32
-}
-
-func (s *syscfg) Reset(emulator.ResetCause) {
-	*s = syscfg{slot: s.slot}
-	s.chip.exti.listen()
-}
-
-func (s *syscfg) setting(offset uint32) setting {
-	switch {
-	case offset == syscfgPMC:
-		return setting{&s.pmc, 0x870000}
-	case syscfgEXTICR1 <= offset && offset <= syscfgEXTICR4:
-		return setting{&s.exticr[(offset-syscfgEXTICR1)/4], 0xFFFF}
-	case offset == syscfgCMPCR:
-		return setting{&s.cmpcr, cmpcrEnable | cmpcrReady}
-	}
-	return setting{}
-}
-
-func (s *syscfg) Read(offset uint32) (uint32, bool) {
-	if offset == syscfgMEMRMP {
-		return 0, true
-	}
-	return s.setting(offset).read()
-}
-
-func (s *syscfg) Write(offset, value uint32) bool {
-	switch offset {
-	case syscfgMEMRMP:
-		s.check(offset, value, feature{0xD07, "remapping of memory"})
-		return true
-	case syscfgCMPCR:
-		value = apb.Bits(value&cmpcrEnable != 0, cmpcrEnable|cmpcrReady)
-	}
-	ok := s.setting(offset).write(value)
-	s.chip.exti.listen()
-	return ok
 }

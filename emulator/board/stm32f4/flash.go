@@ -7,6 +7,7 @@ import (
 
 	"github.com/embsim/embsim/emulator"
 	"github.com/embsim/embsim/emulator/board/internal/apb"
+	"github.com/embsim/embsim/emulator/board/internal/irq"
 	"github.com/embsim/embsim/emulator/clock"
 	"github.com/embsim/embsim/emulator/cpu"
 	"github.com/embsim/embsim/emulator/internal/timing"
@@ -56,7 +57,7 @@ const (
 type flash struct {
 	*slot
 	steadyRegisters
-	irq  interrupt
+	irq  irq.Source
 	done *clock.Event
 	flashRegisters
 }
@@ -84,29 +85,29 @@ func (f *flash) Reset(emulator.ResetCause) {
 	f.interrupt()
 }
 
-func (f *flash) setting(offset uint32) setting {
+func (f *flash) setting(offset uint32) apb.Setting {
 	switch offset {
 	case flashACR:
-		return setting{&f.acr, 0x1F07 | apb.Bits(!f.chip.is(f405|f407), 8)}
+		return apb.Holds(&f.acr, 0x1F07|apb.Bits(!f.chip.is(f405|f407), 8))
 	case flashKEYR, flashOPTKEYR:
-		return setting{new(uint32), 0}
+		return apb.Fixed(0)
 	case flashSR:
-		return setting{&f.sr, 0}
+		return apb.Holds(&f.sr, 0)
 	case flashCR:
-		return setting{&f.cr, apb.Bits(f.cr&flashLOCK == 0, 0x8300037F|apb.Bits(f.chip.is(f429), flashMER1|1<<7))}
+		return apb.Holds(&f.cr, apb.Bits(f.cr&flashLOCK == 0, 0x8300037F|apb.Bits(f.chip.is(f429), flashMER1|1<<7)))
 	case flashOPTCR:
-		return setting{&f.optcr, apb.Bits(f.optcr&optcrLock == 0, 0xCFFFFFFD)}
+		return apb.Holds(&f.optcr, apb.Bits(f.optcr&optcrLock == 0, 0xCFFFFFFD))
 	case flashOPTCR1:
-		return setting{&f.optcr1, apb.Bits(f.optcr&optcrLock == 0, 0x0FFF0000)}
+		return apb.Holds(&f.optcr1, apb.Bits(f.optcr&optcrLock == 0, 0x0FFF0000))
 	}
-	return setting{}
+	return apb.Setting{}
 }
 
-func (f *flash) Read(offset uint32) (uint32, bool) { return f.setting(offset).read() }
+func (f *flash) Read(offset uint32) (uint32, bool) { return f.setting(offset).Read() }
 
 func (f *flash) Write(offset, value uint32) bool {
 	locked := f.cr&flashLOCK != 0
-	ok := f.setting(offset).write(value)
+	ok := f.setting(offset).Write(value)
 	switch offset {
 	case flashACR:
 		if f.chip.m.SetFlashTiming(timing.STM32F4(f.acr)); value&acrResetCaches != 0 {
@@ -132,7 +133,7 @@ func (f *flash) Write(offset, value uint32) bool {
 }
 
 func (f *flash) interrupt() {
-	f.irq.set(f.sr&flashEOP != 0 && f.cr&flashEOPIE != 0 || f.sr&flashOPERR != 0 && f.cr&flashERRIE != 0)
+	f.irq.Set(f.sr&flashEOP != 0 && f.cr&flashEOPIE != 0 || f.sr&flashOPERR != 0 && f.cr&flashERRIE != 0)
 }
 
 func (f *flash) fail(flags uint32) {
@@ -142,7 +143,7 @@ func (f *flash) fail(flags uint32) {
 
 // parallelism returns 0 for bytes, 1 for halfwords and 2 for words, as which
 // double words are written too.
-func (f *flash) parallelism() uint32 { return min(field(f.cr, 8, 2), 2) }
+func (f *flash) parallelism() uint32 { return min(apb.Field(f.cr, 8, 2), 2) }
 
 // program takes a store to flash, which can only clear bits (RM0090, 3.6.4).
 func (f *flash) program(addr uint32, size uint8, value uint32) bool {
@@ -169,7 +170,7 @@ func (f *flash) startErase() {
 	const ms = time.Millisecond
 	var start, size uint32
 	var takes [3]time.Duration
-	bank, sector := field(f.cr, 7, 1)*bankSize, field(f.cr, 3, 4)
+	bank, sector := apb.Field(f.cr, 7, 1)*bankSize, apb.Field(f.cr, 3, 4)
 	switch mass := f.cr & (flashMER | flashMER1); {
 	case mass != 0:
 		start = apb.Bits(mass == flashMER1, bankSize)

@@ -81,29 +81,29 @@ func (g *gpio) Steady(offset uint32) bool {
 	return offset != gpioIDR || !slices.ContainsFunc(g.pads[:], func(p pad) bool { return p.pin.HasWaveform() })
 }
 
-func (g *gpio) setting(offset uint32) setting {
+func (g *gpio) setting(offset uint32) apb.Setting {
 	switch offset {
 	case gpioMODER:
-		return setting{&g.moder, g.unlocked(0, 2)}
+		return apb.Holds(&g.moder, g.unlocked(0, 2))
 	case gpioOTYPER:
-		return setting{&g.otyper, g.unlocked(0, 1) & 0xFFFF}
+		return apb.Holds(&g.otyper, g.unlocked(0, 1)&0xFFFF)
 	case gpioOSPEEDR:
-		return setting{&g.ospeedr, g.unlocked(0, 2)}
+		return apb.Holds(&g.ospeedr, g.unlocked(0, 2))
 	case gpioPUPDR:
-		return setting{&g.pupdr, g.unlocked(0, 2)}
+		return apb.Holds(&g.pupdr, g.unlocked(0, 2))
 	case gpioAFRL:
-		return setting{&g.afr[0], g.unlocked(0, 4)}
+		return apb.Holds(&g.afr[0], g.unlocked(0, 4))
 	case gpioAFRH:
-		return setting{&g.afr[1], g.unlocked(padsPerPort/2, 4)}
+		return apb.Holds(&g.afr[1], g.unlocked(padsPerPort/2, 4))
 	}
-	return setting{}
+	return apb.Setting{}
 }
 
 // unlocked returns the mask for a register that has width bits for each pin from first on.
 func (g *gpio) unlocked(first, width int) uint32 {
 	mask := ^uint32(0)
 	for n := first; n < padsPerPort && g.lckr&lckrKey != 0; n++ {
-		mask &^= field(g.lckr, n, 1) * (1<<width - 1) << ((n - first) * width)
+		mask &^= apb.Field(g.lckr, n, 1) * (1<<width - 1) << ((n - first) * width)
 	}
 	return mask
 }
@@ -124,7 +124,7 @@ func (g *gpio) Read(offset uint32) (uint32, bool) {
 	case gpioLCKR:
 		return g.lckr, true
 	}
-	return g.setting(offset).read()
+	return g.setting(offset).Read()
 }
 
 func (g *gpio) Write(offset, value uint32) bool {
@@ -137,7 +137,7 @@ func (g *gpio) Write(offset, value uint32) bool {
 	case gpioLCKR:
 		g.lock(value)
 	default:
-		if !g.setting(offset).write(value) {
+		if !g.setting(offset).Write(value) {
 			return false
 		}
 		g.configure()
@@ -176,13 +176,13 @@ func (g *gpio) configure() {
 	}
 }
 
-func (p *pad) mode() uint32 { return field(p.port.moder, 2*p.n, 2) }
+func (p *pad) mode() uint32 { return apb.Field(p.port.moder, 2*p.n, 2) }
 
 // route connects the pad to the signals that its registers choose.
 func (p *pad) route() {
 	var signals []*signal
 	if g := p.port; p.mode() == modeAlternate {
-		signals = g.chip.signals[alternate{g.first + padID(p.n), uint8(field(g.afr[p.n/8], p.n%8*4, 4))}]
+		signals = g.chip.signals[alternate{g.first + padID(p.n), uint8(apb.Field(g.afr[p.n/8], p.n%8*4, 4))}]
 	}
 	old := p.signals
 	if slices.Equal(signals, old) {
@@ -209,7 +209,7 @@ func (p *pad) route() {
 
 func (p *pad) apply() {
 	g, drive := p.port, wiring.Floating
-	pull := [...]wiring.Level{wiring.Floating, wiring.High, wiring.Low, wiring.Floating}[field(g.pupdr, 2*p.n, 2)]
+	pull := [...]wiring.Level{wiring.Floating, wiring.High, wiring.Low, wiring.Floating}[apb.Field(g.pupdr, 2*p.n, 2)]
 	switch mode := p.mode(); {
 	case mode == modeOutput:
 		drive = wiring.LevelOf(g.odr>>p.n&1 != 0)

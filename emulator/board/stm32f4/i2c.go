@@ -3,6 +3,7 @@ package stm32f4
 import (
 	"github.com/embsim/embsim/emulator"
 	"github.com/embsim/embsim/emulator/board/internal/apb"
+	"github.com/embsim/embsim/emulator/board/internal/irq"
 	"github.com/embsim/embsim/emulator/clock"
 	"github.com/embsim/embsim/emulator/wiring"
 )
@@ -73,7 +74,7 @@ const (
 // i2c is the only master on a bus whose devices never stretch the clock.
 type i2c struct {
 	*slot
-	event, failure interrupt
+	event, failure irq.Source
 	rxDMA, txDMA   *request
 	wires          *wiring.I2C
 	done           *clock.Event
@@ -122,34 +123,34 @@ func (i *i2c) Steady(offset uint32) bool {
 	return (offset != i2cSR2 || !i.sawADDR) && (offset != i2cDR || i.sr1&i2cRXNE == 0)
 }
 
-func (i *i2c) setting(offset uint32) setting {
+func (i *i2c) setting(offset uint32) apb.Setting {
 	switch offset {
 	case i2cCR1:
-		return setting{&i.cr1, 0xBFFB}
+		return apb.Holds(&i.cr1, 0xBFFB)
 	case i2cCR2:
-		return setting{&i.cr2, 0x1F3F}
+		return apb.Holds(&i.cr2, 0x1F3F)
 	case i2cOAR1:
-		return setting{&i.oar1, 0xC3FF}
+		return apb.Holds(&i.oar1, 0xC3FF)
 	case i2cOAR2:
-		return setting{&i.oar2, 0xFF}
+		return apb.Holds(&i.oar2, 0xFF)
 	case i2cDR:
-		return setting{&i.dr, 0xFF}
+		return apb.Holds(&i.dr, 0xFF)
 	case i2cSR1:
-		return setting{&i.sr1, 0}
+		return apb.Holds(&i.sr1, 0)
 	case i2cSR2:
-		return setting{&i.sr2, 0}
+		return apb.Holds(&i.sr2, 0)
 	case i2cCCR:
-		return setting{&i.ccr, 0xCFFF}
+		return apb.Holds(&i.ccr, 0xCFFF)
 	case i2cTRISE:
-		return setting{&i.trise, 0x3F}
+		return apb.Holds(&i.trise, 0x3F)
 	case i2cFLTR:
-		return setting{&i.fltr, 0x1F}
+		return apb.Holds(&i.fltr, 0x1F)
 	}
-	return setting{}
+	return apb.Setting{}
 }
 
 func (i *i2c) Read(offset uint32) (uint32, bool) {
-	value, ok := i.setting(offset).read()
+	value, ok := i.setting(offset).Read()
 	switch {
 	case offset == i2cSR1:
 		i.sawADDR = i.sr1&i2cADDR != 0
@@ -167,7 +168,7 @@ func (i *i2c) Read(offset uint32) (uint32, bool) {
 }
 
 func (i *i2c) Write(offset, value uint32) bool {
-	ok := i.setting(offset).write(value)
+	ok := i.setting(offset).Write(value)
 	switch offset {
 	case i2cCR1:
 		i.check(offset, value, feature{i2cSMBUS, "SMBus mode"}, feature{i2cENPEC, "packet error checking"})
@@ -204,8 +205,8 @@ func (i *i2c) update() {
 	}
 	i.sr1 = i.sr1&^i2cTXE | apb.Bits(i.phase == i2cSending && !i.loaded, i2cTXE)
 	events := i2cSB | i2cADDR | i2cBTF | apb.Bits(i.cr2&i2cITBUFEN != 0, i2cTXE|i2cRXNE)
-	i.event.set(i.cr2&i2cITEVTEN != 0 && i.sr1&events != 0)
-	i.failure.set(i.cr2&i2cITERREN != 0 && i.sr1&i2cAF != 0)
+	i.event.Set(i.cr2&i2cITEVTEN != 0 && i.sr1&events != 0)
+	i.failure.Set(i.cr2&i2cITERREN != 0 && i.sr1&i2cAF != 0)
 	i.txDMA.set(i.cr2&i2cDMAEN != 0 && i.sr1&(i2cTXE|i2cADDR) == i2cTXE)
 	i.rxDMA.set(i.cr2&i2cDMAEN != 0 && i.sr1&i2cRXNE != 0)
 }
@@ -258,7 +259,7 @@ func (i *i2c) after(bits uint64, then func()) {
 		periods = 9 + 16
 	}
 	i.then = then
-	i.done.After(bits * periods * uint64(max(field(i.ccr, 0, 12), 1)))
+	i.done.After(bits * periods * uint64(max(apb.Field(i.ccr, 0, 12), 1)))
 }
 
 func (i *i2c) addressed() {

@@ -2,6 +2,7 @@ package stm32f4
 
 import (
 	"github.com/embsim/embsim/emulator"
+	"github.com/embsim/embsim/emulator/board/internal/apb"
 )
 
 // What the factory writes after the one-time programmable area (RM0090, 39, and
@@ -72,20 +73,20 @@ func (d *dbgmcu) Reset(cause emulator.ResetCause) {
 	}
 }
 
-func (d *dbgmcu) setting(offset uint32) setting {
+func (d *dbgmcu) setting(offset uint32) apb.Setting {
 	switch offset {
 	case dbgIDCODE:
-		return setting{new(d.chip.idcode), 0}
+		return apb.Fixed(d.chip.idcode)
 	case dbgCR:
-		return setting{&d.cr, 0xE7}
+		return apb.Holds(&d.cr, 0xE7)
 	case dbgAPB1FZ:
-		return setting{&d.apb1, 0x06E01DFF}
+		return apb.Holds(&d.apb1, 0x06E01DFF)
 	case dbgAPB2FZ:
-		return setting{&d.apb2, 0x70003}
+		return apb.Holds(&d.apb2, 0x70003)
 	}
-	return setting{}
+	return apb.Setting{}
 }
 
-func (d *dbgmcu) Read(offset uint32) (uint32, bool) { return d.setting(offset).read() }
+func (d *dbgmcu) Read(offset uint32) (uint32, bool) { return d.setting(offset).Read() }
 
-func (d *dbgmcu) Write(offset, value uint32) bool { return d.setting(offset).write(value) }
+func (d *dbgmcu) Write(offset, value uint32) bool { return d.setting(offset).Write(value) }

@@ -41,19 +41,19 @@ func (w *iwdg) Reset(emulator.ResetCause) {
 	w.reload()
 }
 
-func (w *iwdg) setting(offset uint32) setting {
+func (w *iwdg) setting(offset uint32) apb.Setting {
 	switch offset {
 	case iwdgKR, iwdgSR:
-		return setting{new(uint32), 0}
+		return apb.Fixed(0)
 	case iwdgPR:
-		return setting{&w.pr, apb.Bits(w.unlocked, 7)}
+		return apb.Holds(&w.pr, apb.Bits(w.unlocked, 7))
 	case iwdgRLR:
-		return setting{&w.rlr, apb.Bits(w.unlocked, iwdgTop)}
+		return apb.Holds(&w.rlr, apb.Bits(w.unlocked, iwdgTop))
 	}
-	return setting{}
+	return apb.Setting{}
 }
 
-func (w *iwdg) Read(offset uint32) (uint32, bool) { return w.setting(offset).read() }
+func (w *iwdg) Read(offset uint32) (uint32, bool) { return w.setting(offset).Read() }
 
 func (w *iwdg) Write(offset, value uint32) bool {
 	if key := uint16(value); offset == iwdgKR {
@@ -62,7 +62,7 @@ func (w *iwdg) Write(offset, value uint32) bool {
 			w.reload()
 		}
 	}
-	ok := w.setting(offset).write(value)
+	ok := w.setting(offset).Write(value)
 	w.configure()
 	return ok
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/embsim/embsim/emulator"
 	"github.com/embsim/embsim/emulator/board/internal/apb"
+	"github.com/embsim/embsim/emulator/board/internal/irq"
 	"github.com/embsim/embsim/emulator/clock"
 )
 
@@ -81,10 +82,9 @@ func (o *oscillator) ready() bool  { return *o.register&(o.on<<1) != 0 }
 type rcc struct {
 	*slot
 	steadyRegisters
-	irq         interrupt
+	irq         irq.Source
 	oscillators [oscillators]oscillator
 	mco         [2]*mco
-	crystal     crystal
 
 	bdcr, csr uint32 // parts of these outlast a reset
 	rccRegisters
@@ -96,7 +96,7 @@ type rccRegisters struct {
 }
 
 func (c *chip) addRCC() {
-	r := &rcc{slot: c.ungated("RCC", 0x40023800, ahb1), irq: c.interrupt(5), crystal: crystal{chip: c}}
+	r := &rcc{slot: c.ungated("RCC", 0x40023800, ahb1), irq: c.interrupt(5)}
 	const pllLock = 100 * time.Microsecond
 	r.oscillators = [...]oscillator{
 		lsi:    {register: &r.csr, on: 1 << 0, startUp: 15 * time.Microsecond},
@@ -139,35 +139,35 @@ func (r *rcc) Reset(cause emulator.ResetCause) {
 	r.update()
 }
 
-func (r *rcc) setting(offset uint32) setting {
+func (r *rcc) setting(offset uint32) apb.Setting {
 	const all = ^uint32(0)
 	switch offset {
 	case rccCR:
-		return setting{&r.cr, (0x050D00F9 | apb.Bits(r.chip.is(f429), r.oscillators[pllSAI].on)) &^ r.inUse()}
+		return apb.Holds(&r.cr, (0x050D00F9|apb.Bits(r.chip.is(f429), r.oscillators[pllSAI].on))&^r.inUse())
 	case rccPLLCFGR:
-		return setting{&r.pllcfgr, apb.Bits(!r.oscillators[pll].wanted(), 0x0F437FFF)}
+		return apb.Holds(&r.pllcfgr, apb.Bits(!r.oscillators[pll].wanted(), 0x0F437FFF))
 	case rccCFGR:
-		return setting{&r.cfgr, all &^ (cfgrSW << cfgrSWSShift)}
+		return apb.Holds(&r.cfgr, all&^(cfgrSW<<cfgrSWSShift))
 	case rccCIR:
-		return setting{&r.cir, (1<<oscillators - 1) << cirEnableShift}
+		return apb.Holds(&r.cir, (1<<oscillators-1)<<cirEnableShift)
 	case rccBDCR:
-		return setting{&r.bdcr, apb.Bits(r.chip.pwr.backupWritable(), 0x18305)}
+		return apb.Holds(&r.bdcr, apb.Bits(r.chip.pwr.backupWritable(), 0x18305))
 	case rccCSR:
-		return setting{&r.csr, r.oscillators[lsi].on}
+		return apb.Holds(&r.csr, r.oscillators[lsi].on)
 	case rccSSCGR:
-		return setting{&r.sscgr, all}
+		return apb.Holds(&r.sscgr, all)
 	case rccPLLI2SCFGR:
-		return setting{&r.plli2scfgr, all}
+		return apb.Holds(&r.plli2scfgr, all)
 	case rccPLLSAICFGR:
-		return setting{&r.pllsaicfgr, all}
+		return apb.Holds(&r.pllsaicfgr, all)
 	case rccDCKCFGR:
-		return setting{&r.dckcfgr, apb.Bits(!r.chip.is(f405|f407), all)}
+		return apb.Holds(&r.dckcfgr, apb.Bits(!r.chip.is(f405|f407), all))
 	}
 	rows := [...]*[buses]uint32{&r.rstr, &r.enr, &r.lpenr}
 	if row, b := (offset-rccRSTR)/rccRowSize, (offset-rccRSTR)%rccRowSize/4; int(row) < len(rows) && b < buses {
-		return setting{&rows[row][b], all}
+		return apb.Holds(&rows[row][b], all)
 	}
-	return setting{}
+	return apb.Setting{}
 }
 
 // inUse returns the bits of CR that cannot be cleared, since the core runs on them.
@@ -179,15 +179,15 @@ func (r *rcc) inUse() uint32 {
 	return r.oscillators[n].on
 }
 
-func (r *rcc) Read(offset uint32) (uint32, bool) { return r.setting(offset).read() }
+func (r *rcc) Read(offset uint32) (uint32, bool) { return r.setting(offset).Read() }
 
 func (r *rcc) Write(offset, value uint32) bool {
-	if !r.setting(offset).write(value) {
+	if !r.setting(offset).Write(value) {
 		return false
 	}
 	switch {
 	case offset == rccCIR:
-		r.cir &^= field(value, cirClearShift, oscillators)
+		r.cir &^= apb.Field(value, cirClearShift, oscillators)
 	case offset == rccBDCR && r.bdcr&bdcrReset != 0:
 		r.bdcr = bdcrReset
 	case offset == rccCSR && value&csrRemoveFlags != 0:
@@ -233,7 +233,7 @@ func (r *rcc) update() {
 	if wanted := r.cfgr & cfgrSW; hsi+wanted <= pll && r.oscillators[hsi+wanted].ready() {
 		r.cfgr = r.cfgr&^(cfgrSW<<cfgrSWSShift) | wanted<<cfgrSWSShift
 	}
-	r.irq.set(r.cir&(1<<oscillators-1) != 0)
+	r.irq.Set(r.cir&(1<<oscillators-1) != 0)
 	r.distribute()
 }
 

@@ -5,6 +5,7 @@ import (
 
 	"github.com/embsim/embsim/emulator"
 	"github.com/embsim/embsim/emulator/board/internal/apb"
+	"github.com/embsim/embsim/emulator/board/internal/irq"
 	"github.com/embsim/embsim/emulator/clock"
 )
 
@@ -27,7 +28,7 @@ const (
 // rng gives numbers that depend only on the machine's seed.
 type rng struct {
 	*slot
-	irq     interrupt
+	irq     irq.Source
 	numbers *rand.Rand
 	next    *clock.Event
 
@@ -84,7 +85,7 @@ func (r *rng) Write(offset, value uint32) bool {
 
 func (r *rng) update() {
 	r.sr |= apb.Bits(r.starved(), rngCEIS)
-	r.irq.set(r.cr&rngIE != 0 && r.sr != 0)
+	r.irq.Set(r.cr&rngIE != 0 && r.sr != 0)
 	switch {
 	case r.cr&rngEnable == 0 || r.sr&rngDRDY != 0:
 		r.next.Cancel()

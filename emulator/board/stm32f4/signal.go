@@ -3,50 +3,9 @@ package stm32f4
 import (
 	"slices"
 
-	"github.com/embsim/embsim/emulator"
-	"github.com/embsim/embsim/emulator/board/internal/apb"
 	"github.com/embsim/embsim/emulator/clock"
 	"github.com/embsim/embsim/emulator/wiring"
 )
-
-// An irqLine is an input of the NVIC, which is high while any of its sources is.
-type irqLine struct {
-	emulator.Line
-	sources int
-	raised  uint32
-}
-
-// An interrupt is one source of an irqLine.
-type interrupt struct {
-	line *irqLine
-	bit  uint32
-}
-
-func (c *chip) interrupt(irq int) interrupt {
-	l := c.irqLines[irq]
-	if l == nil {
-		l = &irqLine{Line: c.m.IRQ(irq)}
-		c.irqLines[irq] = l
-	}
-	l.sources++
-	return interrupt{l, 1 << l.sources}
-}
-
-func (i interrupt) set(high bool) {
-	l := i.line
-	if raised := l.raised&^i.bit | apb.Bits(high, i.bit); raised != l.raised {
-		l.raised = raised
-		l.Set(raised != 0)
-	}
-}
-
-// effect is that of an event which sets a flag, given whether the flag interrupts.
-func (i interrupt) effect(enabled bool) clock.Effect {
-	if enabled {
-		return clock.Effect(i.line.Exception())
-	}
-	return clock.Quiet
-}
 
 // A signal is a peripheral's end of an alternate function.
 type signal struct {

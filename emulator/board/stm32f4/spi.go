@@ -5,6 +5,7 @@ import (
 
 	"github.com/embsim/embsim/emulator"
 	"github.com/embsim/embsim/emulator/board/internal/apb"
+	"github.com/embsim/embsim/emulator/board/internal/irq"
 	"github.com/embsim/embsim/emulator/clock"
 	"github.com/embsim/embsim/emulator/wiring"
 )
@@ -54,7 +55,7 @@ const (
 // spi is a master, which exchanges a frame with the bus when its last bit is through.
 type spi struct {
 	*slot
-	irq          interrupt
+	irq          irq.Source
 	rxDMA, txDMA *request
 	wires        *wiring.SPI
 	miso, nss    *signal
@@ -88,30 +89,30 @@ func (s *spi) Steady(offset uint32) bool {
 	return !s.readAfterOverrun && (offset != spiDR || s.sr&(spiRXNE|spiOVR) == 0)
 }
 
-func (s *spi) setting(offset uint32) setting {
+func (s *spi) setting(offset uint32) apb.Setting {
 	switch offset {
 	case spiCR1:
-		return setting{&s.cr1, 0xFFFF}
+		return apb.Holds(&s.cr1, 0xFFFF)
 	case spiCR2:
-		return setting{&s.cr2, 0xF7}
+		return apb.Holds(&s.cr2, 0xF7)
 	case spiSR:
-		return setting{&s.sr, 0}
+		return apb.Holds(&s.sr, 0)
 	case spiDR:
-		return setting{&s.txBuffer, 0xFFFF}
+		return apb.Holds(&s.txBuffer, 0xFFFF)
 	case spiCRCPR:
-		return setting{&s.crcpr, 0xFFFF}
+		return apb.Holds(&s.crcpr, 0xFFFF)
 	case spiRXCRCR, spiTXCRCR:
-		return setting{new(uint32), 0}
+		return apb.Fixed(0)
 	case spiI2SCFGR:
-		return setting{&s.i2scfgr, 0xFBF}
+		return apb.Holds(&s.i2scfgr, 0xFBF)
 	case spiI2SPR:
-		return setting{&s.i2spr, 0x3FF}
+		return apb.Holds(&s.i2spr, 0x3FF)
 	}
-	return setting{}
+	return apb.Setting{}
 }
 
 func (s *spi) Read(offset uint32) (uint32, bool) {
-	value, ok := s.setting(offset).read()
+	value, ok := s.setting(offset).Read()
 	switch {
 	case offset == spiDR:
 		value, s.sr, s.readAfterOverrun = s.rxBuffer, s.sr&^spiRXNE, s.sr&spiOVR != 0
@@ -124,7 +125,7 @@ func (s *spi) Read(offset uint32) (uint32, bool) {
 }
 
 func (s *spi) Write(offset, value uint32) bool {
-	ok := s.setting(offset).write(value)
+	ok := s.setting(offset).Write(value)
 	switch offset {
 	case spiCR1:
 		s.sr &^= spiMODF
@@ -153,16 +154,16 @@ func (s *spi) onlyReceives() bool {
 	return s.cr1&spiRXONLY != 0
 }
 
-func (s *spi) frameBytes() int { return 1 + int(field(s.cr1, 11, 1)) }
+func (s *spi) frameBytes() int { return 1 + int(apb.Field(s.cr1, 11, 1)) }
 
 func (s *spi) update() {
 	if s.on() && !s.shifted.Scheduled() && (s.sr&spiTXE == 0 || s.onlyReceives()) {
 		s.shifter, s.sr = s.txBuffer|apb.Bits(s.onlyReceives(), 0xFFFF), s.sr|spiTXE
-		s.shifted.After(uint64(8*s.frameBytes()) * 2 << field(s.cr1, 3, 3))
+		s.shifted.After(uint64(8*s.frameBytes()) * 2 << apb.Field(s.cr1, 3, 3))
 	}
 	s.sr = s.sr&^spiBSY | apb.Bits(s.shifted.Scheduled(), spiBSY)
 	enabled := apb.Bits(s.cr2&spiRXNEIE != 0, spiRXNE) | apb.Bits(s.cr2&spiTXEIE != 0, spiTXE) | apb.Bits(s.cr2&spiERRIE != 0, spiOVR|spiMODF)
-	s.irq.set(s.sr&enabled != 0)
+	s.irq.Set(s.sr&enabled != 0)
 	s.txDMA.set(s.cr2&spiTXDMAEN != 0 && s.sr&spiTXE != 0)
 	s.rxDMA.set(s.cr2&spiRXDMAEN != 0 && s.sr&spiRXNE != 0)
 	if s.cr2&spiSSOE != 0 && s.cr1&spiMSTR != 0 {

@@ -3,6 +3,7 @@ package stm32f4
 import (
 	"github.com/embsim/embsim/emulator"
 	"github.com/embsim/embsim/emulator/board/internal/apb"
+	"github.com/embsim/embsim/emulator/board/internal/irq"
 	"github.com/embsim/embsim/emulator/clock"
 	"github.com/embsim/embsim/emulator/wiring"
 )
@@ -127,7 +128,7 @@ type timerRegisters struct {
 
 // An alarm is an interrupt of a timer, and the event that will raise it.
 type alarm struct {
-	interrupt
+	irq.Source
 	flags uint32
 	next  *clock.Event
 }
@@ -159,8 +160,8 @@ func (c *chip) newTimer(s *timerSite) *timer {
 	return t
 }
 
-func (t *timer) addAlarm(irq int, flags uint32) {
-	t.alarms = append(t.alarms, &alarm{t.chip.interrupt(irq), flags, t.clock.NewEvent(clock.Anything, t.sync)})
+func (t *timer) addAlarm(n int, flags uint32) {
+	t.alarms = append(t.alarms, &alarm{t.chip.interrupt(n), flags, t.clock.NewEvent(clock.Anything, t.sync)})
 }
 
 func (t *timer) Reset(emulator.ResetCause) {
@@ -186,45 +187,45 @@ func (t *timer) Steady(offset uint32) bool {
 
 func (t *timer) polled() bool { return t.srReads > 1 }
 
-func (t *timer) setting(offset uint32) setting {
+func (t *timer) setting(offset uint32) apb.Setting {
 	switch offset {
 	case timCR1:
 		if t.cr1&timCMS != 0 || t.encodes() {
-			return setting{&t.cr1, t.has.cr1 &^ timDIR}
+			return apb.Holds(&t.cr1, t.has.cr1&^timDIR)
 		}
-		return setting{&t.cr1, t.has.cr1}
+		return apb.Holds(&t.cr1, t.has.cr1)
 	case timCR2:
-		return setting{&t.cr2, t.has.cr2}
+		return apb.Holds(&t.cr2, t.has.cr2)
 	case timSMCR:
-		return setting{&t.smcr, t.has.smcr}
+		return apb.Holds(&t.smcr, t.has.smcr)
 	case timDIER:
-		return setting{&t.dier, t.has.dier}
+		return apb.Holds(&t.dier, t.has.dier)
 	case timSR:
-		return setting{&t.sr, 0}
+		return apb.Holds(&t.sr, 0)
 	case timCCMR1, timCCMR2:
 		n := int(offset-timCCMR1) / 4
-		return setting{&t.ccmr[n], uint32(uint64(1)<<(8*t.has.channels)-1) >> (16 * n) & 0xFFFF}
+		return apb.Holds(&t.ccmr[n], uint32(uint64(1)<<(8*t.has.channels)-1)>>(16*n)&0xFFFF)
 	case timCCER:
-		return setting{&t.ccer, t.has.ccer}
+		return apb.Holds(&t.ccer, t.has.ccer)
 	case timCNT:
-		return setting{&t.count, t.has.count}
+		return apb.Holds(&t.count, t.has.count)
 	case timPSC:
-		return setting{&t.psc, 0xFFFF}
+		return apb.Holds(&t.psc, 0xFFFF)
 	case timARR:
-		return setting{&t.arr, t.has.count}
+		return apb.Holds(&t.arr, t.has.count)
 	case timRCR:
-		return setting{&t.rcr, t.has.rcr}
+		return apb.Holds(&t.rcr, t.has.rcr)
 	case timBDTR:
-		return setting{&t.bdtr, t.has.bdtr}
+		return apb.Holds(&t.bdtr, t.has.bdtr)
 	case timDCR:
-		return setting{&t.dcr, t.has.dcr}
+		return apb.Holds(&t.dcr, t.has.dcr)
 	case timEGR, timDMAR, timOR:
-		return setting{new(uint32), 0}
+		return apb.Fixed(0)
 	}
 	if n := int(offset-timCCR1) / 4; timCCR1 <= offset && offset <= timCCR4 {
-		return setting{&t.ccr[n], apb.Bits(n < t.has.channels && !t.captures(n), t.has.count)}
+		return apb.Holds(&t.ccr[n], apb.Bits(n < t.has.channels && !t.captures(n), t.has.count))
 	}
-	return setting{}
+	return apb.Setting{}
 }
 
 // redirect returns the register that an access to DMAR stands for.
@@ -232,8 +233,8 @@ func (t *timer) redirect(offset uint32) uint32 {
 	if offset != timDMAR || t.has.dcr == 0 {
 		return offset
 	}
-	offset = 4 * (field(t.dcr, 0, 5) + t.burst)
-	t.burst = (t.burst + 1) % (field(t.dcr, 8, 5) + 1)
+	offset = 4 * (apb.Field(t.dcr, 0, 5) + t.burst)
+	t.burst = (t.burst + 1) % (apb.Field(t.dcr, 8, 5) + 1)
 	return offset
 }
 
@@ -249,13 +250,13 @@ func (t *timer) Read(offset uint32) (uint32, bool) {
 		t.sr &^= timChannel1 << n
 		t.interrupt()
 	}
-	return t.setting(offset).read()
+	return t.setting(offset).Read()
 }
 
 func (t *timer) Write(offset, value uint32) bool {
 	offset = t.redirect(offset)
 	t.settle()
-	ok := t.setting(offset).write(value)
+	ok := t.setting(offset).Write(value)
 	t.checkWrite(offset)
 	switch t.srReads = 0; offset {
 	case timSR:

@@ -38,9 +38,9 @@ type timebase struct {
 	changedAt [timerChannels]uint64 // the tick of each reference's last edge
 }
 
-func (t *timer) mode(n int) uint32       { return field(t.ccmr[n/2], n%2*8, 8) }
+func (t *timer) mode(n int) uint32       { return apb.Field(t.ccmr[n/2], n%2*8, 8) }
 func (t *timer) captures(n int) bool     { return t.mode(n)&ccmrInput != 0 }
-func (t *timer) outputMode(n int) uint32 { return field(t.mode(n), 4, 3) }
+func (t *timer) outputMode(n int) uint32 { return apb.Field(t.mode(n), 4, 3) }
 func (t *timer) centred() bool           { return t.cr1&timCMS != 0 }
 func (t *timer) down() bool              { return t.cr1&timDIR != 0 }
 

@@ -36,8 +36,8 @@ const (
 	captureTrigger = 3
 )
 
-func (t *timer) slaveMode() uint32     { return field(t.smcr, 0, 3) }
-func (t *timer) triggerSource() uint32 { return field(t.smcr, 4, 3) }
+func (t *timer) slaveMode() uint32     { return apb.Field(t.smcr, 0, 3) }
+func (t *timer) triggerSource() uint32 { return apb.Field(t.smcr, 4, 3) }
 func (t *timer) encodes() bool {
 	return slaveEncoder <= t.slaveMode() && t.slaveMode() <= slaveEncoderBoth
 }
@@ -193,7 +193,7 @@ func (t *timer) captureIf(n int, source uint32, selected bool) {
 	if !selected || t.mode(n)&ccmrInput != source || t.enables(n)&ccerEnable == 0 {
 		return
 	}
-	if t.edges[n]++; t.edges[n] >= 1<<field(t.mode(n), 2, 2) {
+	if t.edges[n]++; t.edges[n] >= 1<<apb.Field(t.mode(n), 2, 2) {
 		t.edges[n] = 0
 		t.capture(n)
 		t.announce(timChannel1 << n)

@@ -23,9 +23,9 @@ const (
 	masterReference
 )
 
-func (t *timer) masterMode() uint32 { return field(t.cr2, 4, 3) }
+func (t *timer) masterMode() uint32 { return apb.Field(t.cr2, 4, 3) }
 
-func (t *timer) enables(n int) uint32 { return field(t.ccer, 4*n, 4) }
+func (t *timer) enables(n int) uint32 { return apb.Field(t.ccer, 4*n, 4) }
 
 // wire returns TRGO for channel 0, or else a channel's reference. It is nil for a
 // timer that the line lacks.
@@ -67,7 +67,7 @@ func (t *timer) announce(happened uint32) {
 
 func (t *timer) interrupt() {
 	for _, a := range t.alarms {
-		a.set(t.sr&t.dier&a.flags != 0)
+		a.Set(t.sr&t.dier&a.flags != 0)
 	}
 }
 
@@ -105,7 +105,7 @@ func (t *timer) levels(n int) (main, inverse wiring.Level) {
 		if t.bdtr&timOSSI == 0 {
 			return wiring.Floating, wiring.Floating
 		}
-		return wiring.LevelOf(field(t.cr2, 8+2*n, 1) != 0), wiring.LevelOf(field(t.cr2, 9+2*n, 1) != 0)
+		return wiring.LevelOf(apb.Field(t.cr2, 8+2*n, 1) != 0), wiring.LevelOf(apb.Field(t.cr2, 9+2*n, 1) != 0)
 	}
 	level := func(active bool, enable, polarity uint32) wiring.Level {
 		if bits&enable == 0 && t.bdtr&timOSSR == 0 {
@@ -122,7 +122,7 @@ func (t *timer) levels(n int) (main, inverse wiring.Level) {
 
 // deadUntil returns the tick at which the dead time after a channel's last edge ends.
 func (t *timer) deadUntil(n int) uint64 {
-	ticks := field(t.bdtr, 0, 8)
+	ticks := apb.Field(t.bdtr, 0, 8)
 	switch {
 	case ticks >= 0xE0:
 		ticks = (32 + ticks%32) * 16
@@ -131,7 +131,7 @@ func (t *timer) deadUntil(n int) uint64 {
 	case ticks >= 0x80:
 		ticks = (64 + ticks%64) * 2
 	}
-	return t.changedAt[n] + uint64(ticks)<<field(t.cr1, 8, 2)
+	return t.changedAt[n] + uint64(ticks)<<apb.Field(t.cr1, 8, 2)
 }
 
 // schedule sets the events. Each falls on the next match that matters or else on
@@ -145,7 +145,7 @@ func (t *timer) schedule() {
 		}
 	}
 	for _, a := range t.alarms {
-		scheduleAt(a.next, a.effect(true), t.tickOf(timed&t.dier&a.flags&^t.sr))
+		a.next.Plan(t.tickOf(timed&t.dier&a.flags&^t.sr), a.Effect(true))
 	}
 
 	var who audience
@@ -170,7 +170,7 @@ func (t *timer) schedule() {
 			tick = min(tick, end)
 		}
 	}
-	scheduleAt(t.edge, who.effect, min(tick, t.tickOf(noticed&timed)))
+	t.edge.Plan(min(tick, t.tickOf(noticed&timed)), who.effect)
 }
 
 // listeners returns who would notice a channel's edges.
@@ -191,12 +191,4 @@ func (t *timer) tickOf(flags uint32) uint64 {
 		return clock.Never
 	}
 	return t.settled + t.ticksFor(t.countsTo(flags))
-}
-
-func scheduleAt(e *clock.Event, effect clock.Effect, tick uint64) {
-	if e.Effect = effect; tick == clock.Never {
-		e.Cancel()
-	} else {
-		e.At(tick)
-	}
 }

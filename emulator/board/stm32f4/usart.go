@@ -3,6 +3,7 @@ package stm32f4
 import (
 	"github.com/embsim/embsim/emulator"
 	"github.com/embsim/embsim/emulator/board/internal/apb"
+	"github.com/embsim/embsim/emulator/board/internal/irq"
 	"github.com/embsim/embsim/emulator/board/internal/serial"
 	"github.com/embsim/embsim/emulator/clock"
 )
@@ -42,7 +43,7 @@ const (
 // only while there is room, so it never overruns.
 type usart struct {
 	*slot
-	irq          interrupt
+	irq          irq.Source
 	rxDMA, txDMA *request
 	far          emulator.Console
 	tx           *serial.Transmitter
@@ -73,7 +74,7 @@ func (c *chip) addUSART(s serialSite) {
 		u.sent.After(u.frame())
 		u.update()
 	})
-	u.rx = serial.NewReceiver(wire, u.irq.line.Line, func(b byte) {
+	u.rx = serial.NewReceiver(wire, u.irq.Effect(true), func(b byte) {
 		u.sr, u.dr, u.receiving = u.sr|usartRXNE, uint32(b), true
 		u.update()
 	})
@@ -93,20 +94,20 @@ func (u *usart) Steady(offset uint32) bool {
 	return offset != usartDR || u.sr&usartRXNE == 0 && !u.sawIdle
 }
 
-func (u *usart) setting(offset uint32) setting {
+func (u *usart) setting(offset uint32) apb.Setting {
 	switch offset {
 	case usartBRR:
-		return setting{&u.brr, 0xFFFF}
+		return apb.Holds(&u.brr, 0xFFFF)
 	case usartCR1:
-		return setting{&u.cr1, 0xBFFF &^ (usartSBK | usartRWU)}
+		return apb.Holds(&u.cr1, 0xBFFF&^(usartSBK|usartRWU))
 	case usartCR2:
-		return setting{&u.cr2, 0x7F6F}
+		return apb.Holds(&u.cr2, 0x7F6F)
 	case usartCR3:
-		return setting{&u.cr3, 0xFFF}
+		return apb.Holds(&u.cr3, 0xFFF)
 	case usartGTPR:
-		return setting{&u.gtpr, 0xFFFF}
+		return apb.Holds(&u.gtpr, 0xFFFF)
 	}
-	return setting{}
+	return apb.Setting{}
 }
 
 func (u *usart) Read(offset uint32) (uint32, bool) {
@@ -118,7 +119,7 @@ func (u *usart) Read(offset uint32) (uint32, bool) {
 		u.take()
 		return u.dr, true
 	}
-	return u.setting(offset).read()
+	return u.setting(offset).Read()
 }
 
 // take empties DR. HALs flush it when they have set up a stream to read it. A far
@@ -150,7 +151,7 @@ func (u *usart) Write(offset, value uint32) bool {
 	case usartCR3:
 		u.check(offset, value, feature{1 << 1, "IrDA mode"}, feature{1 << 3, "half-duplex mode"}, feature{1 << 5, "smartcard mode"})
 	}
-	ok := u.setting(offset).write(value) || offset <= usartDR
+	ok := u.setting(offset).Write(value) || offset <= usartDR
 	u.update()
 	return ok
 }
@@ -169,19 +170,19 @@ func (u *usart) frame() uint64 {
 	if u.cr1&usartOVER8 != 0 {
 		ticks = u.brr>>4<<3 | u.brr&7
 	}
-	halfBits := 2*(1+8+field(u.cr1, 12, 1)) + [...]uint32{2, 1, 4, 3}[field(u.cr2, 12, 2)]
+	halfBits := 2*(1+8+apb.Field(u.cr1, 12, 1)) + [...]uint32{2, 1, 4, 3}[apb.Field(u.cr2, 12, 2)]
 	return uint64(halfBits*max(ticks, leastTicks)) / 2
 }
 
 func (u *usart) update() {
 	u.sr = u.sr&^usartTXE | apb.Bits(u.tx.Waiting() == 0, usartTXE)
-	u.irq.set(u.sr&u.cr1 != 0)
+	u.irq.Set(u.sr&u.cr1 != 0)
 	u.txDMA.set(u.cr3&usartDMAT != 0 && u.sr&usartTXE != 0 && u.on(usartTE))
 	u.rxDMA.set(u.cr3&usartDMAR != 0 && u.sr&usartRXNE != 0)
 	if u.cr3&usartDMAR != 0 && u.rxDMA.listener() != nil {
 		u.rx.SetEffect(clock.Anything)
 	} else {
-		u.rx.SetEffect(u.irq.effect(u.cr1&(usartRXNE|usartIDLE) != 0))
+		u.rx.SetEffect(u.irq.Effect(u.cr1&(usartRXNE|usartIDLE) != 0))
 	}
 	u.rx.Listen(u.on(usartRE) && u.sr&usartRXNE == 0)
 }
@@ -200,7 +201,7 @@ func (u *usart) Receive() (byte, emulator.Input) {
 	b, input := u.far.Receive()
 	if input != emulator.InputReady && u.receiving {
 		u.sr, u.receiving = u.sr|usartIDLE, false
-		u.irq.set(u.sr&u.cr1 != 0)
+		u.irq.Set(u.sr&u.cr1 != 0)
 	}
 	return b, input
 }

@@ -1,6 +1,6 @@
 // Package apb puts a block of 32-bit registers on a machine's bus, as an AMBA
-// APB bridge does. It owns byte lanes and the reporting of registers that a
-// block lacks, and knows no peripheral.
+// APB bridge does. It owns byte lanes, the reporting of registers that a block
+// lacks, and what registers have in common. It knows no peripheral.
 package apb
 
 import "github.com/embsim/embsim/emulator"
@@ -22,7 +22,13 @@ type Block interface {
 // Map puts a block at base.
 func Map(m *emulator.Machine, name string, base uint32, block Block) {
 	place := emulator.Range{Name: name, Base: base, Size: Size}
-	m.Map(emulator.Peripheral{Range: place, Device: &bridge{block, m, place}})
+	m.Map(emulator.Peripheral{Range: place, Device: NewBridge(m, place, block)})
+}
+
+// NewBridge returns the device that [Map] puts on the bus, for a chip that has
+// more to say about an access or about the block's place.
+func NewBridge(m *emulator.Machine, place emulator.Range, block Block) emulator.SteadyDevice {
+	return &bridge{block, m, place}
 }
 
 type bridge struct {
@@ -52,39 +58,4 @@ func (b *bridge) Steady(offset uint32) bool { return b.block.Steady(offset &^ 3)
 
 func (b *bridge) report(offset uint32, write bool) {
 	b.machine.ReportUnmodelled("this part of "+b.place.Name, b.place.Base+offset, write)
-}
-
-// An ID is a peripheral identification number: PID7 to PID0, a byte each.
-type ID uint64
-
-// The identification registers that end a block each hold one byte.
-const (
-	regPID4 = 0xFD0
-	regPID0 = 0xFE0
-	regCID0 = 0xFF0
-
-	primeCell = 0xB105F00D // CID3 to CID0
-)
-
-// Read reads an identification register, if offset is one.
-func (id ID) Read(offset uint32) (value uint32, ok bool) {
-	switch offset &^ 0xF {
-	case regPID4:
-		value = uint32(id >> 32)
-	case regPID0:
-		value = uint32(id)
-	case regCID0:
-		value = primeCell
-	default:
-		return 0, false
-	}
-	return value >> (offset & 0xF / 4 * 8) & 0xFF, true
-}
-
-// Bits returns bits if set is true, and otherwise 0.
-func Bits(set bool, bits uint32) uint32 {
-	if set {
-		return bits
-	}
-	return 0
 }

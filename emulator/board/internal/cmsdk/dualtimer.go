@@ -51,7 +51,7 @@ type dualHalf struct {
 func NewDualTimer(timclk *clock.Clock, line emulator.Line) *DualTimer {
 	d := &DualTimer{line: line}
 	for i := range d.halves {
-		d.halves[i].count = counter.New(timclk, clock.Effect(line.Exception()), func() {
+		d.halves[i].count = counter.New(timclk, line.Effect(), func() {
 			d.halves[i].raised = true
 			d.update()
 		})

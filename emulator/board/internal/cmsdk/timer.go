@@ -35,7 +35,7 @@ type Timer struct {
 // NewTimer returns a timer clocked by pclk.
 func NewTimer(pclk *clock.Clock, line emulator.Line) *Timer {
 	t := &Timer{line: line}
-	t.count = counter.New(pclk, clock.Effect(line.Exception()), func() {
+	t.count = counter.New(pclk, line.Effect(), func() {
 		t.raised = true
 		t.update()
 	})

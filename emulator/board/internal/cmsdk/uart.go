@@ -66,7 +66,7 @@ func NewUART(m *emulator.Machine, name string, lines UARTLines) *UART {
 	}, name)
 	wire := serial.Wire{Console: port, Clock: m.CoreClock(), Frame: u.frame}
 	u.tx = serial.NewTransmitter(wire, func() { u.raise(uartTX) })
-	u.rx = serial.NewReceiver(wire, lines.RX, func(b byte) {
+	u.rx = serial.NewReceiver(wire, lines.RX.Effect(), func(b byte) {
 		u.received, u.full = b, true
 		u.raise(uartRX)
 	})

@@ -8,8 +8,11 @@
 package serial
 
 import (
+	"slices"
+
 	"github.com/embsim/embsim/emulator"
 	"github.com/embsim/embsim/emulator/clock"
+	"github.com/embsim/embsim/emulator/wiring"
 )
 
 // A Wire is what the two directions of a port share.
@@ -81,12 +84,19 @@ type Receiver struct {
 }
 
 // NewReceiver returns a receiver that is not listening. It calls arrived with
-// each byte, which may do no more than raise line and change registers.
-func NewReceiver(wire Wire, line emulator.Line, arrived func(byte)) *Receiver {
+// each byte, which has the given effect.
+func NewReceiver(wire Wire, effect clock.Effect, arrived func(byte)) *Receiver {
 	r := &Receiver{wire: wire, arrived: arrived}
-	r.arrival = wire.Clock.NewEvent(clock.Effect(line.Exception()), r.receive)
+	r.arrival = wire.Clock.NewEvent(effect, r.receive)
 	return r
 }
+
+// Resume lets a receiver whose input had ended listen again, as a port from
+// [emulator.Machine.AddSerialPort] may ask. [Receiver.Listen] must follow.
+func (r *Receiver) Resume() { r.ended = false }
+
+// SetEffect changes the effect of an arrival, as turning on DMA does.
+func (r *Receiver) SetEffect(effect clock.Effect) { r.arrival.Effect = effect }
 
 // Listen says whether the port is enabled and has room. It holds for one byte.
 func (r *Receiver) Listen(able bool) {
@@ -111,4 +121,14 @@ func (r *Receiver) receive() {
 	case emulator.InputEnded:
 		r.ended = true
 	}
+}
+
+// FirstIsTerminal gives the console to m's first port alone, as QEMU does. What
+// the others send to nobody is reported, so that output never vanishes silently.
+// bases holds the address of each port.
+func FirstIsTerminal(m *emulator.Machine, bases []uint32) {
+	ports := m.Wiring().Ports()
+	m.SetTerminal(ports[0], func(port *wiring.Port) {
+		m.ReportUnmodelled("the far end of "+port.Name(), bases[slices.Index(ports, port)], true)
+	})
 }

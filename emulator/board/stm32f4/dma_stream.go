@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/embsim/embsim/emulator/board/internal/apb"
+	"github.com/embsim/embsim/emulator/board/internal/irq"
 	"github.com/embsim/embsim/emulator/clock"
 )
 
@@ -49,7 +50,7 @@ const (
 // holds none back for a threshold or a burst.
 type stream struct {
 	dma    *dma
-	irq    interrupt
+	irq    irq.Source
 	move   *clock.Event
 	inputs [dmaChannels][]*request
 	streamRegisters
@@ -72,31 +73,31 @@ func (s *stream) reset() {
 
 func (s *stream) enabled() bool { return s.cr&streamEN != 0 }
 
-func (s *stream) channel() []*request { return s.inputs[field(s.cr, 25, 3)] }
+func (s *stream) channel() []*request { return s.inputs[apb.Field(s.cr, 25, 3)] }
 
 func (s *stream) listensTo(r *request) bool {
 	return s.enabled() && s.cr&streamCopy == 0 && slices.Contains(s.channel(), r)
 }
 
-func (s *stream) setting(register uint32) setting {
+func (s *stream) setting(register uint32) apb.Setting {
 	idle := apb.Bits(!s.enabled(), ^uint32(0))
 	switch register {
 	case streamCR:
-		return setting{&s.cr, streamEN | streamInterrupts | idle&0x0FEFFFFF}
+		return apb.Holds(&s.cr, streamEN|streamInterrupts|idle&0x0FEFFFFF)
 	case streamNDTR:
-		return setting{&s.ndtr, idle & 0xFFFF}
+		return apb.Holds(&s.ndtr, idle&0xFFFF)
 	case streamPAR:
-		return setting{&s.par, idle}
+		return apb.Holds(&s.par, idle)
 	case streamFCR:
-		return setting{&s.fcr, 0x80 | idle&7}
+		return apb.Holds(&s.fcr, 0x80|idle&7)
 	}
 	buffer := (register - streamM0AR) / 4
-	return setting{&s.mar[buffer], idle | apb.Bits(s.cr&streamDBM != 0 && buffer != s.target(), ^uint32(0))}
+	return apb.Holds(&s.mar[buffer], idle|apb.Bits(s.cr&streamDBM != 0 && buffer != s.target(), ^uint32(0)))
 }
 
 func (s *stream) write(register, value uint32) {
 	was := s.enabled()
-	s.setting(register).write(value)
+	s.setting(register).Write(value)
 	switch {
 	case register == streamNDTR && !was:
 		s.items = s.ndtr
@@ -117,7 +118,7 @@ func (s *stream) start() {
 		s.cr, s.fcr = s.cr&^(streamCIRC|streamDBM), s.fcr|streamFIFO
 	}
 	if s.fcr&streamFIFO == 0 {
-		s.cr = s.cr&^(3<<13|streamPINCOS) | field(s.cr, 11, 2)<<13
+		s.cr = s.cr&^(3<<13|streamPINCOS) | apb.Field(s.cr, 11, 2)<<13
 	}
 	if s.ndtr == 0 {
 		s.ndtr = s.items
@@ -141,7 +142,7 @@ func (s *stream) notify() {
 }
 
 func (s *stream) update() {
-	s.irq.set(s.flags>>1&s.cr&streamInterrupts != 0)
+	s.irq.Set(s.flags>>1&s.cr&streamInterrupts != 0)
 	switch {
 	case !s.enabled() || s.ndtr == 0 || s.cr&streamCopy == 0 && s.caller() == nil:
 		s.move.Cancel()
@@ -188,9 +189,9 @@ func (s *stream) transfer() {
 	s.update()
 }
 
-func (s *stream) deviceSize() uint8 { return 1 << min(field(s.cr, 11, 2), 2) }
-func (s *stream) memorySize() uint8 { return 1 << min(field(s.cr, 13, 2), 2) }
-func (s *stream) target() uint32    { return apb.Bits(s.cr&streamDBM != 0, field(s.cr, 19, 1)) }
+func (s *stream) deviceSize() uint8 { return 1 << min(apb.Field(s.cr, 11, 2), 2) }
+func (s *stream) memorySize() uint8 { return 1 << min(apb.Field(s.cr, 13, 2), 2) }
+func (s *stream) target() uint32    { return apb.Bits(s.cr&streamDBM != 0, apb.Field(s.cr, 19, 1)) }
 
 // moveItem reports whether the buses answered. A copy reads through the peripheral port.
 func (s *stream) moveItem() bool {

@@ -44,26 +44,26 @@ func (a *adc) length(g int) uint32 {
 	case a.cr1&(adcSCAN|[...]uint32{adcDISCEN, adcJDISCEN}[g]) == 0:
 		return 1
 	case g == injected:
-		return field(a.jsqr, 20, 2) + 1
+		return apb.Field(a.jsqr, 20, 2) + 1
 	}
-	return field(a.sqr[2], 20, 4) + 1
+	return apb.Field(a.sqr[2], 20, 4) + 1
 }
 
 // channel allows for an injected sequence lying at the end of JSQR.
 func (a *adc) channel(g int, rank uint32) uint32 {
 	if g == injected {
-		return field(a.jsqr, int(rank+3-field(a.jsqr, 20, 2))%4*5, 5)
+		return apb.Field(a.jsqr, int(rank+3-apb.Field(a.jsqr, 20, 2))%4*5, 5)
 	}
-	return field(a.sqr[rank/6], int(rank%6*5), 5)
+	return apb.Field(a.sqr[rank/6], int(rank%6*5), 5)
 }
 
-func (a *adc) resolution() uint32 { return adcBits - 2*field(a.cr1, 24, 2) }
+func (a *adc) resolution() uint32 { return adcBits - 2*apb.Field(a.cr1, 24, 2) }
 
 // ticks returns the time for sampling a channel, and then for a cycle a bit.
 func (a *adc) ticks(g int, rank uint32) uint64 {
 	channel := min(a.channel(g, rank), batteryChannel)
-	sampling := [...]uint32{3, 15, 28, 56, 84, 112, 144, 480}[field(a.smpr[channel/10], int(channel%10*3), 3)]
-	return uint64((sampling + a.resolution()) * 2 * (field(a.common.ccr, 16, 2) + 1))
+	sampling := [...]uint32{3, 15, 28, 56, 84, 112, 144, 480}[apb.Field(a.smpr[channel/10], int(channel%10*3), 3)]
+	return uint64((sampling + a.resolution()) * 2 * (apb.Field(a.common.ccr, 16, 2) + 1))
 }
 
 // start begins a group. An injected one takes the converter from a regular one.
@@ -83,7 +83,7 @@ func (a *adc) arm(g int) {
 	s.left = a.length(g) - s.rank
 	switch {
 	case g == regular && a.cr1&adcDISCEN != 0:
-		s.left = min(s.left, field(a.cr1, 13, 3)+1)
+		s.left = min(s.left, apb.Field(a.cr1, 13, 3)+1)
 	case g == injected && a.cr1&adcJDISCEN != 0:
 		s.left = 1
 	}
@@ -111,7 +111,7 @@ func (a *adc) finish(g int) {
 	s := &a.groups[g]
 	channel := a.channel(g, s.rank)
 	sample := digitise(a.volts(channel)) &^ (1<<(adcBits-a.resolution()) - 1)
-	guarded := a.cr1&[...]uint32{adcAWDEN, adcJAWDEN}[g] != 0 && (a.cr1&adcAWDSGL == 0 || channel == field(a.cr1, 0, 5))
+	guarded := a.cr1&[...]uint32{adcAWDEN, adcJAWDEN}[g] != 0 && (a.cr1&adcAWDSGL == 0 || channel == apb.Field(a.cr1, 0, 5))
 	a.sr |= apb.Bits(guarded && (sample > a.htr || sample < a.ltr), adcAWD)
 
 	if g == injected {

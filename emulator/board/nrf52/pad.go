@@ -1,0 +1,75 @@
+package nrf52
+
+import (
+	"github.com/embsim/embsim/emulator/board/internal/apb"
+	"github.com/embsim/embsim/emulator/clock"
+	"github.com/embsim/embsim/emulator/wiring"
+)
+
+// A pad is the chip's side of a pin.
+type pad struct {
+	*wiring.Pin
+	gpio *gpio
+	port *port
+	bit  uint32
+
+	cnf   uint32       // PIN_CNF, without the two bits that the port holds
+	taken wiring.Level // by a peripheral, in place of OUT and DIR; Floating if by none
+
+	heard    bool // GPIOTE has it in event mode
+	high     bool // when it was last seen
+	unlisten func()
+}
+
+// take lets a peripheral drive the pad. Floating gives it back to the port.
+func (p *pad) take(level wiring.Level) {
+	if p != nil && level != p.taken {
+		p.taken = level
+		p.drive()
+	}
+}
+
+func (p *pad) drive() {
+	level := p.taken
+	if level == wiring.Floating && p.port.dir&p.bit != 0 && !p.heard {
+		level = wiring.LevelOf(p.port.out&p.bit != 0)
+	}
+	if drive := apb.Field(p.cnf, 8, 3); drive >= driveNoLow && (drive&^1 == driveNoLow) == (level == wiring.Low) {
+		level = wiring.Floating
+	}
+	p.Output(level, [4]wiring.Level{pullDown: wiring.Low, pullUp: wiring.High}[apb.Field(p.cnf, 2, 2)])
+}
+
+func (p *pad) senses() bool {
+	return apb.Field(p.cnf, 16, 2) >= senseHigh && p.port.connected&p.bit != 0
+}
+
+// update applies a new configuration. The pad listens to its pin only while it
+// must, since a listener costs a PWM on that pin an event for each edge.
+func (p *pad) update() {
+	p.drive()
+	switch listens := p.heard || p.senses(); {
+	case listens && p.unlisten == nil:
+		p.high = p.Level() == wiring.High
+		p.unlisten = p.OnChange(clock.Anything, p.changed)
+	case !listens && p.unlisten != nil:
+		p.unlisten()
+		p.unlisten = nil
+	}
+	p.sense()
+}
+
+func (p *pad) changed(level wiring.Level) {
+	if high := level == wiring.High; high != p.high {
+		p.high = high
+		p.sense()
+		p.gpio.gpiote.edge(p)
+	}
+}
+
+func (p *pad) sense() {
+	sensed := apb.Bits(p.senses() && p.high == (apb.Field(p.cnf, 16, 2) != senseLow), p.bit)
+	p.port.sensed = p.port.sensed&^p.bit | sensed
+	p.port.latch |= sensed
+	p.gpio.updateDetect()
+}

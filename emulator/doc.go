@@ -1,0 +1,44 @@
+// Package emulator is a Cortex-M4F on a board: the clock, the run loop, the bus
+// and the hooks through which everything else watches and steers a run. It
+// knows nothing of ELF files, Rust or Embassy.
+//
+// Nothing that firmware can see depends on the host, so a run repeats exactly.
+// A [Machine] is not safe for concurrent use, but machines share nothing, and
+// any number of them can run at once.
+//
+// The methods of a machine serve five kinds of caller. Most need only the first two.
+//
+// # Running
+//
+// [New] makes a machine from a [Board]. Load it with [Machine.WriteMemory], call
+// [Machine.Run] until [Machine.Stop] or the firmware ends it, and then read
+// [Machine.Registers], [Machine.ReadMemory], [Machine.Cycles] and [Machine.Now].
+// [Machine.Wiring] has its pins, buses and serial ports.
+//
+// # Watching
+//
+// [Machine.Break], [Machine.Watch], [Machine.Follow] and the methods whose names
+// begin with On each attach a [Hook]. A hook of a core that sleeps or spins can
+// ask what is [Machine.Expected].
+//
+// # Building a chip
+//
+// A board's Build puts each [Device] on the bus with [Machine.Map]. A device has
+//
+//   - interrupts from [Machine.IRQ], and time from [Machine.NewClock];
+//   - DMA through [Machine.BusRead] and [Machine.BusWrite];
+//   - the console through [Machine.AddSerialPort];
+//   - the flash through [Machine.MapFlashWrites] and [Machine.SetFlashTiming];
+//   - [Machine.ReportUnmodelled], for what it leaves out.
+//
+// # Debugging
+//
+// [Machine.Halt], [Machine.Redirect], [Machine.Peek] and [Machine.Poke] are what
+// a debug probe can do.
+//
+// # Standing in for firmware
+//
+// [Machine.Rehearse] runs code and undoes it. [Machine.Learn] makes a [Shortcut]
+// of such a run, which [Machine.Take] repeats at the same cost in cycles.
+// [Machine.FlowAt] and [Machine.Repeats] tell what code can go on to do.
+package emulator

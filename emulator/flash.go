@@ -1,0 +1,55 @@
+package emulator
+
+import (
+	"errors"
+	"fmt"
+	"math/bits"
+
+	"github.com/embsim/embsim/emulator/cpu"
+	"github.com/embsim/embsim/emulator/internal/shared"
+	"github.com/embsim/embsim/emulator/internal/timing"
+)
+
+// FlashTiming describes the wait states, buffers and caches in front of flash.
+type FlashTiming = timing.Flash
+
+func validateFlash(t FlashTiming) error {
+	associative := func(c timing.Cache) bool { return c.Ways == 0 || c.Sets == 1 && c.Ways <= shared.MaxWays }
+	twoWay := t.Instructions.Ways == 2 && bits.OnesCount16(t.Instructions.Sets) == 1 && t.Instructions.Sets <= shared.MaxSets
+	switch {
+	case !associative(t.Instructions) && !twoWay, !associative(t.Data):
+		return fmt.Errorf("a flash cache must have one set of at most %d ways, or be a two-way cache of instructions", shared.MaxWays)
+	case t.Instructions.Ways+t.Data.Ways != 0 && (bits.OnesCount8(t.LineBytes) != 1 || t.LineBytes < 8):
+		return errors.New("the lines of a flash cache must have a power of two of bytes, and at least 8")
+	}
+	return nil
+}
+
+// SetFlashTiming changes the timing of flash, as a write to its controller does.
+// One that cannot be modelled stops the run.
+func (m *Machine) SetFlashTiming(t FlashTiming) {
+	if err := validateFlash(t); err != nil {
+		m.Stop(err)
+		return
+	}
+	m.flash, m.core.Reconfigured = t, true
+}
+
+// EmptyFlashCaches drops every line from the caches in front of flash.
+func (m *Machine) EmptyFlashCaches() { m.graph.EmptyCaches() }
+
+// MapFlashWrites gives the core's stores to flash to its controller, which may
+// program them with [Machine.WriteMemory]. If it returns false, or if there is
+// none, the store is a bus fault.
+func (m *Machine) MapFlashWrites(write func(addr uint32, size uint8, value uint32) bool) {
+	m.bus.flashWrite = write
+}
+
+// StallFlash holds the core for some cycles if it runs from flash, as a flash
+// controller does while it programs or erases. Events fire meanwhile, and
+// interrupts wait. It is for a device's Write.
+func (m *Machine) StallFlash(cycles uint64) {
+	if w := m.mem.Find(m.s.R[cpu.PC]); w != nil && w.Flash {
+		m.time.Advance(cycles)
+	}
+}
