@@ -50,19 +50,22 @@ func (t *Timeline) NewClock(hz uint64) *Clock {
 func (t *Timeline) Next() uint64 { return t.next }
 
 func (t *Timeline) setQueue(queue []*Event) {
-	if t.queue, t.next = queue, Never; len(queue) > 0 {
+	t.queue, t.next = queue, Never
+	if len(queue) > 0 {
 		t.next = queue[len(queue)-1].cycle
 	}
 }
 
 // Advance moves time forward and fires the events on the way, each at its own
-// cycle. Those of one cycle fire in the order they were scheduled.
+// cycle. Those of one cycle fire in the order they were scheduled. An event may
+// advance time itself, as a DMA write that stalls the core does, even past the end.
 func (t *Timeline) Advance(cycles uint64) {
 	end := t.cycles + cycles
 	if t.next <= end {
 		t.fireUntil(end)
+	} else {
+		t.cycles = end
 	}
-	t.cycles = end
 }
 
 func (t *Timeline) fireUntil(end uint64) {
@@ -73,6 +76,7 @@ func (t *Timeline) fireUntil(end uint64) {
 		t.cycles = max(t.cycles, e.cycle)
 		e.fire()
 	}
+	t.cycles = max(t.cycles, end)
 }
 
 // reschedule works out every event's cycle again, after a change of frequency.
@@ -155,14 +159,17 @@ func (c *Clock) SetHz(hz uint64) {
 func (c *Clock) rebase() {
 	t := c.timeline
 	ticks, phase := mulAddDiv(t.cycles-c.baseCycle, c.hz, c.phase, t.hz)
-	c.baseCycle, c.baseTick, c.phase = t.cycles, saturatingAdd(c.baseTick, ticks), phase
+	c.baseCycle = t.cycles
+	c.baseTick = saturatingAdd(c.baseTick, ticks)
+	c.phase = phase
 }
 
 // mulAddDiv divides a×b+c by d without overflow. The quotient saturates.
 func mulAddDiv(a, b, c, d uint64) (quotient, remainder uint64) {
 	hi, lo := bits.Mul64(a, b)
 	lo, carry := bits.Add64(lo, c, 0)
-	if hi += carry; hi >= d {
+	hi += carry
+	if hi >= d {
 		return Never, 0
 	}
 	return bits.Div64(hi, lo, d)

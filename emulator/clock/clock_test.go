@@ -81,3 +81,12 @@ func TestEventsFireInOrderAtTheirOwnCycles(t *testing.T) {
 		t.Errorf("fired %q, want %q", fired, want)
 	}
 }
+
+func TestTimeNeverGoesBack(t *testing.T) {
+	time := clock.NewTimeline(1000)
+	time.Core().NewEvent(clock.Anything, func() { time.Advance(100) }).At(5)
+	time.Advance(10)
+	if got := time.Cycles(); got != 105 {
+		t.Errorf("after a stall of 100 cycles at cycle 5, it is cycle %d", got)
+	}
+}
