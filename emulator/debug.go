@@ -16,7 +16,8 @@ func (m *Machine) Halt() { m.Stop(ErrHalted) }
 
 // Redirect makes a core that is not running go on at pc, out of any IT block or sleep.
 func (m *Machine) Redirect(pc uint32) {
-	if pc &^= 1; pc != m.s.R[cpu.PC] {
+	pc &^= 1
+	if pc != m.s.R[cpu.PC] {
 		m.abandonTrial()
 		m.wake()
 		m.s.R[cpu.PC], m.s.IT = pc, 0

@@ -84,7 +84,8 @@ func (h *coreHost) Plain(addr, size uint32, store bool) []byte {
 }
 
 func (h *coreHost) Faulted(f cpu.Fault) {
-	if h.hooks.fault.call(f); f.Taken == 0 {
+	h.hooks.fault.call(f)
+	if f.Taken == 0 {
 		(*Machine)(h).Stop(&LockupError{f})
 	}
 }

@@ -43,7 +43,8 @@ func (m *Machine) Segment(id SegmentID) []Executed {
 // hook, Retire nodes.
 func (m *Machine) deliverTrail(nodes bool) {
 	trail := m.s.Trail[:m.s.TrailLen]
-	if m.s.TrailLen = 0; m.rehearsing() || len(trail) == 0 {
+	m.s.TrailLen = 0
+	if m.rehearsing() || len(trail) == 0 {
 		return
 	}
 	if nodes {

@@ -44,10 +44,7 @@ func (i Instruction) Writes() uint16 { return uint16(i.in.Writes()) }
 func (i Instruction) Calls() bool { return i.in.Op == thumb.BL || i.in.Op == thumb.BLX }
 
 // Target returns where a direct branch or call goes.
-func (i Instruction) Target() (uint32, bool) {
-	op := i.in.Op
-	return i.in.Imm, op == thumb.B || op == thumb.BL || op == thumb.CBZ || op == thumb.CBNZ
-}
+func (i Instruction) Target() (uint32, bool) { return i.in.Imm, i.in.Direct() }
 
 // Transfer returns how many bytes the instruction loads or stores, and which it does.
 func (i Instruction) Transfer() (bytes uint32, store bool) {

@@ -184,7 +184,8 @@ func (m *Machine) reconfigure() {
 	mode.Model.Flash = m.flash
 	mode.UnalignedTrap = m.mode.UnalignedTrap
 	// An RTOS may turn the MPU off at every switch, so the check stays once it is in.
-	if mode.CheckFetch = mode.CheckFetch || m.mode.MPU; mode.CheckFetch {
+	mode.CheckFetch = mode.CheckFetch || m.mode.MPU
+	if mode.CheckFetch {
 		m.spans = m.core.Restrictions(m.spans[:0])
 		m.mem.Restrict(m.spans)
 	}

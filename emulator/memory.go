@@ -86,7 +86,8 @@ windows:
 				continue windows
 			}
 		}
-		spans, offsets = append(spans, Span{w.Base, w.Bytes}), append(offsets, w.Offset)
+		spans = append(spans, Span{w.Base, w.Bytes})
+		offsets = append(offsets, w.Offset)
 	}
 	return spans
 }

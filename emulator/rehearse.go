@@ -32,7 +32,9 @@ func (m *Machine) Rehearse(script func(*Rehearsal)) {
 	m.journal, m.graph.Frozen = &journal{rehearsal: r}, true
 	defer func() {
 		m.journal.undo(m)
-		m.s.Registers, m.s.Instructions, m.pipeline = registers, instructions, pipeline
+		m.s.Registers = registers
+		m.s.Instructions = instructions
+		m.pipeline = pipeline
 		m.journal, m.cause, m.graph.Frozen = outer, cause, false
 		m.core.Refresh()
 	}()
@@ -43,7 +45,8 @@ func (m *Machine) Rehearse(script func(*Rehearsal)) {
 // cannot be undone: a fault, a peripheral access, a sleep, an SVC or a BKPT.
 func (r *Rehearsal) Step() (Executed, error) {
 	r.m.cause = nil
-	if r.m.step(r.m.head()); r.m.cause != nil {
+	r.m.step(r.m.head())
+	if r.m.cause != nil {
 		return Executed{}, r.m.cause
 	}
 	return r.last, nil

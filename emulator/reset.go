@@ -26,7 +26,8 @@ func (m *Machine) Reset(cause ResetCause) {
 
 func (m *Machine) reset() {
 	cause := m.resetting
-	if m.hooks.reset.call(cause); m.cause != nil {
+	m.hooks.reset.call(cause)
+	if m.cause != nil {
 		return
 	}
 	m.wake()

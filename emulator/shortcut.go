@@ -70,7 +70,9 @@ func (m *Machine) learn(stretch Stretch, run *flow.Run) (*Shortcut, error) {
 	stored := map[uint32]uint32{}
 	run.Registers, run.After = &m.s.Registers, &after
 	run.WordAfter = func(addr uint32) uint32 { return stored[addr] }
-	run.Owned, run.Params, run.Span = stretch.Owned, stretch.Params, stretch.Span
+	run.Owned = stretch.Owned
+	run.Params = stretch.Params
+	run.Span = stretch.Span
 	var err error
 	m.Rehearse(func(r *Rehearsal) {
 		if run.Steps, err = s.walk(r, &stretch); err != nil {
@@ -87,7 +89,9 @@ func (m *Machine) learn(stretch Stretch, run *flow.Run) (*Shortcut, error) {
 	if s.summary, err = flow.Summarise(run); err != nil {
 		return nil, err
 	}
-	s.sp, s.lr, s.exclusive = after.R[cpu.SP], after.R[cpu.LR], after.Exclusive
+	s.sp = after.R[cpu.SP]
+	s.lr = after.R[cpu.LR]
+	s.exclusive = after.Exclusive
 	return s, nil
 }
 
@@ -98,7 +102,8 @@ func (s *Shortcut) walk(r *Rehearsal, stretch *Stretch) (steps []flow.Step, err 
 		if err != nil {
 			return nil, err
 		}
-		s.path, s.cycles = append(s.path, e.Instruction), s.cycles+uint64(e.Cost.Cycles)
+		s.path = append(s.path, e.Instruction)
+		s.cycles += uint64(e.Cost.Cycles)
 		if _, branches := e.Target(); e.Passed || branches {
 			steps = append(steps, flow.Step{Inst: e.in, Addr: e.Data})
 		}

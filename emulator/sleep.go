@@ -36,7 +36,8 @@ func (m *Machine) sleep() {
 		return
 	}
 	m.abandonTrial()
-	if m.hooks.sleep.call(); m.cause != nil || m.woken() {
+	m.hooks.sleep.call()
+	if m.cause != nil || m.woken() {
 		return
 	}
 	if !m.expectsAnything() {
@@ -67,7 +68,8 @@ func (m *Machine) wake() {
 	if m.asleep == awake {
 		return
 	}
-	if m.asleep = awake; m.board.GatesCoreClock {
+	m.asleep = awake
+	if m.board.GatesCoreClock {
 		m.core.Gate(false)
 	}
 	m.hooks.wake.call()

@@ -51,7 +51,9 @@ func (m *Machine) AddSerialPort(resume func(), name string, aliases ...string) C
 // SetTerminal gives the console, its input and its output, to one port alone.
 // unheard, unless it is nil, is told when another sends a byte that nothing listens to.
 func (m *Machine) SetTerminal(port *wiring.Port, unheard func(*wiring.Port)) {
-	m.outside.terminal, m.outside.typing, m.outside.unheard = port, port, unheard
+	m.outside.terminal = port
+	m.outside.typing = port
+	m.outside.unheard = unheard
 }
 
 type serialPort struct {

@@ -63,8 +63,12 @@ func (b *Batch) Tasks() ([]TaskRef, error) {
 // step. The result is valid until the next call.
 func (b *Batch) Plan(drain bool) (*Step, error) {
 	s, layout := &b.step, &b.executor.rt.layout
-	s.From, s.Taken, s.Decisions = b.rest, 0, s.Decisions[:0]
-	b.drains, b.exited, b.sorted = drain, b.exited[:0], b.sorted[:0]
+	s.From = b.rest
+	s.Taken = 0
+	s.Decisions = s.Decisions[:0]
+	b.drains = drain
+	b.exited = b.exited[:0]
+	b.sorted = b.sorted[:0]
 	next := b.rest
 	if drain {
 		s.Taken = b.executor.Head()
@@ -83,7 +87,8 @@ func (b *Batch) Plan(drain bool) (*Step, error) {
 			return nil, err
 		}
 		if !layout.SkipsExited || h.State()&Spawned != 0 {
-			b.header, s.Task, s.PollFn, s.Rest = h, next, h.PollFn(), b.after(h)
+			b.header = h
+			s.Task, s.PollFn, s.Rest = next, h.PollFn(), b.after(h)
 			return s, nil
 		}
 		if loops(b.exited, next) {
@@ -139,8 +144,11 @@ func (b *Batch) sort() (err error) {
 // outcome also tells the two words of the deadline apart, as a 32-bit core does.
 func compare(a, b Header) (order int, outcome byte) {
 	x, y := a.Deadline(), b.Deadline()
-	priority, high, low := cmp.Compare(b.Priority(), a.Priority()), cmp.Compare(x>>32, y>>32), cmp.Compare(uint32(x), uint32(y))
-	return cmp.Or(priority, high, low), byte(9*(priority+1) + 3*(high+1) + low + 1)
+	priority := cmp.Compare(b.Priority(), a.Priority())
+	high := cmp.Compare(x>>32, y>>32)
+	low := cmp.Compare(uint32(x), uint32(y))
+	outcome = byte(9*(priority+1) + 3*(high+1) + low + 1) // three digits in base 3
+	return cmp.Or(priority, high, low), outcome
 }
 
 // Commit carries out the planned step, up to the call of the poll function.

@@ -69,13 +69,15 @@ func (c *core) masked(f func()) {
 	before := c.running
 	c.running = maskedPriority
 	f()
-	for c.running = before; c.program.err == nil; c.running = before {
+	c.running = before
+	for c.program.err == nil {
 		next := c.mostUrgent()
 		if next == nil {
 			return
 		}
 		next.pending, c.running = false, next.priority
 		c.program.check(next.executor.Poll(c.program.Shuffler))
+		c.running = before
 	}
 }
 

@@ -103,7 +103,8 @@ func (e Executor) Queue(dst []TaskRef) ([]TaskRef, error) { return e.walk(dst, e
 
 // walk appends the list that starts at t.
 func (e Executor) walk(dst []TaskRef, t TaskRef) ([]TaskRef, error) {
-	for start := len(dst); t != 0; {
+	start := len(dst)
+	for t != 0 {
 		h, err := e.queued(t)
 		if err != nil {
 			return dst, err

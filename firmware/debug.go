@@ -1,13 +1,10 @@
 package firmware
 
 import (
-	"bytes"
 	"debug/dwarf"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"path"
-	"slices"
 	"sort"
 	"sync"
 
@@ -203,47 +200,6 @@ func (u *unit) walk(visit func(e *dwarf.Entry, depth int) bool) error {
 		return err
 	}
 	return walk(children, root, visit)
-}
-
-// mentions returns a test for the units that may have an entry called name or
-// name<...>. Such a unit holds the name, or its offset in .debug_str, and to
-// look for those bytes costs a small part of what decoding the unit does.
-func (d *debugInfo) mentions(name string) func(*unit) bool {
-	const few = 4 // for more offsets than this, one pass over the unit beats a search for each
-	needle := []byte(name)
-	var encoded [][]byte
-	offsets := make([]byte, len(d.str)/8+1) // a set of bits
-	// A name may start anywhere, since linkers merge the tails of strings.
-	for at := 0; at < len(d.str); at++ {
-		i := bytes.Index(d.str[at:], needle)
-		if i < 0 {
-			break
-		}
-		at += i
-		if end := at + len(name); end < len(d.str) && (d.str[end] == 0 || d.str[end] == '<') {
-			offsets[at/8] |= 1 << (at % 8)
-			if len(encoded) <= few {
-				encoded = append(encoded, binary.LittleEndian.AppendUint32(nil, uint32(at)))
-			}
-		}
-	}
-	return func(u *unit) bool {
-		// Version 5 refers to strings through a table.
-		if u.version >= 5 || d.img.ByteOrder != binary.LittleEndian {
-			return true
-		}
-		if len(encoded) <= few {
-			return slices.ContainsFunc(encoded, func(offset []byte) bool { return bytes.Contains(u.bytes, offset) }) || bytes.Contains(u.bytes, needle)
-		}
-		var word uint32
-		for _, b := range u.bytes {
-			word = word>>8 | uint32(b)<<24
-			if i := int(word / 8); i < len(offsets) && offsets[i]&(1<<(word%8)) != 0 {
-				return true
-			}
-		}
-		return bytes.Contains(u.bytes, needle)
-	}
 }
 
 // attr returns an attribute's value, or zero if it is absent or of another class.

@@ -118,7 +118,10 @@ func (img *Image) parse() (err error) {
 	case f.Type != elf.ET_EXEC && f.Type != elf.ET_DYN:
 		return fmt.Errorf("not a linked program: its ELF type is %v", f.Type)
 	}
-	img.file, img.Machine, img.ByteOrder, img.Entry = f, f.Machine, f.ByteOrder, f.Entry
+	img.file = f
+	img.Machine = f.Machine
+	img.ByteOrder = f.ByteOrder
+	img.Entry = f.Entry
 	img.PointerSize = 4
 	if f.Class == elf.ELFCLASS64 {
 		img.PointerSize = 8
@@ -144,6 +147,13 @@ func (img *Image) parseSegments() error {
 		img.Segments = append(img.Segments, Segment{Addr: p.Vaddr, LoadAddr: p.Paddr, Size: p.Memsz, Flags: p.Flags, Data: data})
 	}
 	return nil
+}
+
+// HardFloat reports whether the program passes floating-point arguments in the
+// FPU's registers (ELF for the Arm Architecture, 5.2).
+func (img *Image) HardFloat() bool {
+	const flagsOffset, abiFloatHard = 36, 0x400 // e_flags, which debug/elf leaves out
+	return img.Machine == elf.EM_ARM && img.ByteOrder.Uint32(img.data[flagsOffset:])&abiFloatHard != 0
 }
 
 // Bytes returns the n bytes that the program finds at addr once its start-up

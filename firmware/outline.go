@@ -3,7 +3,6 @@ package firmware
 import (
 	"cmp"
 	"debug/dwarf"
-	"iter"
 	"slices"
 	"strings"
 )
@@ -64,52 +63,4 @@ func (d *debugInfo) pathOf(offset dwarf.Offset, name string) (string, error) {
 		return name, err
 	}
 	return o.path(i), err
-}
-
-// matches reports whether heading i's path ends with the given names, when
-// generic arguments are left out.
-func (o outline) matches(i int, names []string) bool {
-	for _, want := range slices.Backward(names) {
-		if i < 0 {
-			return false
-		}
-		if rest, ok := strings.CutPrefix(o[i].name, want); !ok || rest != "" && rest[0] != '<' {
-			return false
-		}
-		i = o[i].parent
-	}
-	return true
-}
-
-// find yields what read makes of each entry that has a wanted tag and whose
-// path ends with suffix. It reads no unit after the one in which the caller stops.
-func find[T any](img *Image, suffix string, wanted func(dwarf.Tag) bool, read func(d *debugInfo, offset dwarf.Offset, scope string) (T, error)) iter.Seq2[T, error] {
-	names := strings.Split(suffix, "::")
-	return func(yield func(T, error) bool) {
-		var mentioned func(*unit) bool
-		units, err := withDebug(img, func(d *debugInfo) ([]*unit, error) {
-			mentioned = d.mentions(names[len(names)-1])
-			return d.units, nil
-		})
-		for ; err == nil && len(units) > 0; units = units[1:] {
-			if !mentioned(units[0]) {
-				continue
-			}
-			var o outline
-			o, err = withDebug(img, func(*debugInfo) (outline, error) { return units[0].outline() })
-			for i := 0; err == nil && i < len(o); i++ {
-				if !wanted(o[i].tag) || !o.matches(i, names) {
-					continue
-				}
-				var item T
-				item, err = withDebug(img, func(d *debugInfo) (T, error) { return read(d, o[i].offset, o.path(o[i].parent)) })
-				if err == nil && !yield(item, nil) {
-					return
-				}
-			}
-		}
-		if err != nil {
-			yield(*new(T), err)
-		}
-	}
 }

@@ -76,7 +76,8 @@ func (r *typeReader) decode(e *dwarf.Entry, children *dwarf.Reader) *Type {
 		t.Kind = baseKind(uintAttr(e, dwarf.AttrEncoding))
 	case dwarf.TagPointerType, dwarf.TagReferenceType, dwarf.TagRvalueReferenceType:
 		t.Kind, t.pointee = Pointer, r.typeRefOf(e)
-		t.Name, t.Size = cmp.Or(t.Name, "pointer"), cmp.Or(t.Size, uint64(r.img.PointerSize))
+		t.Name = cmp.Or(t.Name, "pointer")
+		t.Size = cmp.Or(t.Size, uint64(r.img.PointerSize))
 	case dwarf.TagArrayType:
 		r.array(t, e, children)
 	case dwarf.TagEnumerationType:
@@ -119,11 +120,14 @@ func (r *typeReader) array(t *Type, e *dwarf.Entry, children *dwarf.Reader) {
 		}
 		return false
 	}))
-	t.Name, t.Size, t.Align = arrayName(t.Elem.Name, t.Len), t.Len*t.Elem.Size, t.Elem.Align
+	t.Name = arrayName(t.Elem.Name, t.Len)
+	t.Size = t.Len * t.Elem.Size
+	t.Align = t.Elem.Align
 }
 
 func (r *typeReader) enumeration(t *Type, e *dwarf.Entry, children *dwarf.Reader) {
-	t.Kind, t.Tag = Enum, &Member{Type: &Type{Name: t.Name, Kind: Unsigned, Size: t.Size}}
+	t.Kind = Enum
+	t.Tag = &Member{Type: &Type{Name: t.Name, Kind: Unsigned, Size: t.Size}}
 	r.fail(walk(children, e, func(c *dwarf.Entry, _ int) bool {
 		if c.Tag == dwarf.TagEnumerator {
 			t.Variants = append(t.Variants, Variant{Name: attr[string](c, dwarf.AttrName), Value: tagValue(t, c, dwarf.AttrConstValue)})
@@ -167,7 +171,9 @@ func (r *typeReader) structure(t *Type, e *dwarf.Entry, children *dwarf.Reader) 
 			t.Tag = new(r.member(t, c))
 		default:
 			body := r.member(t, c)
-			variant.Name, variant.Decl, variant.Members = body.Type.Name, body.Decl, slices.Clone(body.Type.Members)
+			variant.Name = body.Type.Name
+			variant.Decl = body.Decl
+			variant.Members = slices.Clone(body.Type.Members)
 			for i := range variant.Members {
 				variant.Members[i].Offset += body.Offset
 			}

@@ -105,7 +105,8 @@ func (img *Image) readCommonInfo(c *cursor) *commonInfo {
 	} else {
 		common.returnRegister = int(c.uleb())
 	}
-	if common.program = c.data; c.failed {
+	common.program = c.data
+	if c.failed {
 		return nil
 	}
 	return common

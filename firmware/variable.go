@@ -70,7 +70,8 @@ func (d *debugInfo) staticAddr(u *unit, expr []byte) (addr uint64, ok bool) {
 		case opAddrx:
 			table := d.img.cursor(d.addr)
 			table.bytes(uintAttr(u.root, dwarf.AttrAddrBase) + c.uleb()*uint64(size))
-			if addr = table.uint(size); table.failed {
+			addr = table.uint(size)
+			if table.failed {
 				return 0, false
 			}
 		case opPlusUconst:

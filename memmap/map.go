@@ -147,7 +147,9 @@ func (a *Area) bound(img *firmware.Image, stack *Stack, chip []Region) {
 		if !stack.Bounded {
 			return
 		}
-		base, end, a.Bounded = min(base, stack.Floor), max(end, stack.Top), true
+		base = min(base, stack.Floor)
+		end = max(end, stack.Top)
+		a.Bounded = true
 	}
 	if s, ok := img.Symbol("_ram_end"); ok && a.Kind == RAM && s.Addr >= end && s.Addr-end < apart {
 		end, a.Bounded = s.Addr, true

@@ -70,7 +70,11 @@ func (r *Registers) APSR() uint32 {
 
 // SetAPSR sets the flags from their architectural places.
 func (r *Registers) SetAPSR(v uint32) {
-	r.N, r.Z, r.C, r.V, r.Q = v&flagN != 0, v&flagZ != 0, v&flagC != 0, v&flagV != 0, v&flagQ != 0
+	r.N = v&flagN != 0
+	r.Z = v&flagZ != 0
+	r.C = v&flagC != 0
+	r.V = v&flagV != 0
+	r.Q = v&flagQ != 0
 	r.GE = uint8(v >> geShift & 0xF)
 }
 

@@ -77,7 +77,8 @@ func (p *Pin) Voltage() float64 {
 
 // Drive drives the pin from the outside. Floating releases it.
 func (p *Pin) Drive(level Level) {
-	if p.outside, p.volts = level, 0; level == High {
+	p.outside, p.volts = level, 0
+	if level == High {
 		p.volts = Supply
 	}
 	p.resolve()

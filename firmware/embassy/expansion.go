@@ -155,7 +155,8 @@ func (s *search) main(module string) *Main {
 	s.funcs("run", func(f firmware.Func) bool {
 		if _, args := splitGenerics(f.Name); len(args) == 1 {
 			caller, closure := splitPath(args[0])
-			if scope, name := splitPath(caller); scope == module && strings.Contains(name, "main") && strings.HasPrefix(closure, "{closure") {
+			scope, name := splitPath(caller)
+			if scope == module && strings.Contains(name, "main") && strings.HasPrefix(closure, "{closure") {
 				executors[caller], paths = f.Scope, append(paths, caller)
 			}
 		}

@@ -126,7 +126,8 @@ func (f *Future) await(v firmware.Variant) Await {
 		offsets[m.Name] = m.Offset
 		a.Locals = append(a.Locals, Local{m, roleOf(m.Name)})
 	}
-	if a.Size = cmp.Or(end(a.Locals), end(f.Arguments)); f.State.Offset < a.Size {
+	a.Size = cmp.Or(end(a.Locals), end(f.Arguments))
+	if f.State.Offset < a.Size {
 		a.Size -= f.State.Size
 	}
 	a.Locals = append(a.Locals, f.Arguments...)

@@ -70,7 +70,8 @@ func splitGenerics(s string) (name string, args []string) {
 func Tidy(path string) string {
 	var names []string
 	for _, name := range splitNames(path) {
-		if name = tidyName(name); name != "" {
+		name = tidyName(name)
+		if name != "" {
 			names = append(names, name)
 		}
 	}
@@ -130,5 +131,5 @@ func Short(typ string) string {
 
 // HoldsTasks reports whether a symbol's name is that of a task's pool or of the arena.
 func HoldsTasks(name string) bool {
-	return strings.HasSuffix(name, "::POOL") || strings.HasSuffix(name, "::_export::ARENA")
+	return strings.HasSuffix(name, "::"+poolName) || strings.HasSuffix(name, "::_export::ARENA")
 }

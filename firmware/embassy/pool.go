@@ -162,7 +162,10 @@ func (p *Program) symbolOf(v firmware.Variable, t *firmware.Type) (firmware.Symb
 	if !v.HasAddr || v.Addr == 0 || section == nil || t == nil {
 		return firmware.Symbol{}, false
 	}
-	return firmware.Symbol{Name: v.Scope + "::" + v.Name, Raw: v.Linkage, Addr: v.Addr, Size: t.Size, Kind: firmware.Object, Section: section}, true
+	return firmware.Symbol{
+		Name: v.Scope + "::" + v.Name, Raw: v.Linkage,
+		Addr: v.Addr, Size: t.Size, Kind: firmware.Object, Section: section,
+	}, true
 }
 
 // links joins a task to its TaskPool<F, N>, which on stable Rust is not the

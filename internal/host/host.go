@@ -104,7 +104,8 @@ func (h *Host) explain(reason string) {
 	if reason == "" || h.reason != "" || h.opts.Scheduler != Auto {
 		return
 	}
-	if h.reason = reason; h.opts.OnFallback != nil {
+	h.reason = reason
+	if h.opts.OnFallback != nil {
 		h.opts.OnFallback(reason)
 	}
 }
@@ -132,7 +133,8 @@ func (h *Host) reset() {
 
 // breakAt makes sure of a break at a poll function or at the return from one.
 func (h *Host) breakAt(pc uint32) {
-	if pc &^= 1; !h.breaks[pc] {
+	pc &^= 1
+	if !h.breaks[pc] {
 		h.breaks[pc] = true
 		h.m.Break(pc, h.hit)
 	}

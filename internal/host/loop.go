@@ -97,8 +97,11 @@ func (h *Host) step(l *loop, drain bool) {
 	if shortcut != nil && s.Rest != 0 && !h.rt.Layout().Sorted() {
 		l.returnPC, l.returnSP = shortcut.Return()
 	}
-	if l.followed = shortcut == nil || len(s.Decisions) != 0 && h.anyWatched() || !h.m.Take(shortcut); l.followed {
-		if l.batch.Follow(); l.returnSP != 0 {
+	usable := shortcut != nil && (len(s.Decisions) == 0 || !h.anyWatched())
+	l.followed = !usable || !h.m.Take(shortcut)
+	if l.followed {
+		l.batch.Follow()
+		if l.returnSP != 0 {
 			l.passes = shortcut.Passes(l.returnPC)
 		}
 		return

@@ -41,7 +41,8 @@ func (h *Host) polling() map[*task]TaskState {
 			})
 		}
 		for _, t := range tasks {
-			if states[t] = Running; len(tasks) > 1 {
+			states[t] = Running
+			if len(tasks) > 1 {
 				states[t] = PerhapsRunning
 			}
 		}

@@ -126,7 +126,8 @@ func (h *Host) describe(t *task, polling TaskState) Task {
 	case state&executor.RunQueued != 0:
 		d.State = Queued
 	case h.timers().holds(h.ram, t.ref, state, h.rt.Layout()):
-		d.State, d.Deadline = Sleeping, read(h.ram, uint32(t.ref), h.timers().item.Expiry)
+		d.State = Sleeping
+		d.Deadline = read(h.ram, uint32(t.ref), h.timers().item.Expiry)
 	}
 	return d
 }
@@ -158,10 +159,15 @@ func (h *Host) name(t *task) {
 			base = read(h.ram, uint32(base), embassy.Field{Size: wordSize})
 		}
 		// An arena's pool of unknown size reaches to the next.
-		if size, sized := p.Size(); base <= nearest || addr < base || sized && addr-base >= size || !sized && !h.inPool(t.ref) {
+		size, sized := p.Size()
+		inside := addr >= base && (sized && addr-base < size || !sized && h.inPool(t.ref))
+		if !inside || base <= nearest {
 			continue
 		}
-		nearest, id.Name, id.Slots, t.pool = base, p.Task, p.Slots, p
+		nearest = base
+		id.Name = p.Task
+		id.Slots = p.Slots
+		t.pool = p
 		if p.Slot != nil && p.Slot.Size != 0 {
 			id.Slot = int((addr - base) / p.Slot.Size)
 		}

@@ -91,7 +91,8 @@ func (r *Report) poolsByName() map[string]*Pool {
 	count := make(map[string]int)
 	for i := range r.Pools {
 		name := r.Pools[i].Name()
-		if count[name]++; count[name] > 1 {
+		count[name]++
+		if count[name] > 1 {
 			name = fmt.Sprintf("%s #%d", name, count[name])
 		}
 		pools[name] = &r.Pools[i]

@@ -171,6 +171,12 @@ func (c *checker) totalCauses() []Cause {
 	return causes[:min(len(causes), 2*maxCauses)]
 }
 
+// fail records a budget that is broken.
+func (c *checker) fail(causes []Cause, format string, args ...any) {
+	c.Failures = append(c.Failures, Failure{Message: fmt.Sprintf(format, args...), Causes: causes})
+}
+
+// regress records growth past the baseline.
 func (c *checker) regress(causes []Cause, format string, args ...any) {
 	c.Failures = append(c.Failures, Failure{Message: fmt.Sprintf(format, args...), Causes: causes, PastBaseline: true})
 }
@@ -181,8 +187,7 @@ func (c *checker) atMost(what string, figure, limit uint64, unit string, causes 
 		c.Passed = append(c.Passed, fmt.Sprintf("%s takes %d of %d %s", what, figure, limit, unit))
 		return
 	}
-	message := fmt.Sprintf("%s takes %d %s, %d over its budget of %d", what, figure, unit, figure-limit, limit)
-	c.Failures = append(c.Failures, Failure{Message: message, Causes: causes})
+	c.fail(causes, "%s takes %d %s, %d over its budget of %d", what, figure, unit, figure-limit, limit)
 }
 
 func (c *checker) limits() error {
@@ -214,8 +219,7 @@ func (c *checker) limits() error {
 	case *free >= uint64(*least):
 		c.Passed = append(c.Passed, fmt.Sprintf("the stack has %d bytes of room, and needs %d", *free, *least))
 	default:
-		message := fmt.Sprintf("the stack has %d bytes of room, %d short of its budget of %d", *free, uint64(*least)-*free, *least)
-		c.Failures = append(c.Failures, Failure{Message: message})
+		c.fail(nil, "the stack has %d bytes of room, %d short of its budget of %d", *free, uint64(*least)-*free, *least)
 	}
 	return nil
 }

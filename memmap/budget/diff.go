@@ -68,7 +68,9 @@ func Compare(before, after *Report) *Diff {
 			d.Notes = append(d.Notes, r.File+": "+note)
 		}
 	}
-	growth, shrinkage, fresh := newExplainer(after, old, +1), newExplainer(before, current, -1), newExplainer(after, &Baseline{}, +1)
+	growth := newExplainer(after, old, +1)
+	shrinkage := newExplainer(before, current, -1)
+	fresh := newExplainer(after, &Baseline{}, +1)
 	for i := range d.Tasks {
 		t := &d.Tasks[i]
 		t.Causes = append(t.Causes, slices.Concat(growth.task(t.Name), shrinkage.task(t.Name))...)
@@ -95,7 +97,11 @@ func compare(old, current *Baseline) *Diff {
 	for _, name := range union(old.Tasks, current.Tasks) {
 		was, existed := old.Tasks[name]
 		is, exists := current.Tasks[name]
-		t := TaskChange{Change: change(name, was.Size, is.Size, existed, exists), OldSection: was.Section, NewSection: is.Section, Causes: slotCauses(was, is)}
+		t := TaskChange{
+			Change:     change(name, was.Size, is.Size, existed, exists),
+			OldSection: was.Section, NewSection: is.Section,
+			Causes: slotCauses(was, is),
+		}
 		if t.Status == "" && was.Section != is.Section {
 			t.Status = Moved
 		}

@@ -63,7 +63,9 @@ func (r *Report) findPoolsInData(img *firmware.Image, header *embassy.Header) {
 	var section string
 	for _, p := range r.Pools {
 		if s := img.Section(p.Section); s != nil && s.Stored() && p.Address != nil {
-			section, f.Bytes, f.Tasks = s.Name, f.Bytes+*p.Size, append(f.Tasks, p.Task)
+			section = s.Name
+			f.Bytes += *p.Size
+			f.Tasks = append(f.Tasks, p.Task)
 		}
 	}
 	switch len(f.Tasks) {
@@ -118,7 +120,10 @@ func (r *Report) findInFutures(p *Pool, footprints [][]Held) {
 		future, footprint := &r.Futures[queue[0]], footprints[queue[0]]
 		for _, h := range footprint {
 			if f, ok := judge(h, footprint); ok {
-				f.Bytes, f.Tasks, f.File, f.Line = h.Size**p.PoolSize, []string{p.Task}, h.Await.File, h.Await.Line
+				f.Bytes = h.Size * *p.PoolSize
+				f.Tasks = []string{p.Task}
+				f.File = h.Await.File
+				f.Line = h.Await.Line
 				f.Function = future.Name
 				r.Findings = append(r.Findings, f)
 			}
@@ -207,9 +212,10 @@ func (r *Report) findUnusedTimerItems(img *firmware.Image, program *embassy.Prog
 
 // holdsTimer is a quick way to see that timers are used.
 func (r *Report) holdsTimer() bool {
+	isTimer := func(l Local) bool { return strings.Contains(orZero(l.Type), "embassy_time::timer::") }
 	for _, f := range r.Futures {
 		for _, a := range f.Awaits {
-			if slices.ContainsFunc(a.Locals, func(l Local) bool { return l.Type != nil && strings.Contains(*l.Type, "embassy_time::timer::") }) {
+			if slices.ContainsFunc(a.Locals, isTimer) {
 				return true
 			}
 		}

@@ -138,7 +138,8 @@ func (r *Report) addTasks(img *firmware.Image, program *embassy.Program) error {
 			pool.HeaderSize = new(program.Header.Size)
 		}
 		if slot := p.Slot; slot != nil && program.Header != nil {
-			pool.FutureSize, pool.Padding = new(slot.Future.Size), new(slot.Size-program.Header.Size-slot.Future.Size)
+			pool.FutureSize = new(slot.Future.Size)
+			pool.Padding = new(slot.Size - program.Header.Size - slot.Future.Size)
 			pool.FutureOffset = new(slot.FutureOffset)
 			pool.Future = new(futures.add(slot.Future))
 			pool.Awaits = r.Futures[*pool.Future].Awaits
@@ -192,7 +193,10 @@ func fit(arena *embassy.Arena, pools []embassy.Pool, pointerSize uint64) *Arena 
 			return a
 		}
 		worst := max(pools[i].Slot.Align, pointerSize) - pointerSize
-		needed, padding, widest, alignments[worst] = needed+size, padding+worst, max(widest, worst), true
+		needed += size
+		padding += worst
+		widest = max(widest, worst)
+		alignments[worst] = true
 	}
 	if len(alignments) == 1 {
 		padding = widest // the first pool aligns all the others

@@ -97,7 +97,8 @@ func Analyze(img *firmware.Image, chip []memmap.Region) (*Report, error) {
 		Pools: []Pool{}, Futures: []Future{}, Findings: []Finding{}, Notes: []string{},
 	}
 	r.addMemory(img, m)
-	if r.stripped = len(symbols) == 0; r.stripped {
+	r.stripped = len(symbols) == 0
+	if r.stripped {
 		r.Notes = append(r.Notes, "The file has no symbols, so its statics and tasks are unknown. Set strip = false and debug = 2 in the Cargo profile.")
 	}
 	switch program, err := embassy.Read(img); {
@@ -118,7 +119,8 @@ func (r *Report) addMemory(img *firmware.Image, m memmap.Map) {
 	for _, a := range m.Areas {
 		region := Region{Name: a.Name, RAM: a.Kind == memmap.RAM, Address: a.Base, Used: a.Used()}
 		if a.Bounded {
-			region.Size, region.Free = new(a.Size), new(a.Size-min(region.Used, a.Size))
+			region.Size = new(a.Size)
+			region.Free = new(a.Size - min(region.Used, a.Size))
 		}
 		r.Regions = append(r.Regions, region)
 		for _, p := range a.Placements {
@@ -132,7 +134,8 @@ func (r *Report) addMemory(img *firmware.Image, m memmap.Map) {
 		}
 		section := Section{Name: s.Name, Address: s.Addr, Size: s.Size, Region: areaOf[memmap.Placement{Section: s, Addr: s.Addr}]}
 		if s.LoadAddr != s.Addr && s.Size > 0 {
-			section.LoadAddress, section.LoadRegion = s.LoadAddr, areaOf[memmap.Placement{Section: s, Addr: s.LoadAddr}]
+			section.LoadAddress = s.LoadAddr
+			section.LoadRegion = areaOf[memmap.Placement{Section: s, Addr: s.LoadAddr}]
 		}
 		r.Sections = append(r.Sections, section)
 	}
@@ -167,7 +170,8 @@ func (r *Report) addStatics(symbols []firmware.Symbol) {
 		if s.Kind == firmware.Function || s.Size == 0 || s.Section == nil || !inRAM[s.Section.Name] || s.Addr < next {
 			continue
 		}
-		if next = s.Addr + s.Size; !isPool[s.Addr] {
+		next = s.Addr + s.Size
+		if !isPool[s.Addr] {
 			name := cmp.Or(embassy.Tidy(suffix.ReplaceAllString(s.Name, "")), s.Name)
 			r.Statics = append(r.Statics, Static{Name: name, Address: s.Addr, Size: s.Size, Section: s.Section.Name})
 		}

@@ -54,7 +54,7 @@ func (c *checker) run(name string, run Run, runner Runner) error {
 	}
 	// The figures of a run that was cut short would pass for the wrong reason.
 	if m.Failure != "" {
-		c.Failures = append(c.Failures, Failure{Message: name + " failed: " + m.Failure})
+		c.fail(nil, "%s failed: %s", name, m.Failure)
 		return nil
 	}
 	c.Passed = append(c.Passed, name+" ends as a success")
@@ -68,7 +68,7 @@ func (c *checker) run(name string, run Run, runner Runner) error {
 		if cycles, polled := m.LongestPoll[p.Task]; polled {
 			c.atMost("in "+name+", the longest poll of "+p.Name(), cycles, run.LongestPoll[tasks[i]], "cycles", nil)
 		} else {
-			c.Failures = append(c.Failures, Failure{Message: fmt.Sprintf("in %s, task %s has a budget and was never polled", name, p.Name())})
+			c.fail(nil, "in %s, task %s has a budget and was never polled", name, p.Name())
 		}
 	}
 	return nil

@@ -104,7 +104,8 @@ func splitStatements(text []byte) (statements []statement, rest string, err erro
 		first, last := len(text), int(node.Raw.Offset+node.Raw.Length)
 		for parts := node.Key(); parts.Next(); {
 			part := parts.Node()
-			s.key, first = append(s.key, string(part.Data)), min(first, int(part.Raw.Offset))
+			s.key = append(s.key, string(part.Data))
+			first = min(first, int(part.Raw.Offset))
 		}
 		if s.isTable {
 			table, last = s.key, first
@@ -113,7 +114,9 @@ func splitStatements(text []byte) (statements []statement, rest string, err erro
 		if i := bytes.IndexByte(text[last:], '\n'); i >= 0 {
 			end = last + i + 1
 		}
-		s.above, s.text, done = string(text[done:start]), string(text[start:end]), end
+		s.above = string(text[done:start])
+		s.text = string(text[start:end])
+		done = end
 		statements = append(statements, s)
 	}
 	return statements, string(text[done:]), p.Error()
@@ -160,7 +163,8 @@ func (w *baselineWriter) write(b *Baseline) string {
 		s := w.remarks[id]
 		delete(w.remarks, id)
 		for line := range strings.Lines(s.above + strings.Join(s.comments, "\n")) {
-			if line = strings.TrimSpace(line); line != "" {
+			line = strings.TrimSpace(line)
+			if line != "" {
 				w.out.WriteString(line + "\n")
 			}
 		}

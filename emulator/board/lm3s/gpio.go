@@ -39,7 +39,10 @@ func buildGPIO(m *emulator.Machine) {
 	for i, port := range []struct {
 		base      uint32
 		irq, pins int
-	}{{0x40004000, 0, 8}, {0x40005000, 1, 8}, {0x40006000, 2, 8}, {0x40007000, 3, 8}, {0x40024000, 4, 4}, {0x40025000, 30, 4}, {0x40026000, 31, 2}} {
+	}{
+		{0x40004000, 0, 8}, {0x40005000, 1, 8}, {0x40006000, 2, 8}, {0x40007000, 3, 8},
+		{0x40024000, 4, 4}, {0x40025000, 30, 4}, {0x40026000, 31, 2},
+	} {
 		g := &gpio{line: m.IRQ(port.irq)}
 		for n := range port.pins {
 			name := fmt.Sprintf("P%c%d", 'A'+i, n)
@@ -62,7 +65,8 @@ type gpio struct {
 }
 
 func (g *gpio) Reset(emulator.ResetCause) {
-	g.data, g.settings = 0, map[uint32]uint32{
+	g.data = 0
+	g.settings = map[uint32]uint32{
 		gpioDIR: 0, gpioIS: 0, gpioIBE: 0, gpioIEV: 0, gpioIM: 0, gpioAFSEL: 0, gpioDR2R: allPins, gpioDR4R: 0,
 		gpioDR8R: 0, gpioODR: 0, gpioPUR: 0, gpioPDR: 0, gpioSLR: 0, gpioDEN: 0,
 	}

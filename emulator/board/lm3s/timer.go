@@ -144,7 +144,8 @@ func (t *timer) Write(offset, value uint32) bool {
 }
 
 func (t *timer) load(h *timerHalf, value uint32) {
-	if h.load = value; h == &t.b || t.cfg != cfgJoined {
+	h.load = value
+	if h == &t.b || t.cfg != cfgJoined {
 		h.load &= math.MaxUint16
 	}
 	h.count.Set(h.load)

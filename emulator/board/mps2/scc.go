@@ -85,7 +85,8 @@ func (s *scc) Write(offset, value uint32) bool {
 
 // request carries out CFGCTRL at once, and reports whether its function is modelled.
 func (s *scc) request() bool {
-	device, known := int(s.control&sccDeviceMask), s.control&sccFunctionMask == sccOscillator
+	device := int(s.control & sccDeviceMask)
+	known := s.control&sccFunctionMask == sccOscillator
 	s.stat = sccDone
 	switch {
 	case !known || device >= len(s.oscillators):

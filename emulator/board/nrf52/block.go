@@ -80,7 +80,10 @@ type block struct {
 
 // add puts a peripheral on the bus. b is the block that model embeds.
 func (c *chip) add(name string, id int, model model, b *block, layout ...register) {
-	b.chip, b.model, b.base, b.line = c, model, baseOf(id), c.m.IRQ(id)
+	b.chip = c
+	b.model = model
+	b.base = baseOf(id)
+	b.line = c.m.IRQ(id)
 	b.declare(layout)
 	c.blocks[id] = b
 	apb.Map(c.m, name, b.base, b)
@@ -126,7 +129,8 @@ func (b *block) store(offset, value uint32) bool {
 	case offset < firstEvent:
 		return value&1 == 0 || b.model.run(task(offset))
 	case offset < eventsEnd:
-		if b.raised &^= event(offset).set(); value&1 != 0 {
+		b.raised &^= event(offset).set()
+		if value&1 != 0 {
 			b.raised |= event(offset).set()
 		}
 	case offset == regSHORTS:

@@ -134,8 +134,10 @@ func (o *oscillators) startLFCLK() {
 }
 
 func (o *oscillators) plan() {
-	o.hfxo.Effect, o.lf.Effect = o.effect(clockHFCLKSTARTED.set()), o.effect(clockLFCLKSTARTED.set())
-	o.calibrated.Effect, o.timer.Effect = o.effect(clockDONE.set()), o.effect(clockCTTO.set())
+	o.hfxo.Effect = o.effect(clockHFCLKSTARTED.set())
+	o.lf.Effect = o.effect(clockLFCLKSTARTED.set())
+	o.calibrated.Effect = o.effect(clockDONE.set())
+	o.timer.Effect = o.effect(clockCTTO.set())
 	if o.lfclk.Hz() == 0 {
 		o.lf.Effect = clock.Anything // it starts the RTCs
 	}

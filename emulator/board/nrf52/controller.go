@@ -45,10 +45,12 @@ func (c *chip) addController(n, id int) {
 		word(regRXD+dmaLIST, 7, 0).times(2, regTXD-regRXD))
 	layout = append(layout, spimLayout()...)
 	if n < 2 {
-		name, layout = fmt.Sprint(name, "/TWIM", n), append(layout, twimLayout()...)
+		name = fmt.Sprint(name, "/TWIM", n)
+		layout = append(layout, twimLayout()...)
 	}
 	c.add(name, id, b, &b.block, layout...)
-	if b.spim.init(&b.block, n); n < 2 {
+	b.spim.init(&b.block, n)
+	if n < 2 {
 		b.twim = newTWIM(&b.block, n)
 	}
 }

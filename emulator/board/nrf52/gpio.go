@@ -32,9 +32,9 @@ const (
 	cnfDisconnected = 1 << 1
 	cnfWritable     = 0x3070F
 
-	pullDown, pullUp    = 1, 3
-	driveNoLow          = 4 // and 5; 6 and 7 drive no high
-	senseHigh, senseLow = 2, 3
+	pullDown, pullUp        = 1, 3
+	driveNoLow, driveNoHigh = 4, 6
+	senseHigh, senseLow     = 2, 3
 )
 
 // A PSEL register holds a pin's number, or has its top bit set.
@@ -147,7 +147,8 @@ func (g *gpio) Write(offset, value uint32) bool {
 		p.change(&p.dir, offset-gpioDIR, value)
 	case gpioLATCH:
 		// A latch that is not empty after this gives DETECT a new edge.
-		if p.latch = p.latch&^value | p.sensed; p.latching {
+		p.latch = p.latch&^value | p.sensed
+		if p.latching {
 			g.detect = false
 		}
 		g.updateDetect()

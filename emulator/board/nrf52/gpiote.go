@@ -68,7 +68,8 @@ func (g *gpiote) configure(ch *gpioteChannel, config uint32) {
 		old.pad.update()
 	}
 	if ch.pad != nil {
-		if ch.pad.heard, ch.pad.taken = ch.mode == modeEvent, wiring.Floating; ch.mode == modeTask {
+		ch.pad.heard, ch.pad.taken = ch.mode == modeEvent, wiring.Floating
+		if ch.mode == modeTask {
 			ch.pad.taken = wiring.LevelOf(apb.Field(config, 20, 1) != 0)
 		}
 		ch.pad.update()

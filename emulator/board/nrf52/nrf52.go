@@ -160,7 +160,9 @@ func (p *part) build(m *emulator.Machine) {
 	}
 	uartes, controllers, pwms := []int{2}, []int{3, 4, 35}, []int{28, 33, 34}
 	if p.is52840() {
-		uartes, controllers, pwms = append(uartes, 40), append(controllers, 47), append(pwms, 45)
+		uartes = append(uartes, 40)
+		controllers = append(controllers, 47)
+		pwms = append(pwms, 45)
 	}
 	for n, id := range uartes {
 		c.addUARTE(n, id)

@@ -117,7 +117,8 @@ func (n *nvmc) erase(addr, size uint32) {
 // erasePartly leaves a page as it was until the parts add up to a whole erase.
 func (n *nvmc) erasePartly(page uint32) {
 	duration := uint64(*n.reg(nvmcERASEPAGEPARTIALCFG)) * 1000
-	if n.partly[page] += duration; n.partly[page] >= pageErase {
+	n.partly[page] += duration
+	if n.partly[page] >= pageErase {
 		n.erase(page, pageSize)
 	}
 	n.work(duration)

@@ -34,10 +34,13 @@ func (p *pad) drive() {
 	if level == wiring.Floating && p.port.dir&p.bit != 0 && !p.heard {
 		level = wiring.LevelOf(p.port.out&p.bit != 0)
 	}
-	if drive := apb.Field(p.cnf, 8, 3); drive >= driveNoLow && (drive&^1 == driveNoLow) == (level == wiring.Low) {
+	// The low bit of DRIVE only chooses a strength.
+	switch drive := apb.Field(p.cnf, 8, 3) &^ 1; {
+	case drive == driveNoLow && level == wiring.Low, drive == driveNoHigh && level == wiring.High:
 		level = wiring.Floating
 	}
-	p.Output(level, [4]wiring.Level{pullDown: wiring.Low, pullUp: wiring.High}[apb.Field(p.cnf, 2, 2)])
+	pull := [4]wiring.Level{pullDown: wiring.Low, pullUp: wiring.High}[apb.Field(p.cnf, 2, 2)]
+	p.Output(level, pull)
 }
 
 func (p *pad) senses() bool {

@@ -101,7 +101,8 @@ func (p *pwm) connect() {
 		if p.running {
 			pad = p.gpio.selected(*p.reg(pwmPSEL + 4*uint32(n)))
 		}
-		if p.pads[n] = pad; old != nil && old != pad {
+		p.pads[n] = pad
+		if old != nil && old != pad {
 			old.SetWaveform(nil)
 			old.take(wiring.Floating)
 		}
@@ -131,7 +132,11 @@ func (p *pwm) run(t task) bool {
 		return false
 	case *p.reg(regENABLE) == 0:
 	case starts:
-		p.sequence, p.requested, p.loops, p.hold, p.stopping = sequence, true, *p.reg(pwmLOOP), 1, false
+		p.sequence = sequence
+		p.requested = true
+		p.loops = *p.reg(pwmLOOP)
+		p.hold = 1
+		p.stopping = false
 		if !p.running { // the first value comes after a period of one tick
 			p.running, p.since, p.period = true, p.pclk.Now(), 1
 			p.connect()
@@ -162,7 +167,8 @@ func (p *pwm) settle() {
 	p.settling = true
 	for now := p.pclk.Now(); p.running && now >= p.since+p.period; {
 		periods := min((now-p.since)/p.period, p.hold)
-		if p.since += periods * p.period; p.top != 0 {
+		p.since += periods * p.period
+		if p.top != 0 {
 			p.raise(pwmPWMPERIODEND)
 		}
 		if p.hold != clock.Never {
@@ -184,7 +190,8 @@ func (p *pwm) step() {
 		return
 	}
 	if p.requested {
-		p.requested, p.source = false, buffer{addr: p.setting(pwmSEQPTR), count: p.setting(pwmSEQCNT)}
+		p.requested = false
+		p.source = buffer{addr: p.setting(pwmSEQPTR), count: p.setting(pwmSEQCNT)}
 		p.raise(pwmSEQSTARTED + 4*event(p.sequence))
 	}
 	p.load()
@@ -231,7 +238,8 @@ func (p *pwm) endSequence() {
 	if p.loops == 0 {
 		return
 	}
-	if p.loops -= ended; p.loops == 0 {
+	p.loops -= ended
+	if p.loops == 0 {
 		p.raise(pwmLOOPSDONE)
 	} else {
 		p.sequence, p.requested = 1-ended, true
@@ -241,7 +249,8 @@ func (p *pwm) endSequence() {
 // edges returns the part of the period in which the counter has reached a
 // channel's compare value, in ticks from its start.
 func (p *pwm) edges(channel int) (from, to uint64) {
-	from, to = min(uint64(p.values[channel]&compareMask), p.top)<<*p.reg(pwmPRESCALER), p.period
+	from = min(uint64(p.values[channel]&compareMask), p.top) << *p.reg(pwmPRESCALER)
+	to = p.period
 	if upAndDown := *p.reg(pwmMODE) != 0; upAndDown {
 		to -= min(from, to)
 	}

@@ -219,9 +219,11 @@ func (s *saadc) deliver(result int16) {
 // is 1 for a differential input.
 func (s *saadc) measure() float64 {
 	config := s.setting(saadcCONFIG)
-	volts, scale := s.input(s.setting(saadcPSELP), apb.Field(config, 0, 2)), float64(int(256)<<(2*min(*s.reg(saadcRESOLUTION), 3)))
+	volts := s.input(s.setting(saadcPSELP), apb.Field(config, 0, 2))
+	scale := float64(int(256) << (2 * min(*s.reg(saadcRESOLUTION), 3)))
 	if config&differential != 0 {
-		volts, scale = volts-s.input(s.setting(saadcPSELN), apb.Field(config, 4, 2)), scale/2
+		volts -= s.input(s.setting(saadcPSELN), apb.Field(config, 4, 2))
+		scale = scale / 2
 	}
 	reference := internalReference
 	if config&referenceVDD != 0 {

@@ -77,7 +77,8 @@ func (s *spim) enable(on bool) {
 	s.alarm.Cancel()
 	s.csn.take(wiring.Floating)
 	s.dcx.take(wiring.Floating)
-	if s.csn, s.dcx = nil, nil; on {
+	s.csn, s.dcx = nil, nil
+	if on {
 		s.shorts = []short{{17, spimEND, spimSTART}}
 		s.selectTarget(false)
 	}
@@ -85,7 +86,8 @@ func (s *spim) enable(on bool) {
 
 func (s *spim) selectTarget(selected bool) {
 	if s.fast {
-		s.csn, s.dcx = s.gpio.selected(*s.reg(spimPSELCSN)), s.gpio.selected(*s.reg(spimPSELDCX))
+		s.csn = s.gpio.selected(*s.reg(spimPSELCSN))
+		s.dcx = s.gpio.selected(*s.reg(spimPSELDCX))
 		s.csn.take(wiring.LevelOf(selected == (*s.reg(spimCSNPOL) != 0)))
 	}
 }
@@ -105,23 +107,27 @@ func (s *spim) byteCycles() uint64 {
 func (s *spim) run(t task) bool {
 	switch t {
 	case spimSTART:
-		s.tx, s.rx, s.position, s.busy = s.latch(regTXD), s.latch(regRXD), 0, true
+		s.tx, s.rx = s.latch(regTXD), s.latch(regRXD)
+		s.position, s.busy = 0, true
 		s.stopping, s.suspended = false, false
 		s.selectTarget(true)
 		s.raise(spimSTARTED)
 		s.beginRun()
 	case busSTOP:
-		if s.stopping = true; s.alarm.Scheduled() {
+		s.stopping = true
+		if s.alarm.Scheduled() {
 			s.cutRun()
 		} else {
 			s.finishRun()
 		}
 	case busSUSPEND:
-		if s.suspended = true; s.alarm.Scheduled() {
+		s.suspended = true
+		if s.alarm.Scheduled() {
 			s.cutRun()
 		}
 	case busRESUME:
-		if s.suspended = false; s.busy && !s.alarm.Scheduled() {
+		s.suspended = false
+		if s.busy && !s.alarm.Scheduled() {
 			s.beginRun()
 		}
 	default:
@@ -132,7 +138,8 @@ func (s *spim) run(t task) bool {
 
 // beginRun goes on to the next point at which a buffer ends.
 func (s *spim) beginRun() {
-	if s.since, s.until = s.m.Cycles(), min(s.tx.count, s.rx.count); s.until <= s.position {
+	s.since, s.until = s.m.Cycles(), min(s.tx.count, s.rx.count)
+	if s.until <= s.position {
 		s.until = max(s.tx.count, s.rx.count)
 	}
 	s.scheduleRun()
@@ -193,7 +200,8 @@ func (s *spim) exchange() {
 		out = byte(*s.reg(spimORC))
 	}
 	in, answered := s.bus.Exchange(out)
-	if s.position++; s.rx.left() == 0 {
+	s.position++
+	if s.rx.left() == 0 {
 		return
 	}
 	if !answered {

@@ -77,7 +77,8 @@ func (t *timer) course() course {
 	var fromZero [maxChannels]uint64
 	for n := range t.channels {
 		cc := *t.reg(timerCC + 4*n)
-		c.match[n], fromZero[n] = uint64((cc-t.count-1)&mask)+1, uint64((cc-1)&mask)+1
+		c.match[n] = uint64((cc-t.count-1)&mask) + 1
+		fromZero[n] = uint64((cc-1)&mask) + 1
 		if t.hasShort(shortClear, n) {
 			c.clear, c.period = min(c.clear, c.match[n]), min(c.period, fromZero[n])
 		}
@@ -129,7 +130,8 @@ func (t *timer) plan() {
 	for n := range t.channels {
 		e := timerCOMPARE + 4*event(n)
 		if c.match[n] != clock.Never && (t.noticed(e) || t.hasShort(shortStop, n)) {
-			tick, awaited = min(tick, t.since+c.match[n]<<t.prescaler()), awaited|e.set()
+			tick = min(tick, t.since+c.match[n]<<t.prescaler())
+			awaited |= e.set()
 		}
 	}
 	t.alarm.Plan(tick, t.effect(awaited))

@@ -66,7 +66,8 @@ func (t *twim) enable(on bool) {
 	t.bus.Stop()
 	for n, pad := range t.pads {
 		pad.take(wiring.Floating)
-		if t.pads[n] = nil; on {
+		t.pads[n] = nil
+		if on {
 			t.pads[n] = t.gpio.selected(*t.reg(busPSEL + 4*uint32(n)))
 			t.pads[n].take(wiring.High)
 		}
@@ -134,7 +135,9 @@ func (t *twim) raiseFor(read, write event) {
 }
 
 func (t *twim) start() {
-	t.transfer, t.next, t.refused = t.latch(t.next), 0, false
+	t.transfer = t.latch(t.next)
+	t.next = 0
+	t.refused = false
 	t.account(&t.transfer)
 	address := uint8(*t.reg(twimADDRESS))
 	t.shift(1+byteBits, func() {
@@ -163,7 +166,9 @@ func (t *twim) endByte() {
 
 // refuse abandons the transfer. The controller holds the bus until it is stopped.
 func (t *twim) refuse(source uint32) {
-	t.transfer.count, t.next, t.suspending = t.transfer.done, 0, false
+	t.transfer.count = t.transfer.done
+	t.next = 0
+	t.suspending = false
 	t.shift(1, func() {
 		t.refused = true
 		*t.reg(twimERRORSRC) |= source
@@ -173,6 +178,9 @@ func (t *twim) refuse(source uint32) {
 
 func (t *twim) stop() {
 	t.bus.Stop()
-	t.transfer.count, t.stopping, t.suspending, t.refused = t.transfer.done, false, false, false
+	t.transfer.count = t.transfer.done
+	t.stopping = false
+	t.suspending = false
+	t.refused = false
 	t.raise(busSTOPPED)
 }

@@ -64,7 +64,10 @@ type uarte struct {
 
 func (c *chip) addUARTE(n, id int) {
 	u := &uarte{number: n}
-	u.shorts = []short{{3, uarteCTS, uarteSTARTRX}, {4, uarteNCTS, uarteSTOPRX}, {5, uarteENDRX, uarteSTARTRX}, {6, uarteENDRX, uarteSTOPRX}}
+	u.shorts = []short{
+		{3, uarteCTS, uarteSTARTRX}, {4, uarteNCTS, uarteSTOPRX},
+		{5, uarteENDRX, uarteSTARTRX}, {6, uarteENDRX, uarteSTOPRX},
+	}
 	name := fmt.Sprint("UARTE", n)
 	c.add(name, id, u, &u.block, append(c.dmaLayout(),
 		word(regENABLE, 0xF, 0), word(uarteBAUDRATE, fullWord, 0x04000000), word(uarteCONFIG, 0x1F, 0),
@@ -77,7 +80,8 @@ func (c *chip) addUARTE(n, id int) {
 	u.wire = c.m.AddSerialPort(resume, name, fmt.Sprint("UART", n))
 	u.tx.alarm = u.newAlarm(c.pclk)
 	u.rx.Receiver = serial.NewReceiver(serial.Wire{Console: u.wire, Clock: c.pclk, Frame: u.frame}, clock.Anything, u.received)
-	u.rx.timeout, u.rx.ending = u.newDelay(u.stopReceiving), u.newDelay(u.endReceiving)
+	u.rx.timeout = u.newDelay(u.stopReceiving)
+	u.rx.ending = u.newDelay(u.endReceiving)
 	c.m.OnDrain(func() { u.show(u.tx.count) })
 }
 

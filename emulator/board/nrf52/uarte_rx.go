@@ -26,7 +26,8 @@ func (u *uarte) startReceiving() {
 	if u.legacy() || r.filling {
 		return
 	}
-	if r.buffer, r.filling = u.latch(regRXD), true; r.count == 0 {
+	r.buffer, r.filling = u.latch(regRXD), true
+	if r.count == 0 {
 		r.ending.After(1)
 	}
 	u.raise(uarteRXSTARTED)
@@ -54,7 +55,8 @@ func (u *uarte) endReceiving() {
 }
 
 func (u *uarte) stopReceiving() {
-	if u.rx.on = false; u.rx.filling {
+	u.rx.on = false
+	if u.rx.filling {
 		u.endReceiving()
 	}
 	if !u.rx.on { // or else a short has started it again

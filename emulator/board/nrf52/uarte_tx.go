@@ -23,7 +23,8 @@ type transmitter struct {
 
 func (u *uarte) startSending() {
 	t := &u.tx
-	switch t.on = true; {
+	t.on = true
+	switch {
 	case u.legacy():
 	case t.busy:
 		t.queued = true
@@ -32,9 +33,16 @@ func (u *uarte) startSending() {
 		for t.left() > 0 {
 			t.data = append(t.data, u.fetch(&t.buffer))
 		}
-		t.done, t.shown, t.since, t.busy, t.paused = 0, 0, u.pclk.Now(), true, u.held()
+		t.done, t.shown = 0, 0
+		u.beginFrames()
 		u.raise(uarteTXSTARTED)
 	}
+}
+
+func (u *uarte) beginFrames() {
+	u.tx.since = u.pclk.Now()
+	u.tx.busy = true
+	u.tx.paused = u.held()
 }
 
 // sendByte is a write to the older UART's TXD.
@@ -42,15 +50,18 @@ func (u *uarte) sendByte(b byte) {
 	t := &u.tx
 	u.wire.Transmit(b)
 	if !t.busy {
-		t.buffer, t.data, t.shown = buffer{channel: regTXD, count: 1}, append(t.data[:0], b), 1
-		t.since, t.busy, t.paused = u.pclk.Now(), true, u.held()
+		t.buffer = buffer{channel: regTXD, count: 1}
+		t.data = append(t.data[:0], b)
+		t.shown = 1
+		u.beginFrames()
 	}
 }
 
 // stopSending lets the byte that is leaving finish.
 func (u *uarte) stopSending() {
 	t := &u.tx
-	if t.on, t.queued, t.stopping = false, false, true; !t.busy {
+	t.on, t.queued, t.stopping = false, false, true
+	if !t.busy {
 		u.endSending()
 	} else if t.paused {
 		t.count = t.done
@@ -74,13 +85,16 @@ func (u *uarte) settle() {
 	}
 	frame := u.frame()
 	if sent := uint32(min((u.pclk.Now()-t.since)/frame, uint64(t.left()))); sent > 0 {
-		t.done, t.since, t.paused = t.done+sent, t.since+uint64(sent)*frame, u.held()
+		t.done += sent
+		t.since += uint64(sent) * frame
+		t.paused = u.held()
 		if t.data[t.done-1] == '\n' {
 			u.show(t.done)
 		}
 		u.raise(uarteTXDRDY)
 	}
-	if t.paused = t.paused && u.held(); t.left() == 0 {
+	t.paused = t.paused && u.held()
+	if t.left() == 0 {
 		u.endSending()
 	}
 }

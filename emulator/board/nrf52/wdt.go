@@ -51,7 +51,11 @@ func (w *wdt) reset(cause emulator.ResetCause) {
 	if cause == emulator.SystemReset && w.running {
 		return
 	}
-	w.running, w.crv, w.rren, w.config, w.awaited = false, fullWord, 1, wdtRunInSleep, 1
+	w.running = false
+	w.crv = fullWord
+	w.rren = 1
+	w.config = wdtRunInSleep
+	w.awaited = 1
 	w.timeout.Cancel()
 	w.bite.Cancel()
 	w.ticks.SetHz(lfHz)
@@ -105,7 +109,8 @@ func (w *wdt) read(offset uint32) (uint32, bool) {
 func (w *wdt) write(offset, value uint32) bool {
 	if n, ok := index(offset, wdtRR, 8, 4); ok {
 		if w.running && value == wdtReloadKey && w.awaited>>n&1 != 0 {
-			if w.awaited &^= 1 << n; w.awaited == 0 {
+			w.awaited &^= 1 << n
+			if w.awaited == 0 {
 				w.reload()
 			}
 		}

@@ -247,7 +247,8 @@ func (a *adc) update() {
 		a.converted.Cancel()
 		return
 	}
-	if a.converted.Effect = a.irq.Effect(possible&a.interrupts() != 0); a.usesDMA() {
+	a.converted.Effect = a.irq.Effect(possible&a.interrupts() != 0)
+	if a.usesDMA() {
 		a.converted.Effect = clock.Anything
 	}
 	a.converted.At(a.ends)

@@ -120,7 +120,8 @@ func (a *adc) finish(g int) {
 		*s = group{}
 		return
 	}
-	if s.rank, s.left = s.rank+1, s.left-1; s.rank < a.length(g) {
+	s.rank, s.left = s.rank+1, s.left-1
+	if s.rank < a.length(g) {
 		return
 	}
 	*s = group{}
@@ -138,7 +139,8 @@ func (a *adc) detectsOverrun() bool { return a.usesDMA() || a.cr2&(adcEOCS|adcDM
 // deliver reports whether the sequence goes on, which an overrun of DMA ends.
 func (a *adc) deliver(data uint32) bool {
 	if a.unread && a.detectsOverrun() {
-		if a.sr |= adcOVR; a.usesDMA() {
+		a.sr |= adcOVR
+		if a.usesDMA() {
 			return false
 		}
 	}

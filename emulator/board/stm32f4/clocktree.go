@@ -53,7 +53,8 @@ func (r *rcc) hz(n int) uint64 {
 	case pll:
 		return f.output(r.pllInput(), f.p)
 	case pllI2S:
-		if f.n = uint64(apb.Field(r.plli2scfgr, 6, 9)); r.chip.is(f411) {
+		f.n = uint64(apb.Field(r.plli2scfgr, 6, 9))
+		if r.chip.is(f411) {
 			f.m = uint64(apb.Field(r.plli2scfgr, 0, 6))
 		}
 		return f.output(r.pllInput(), uint64(apb.Field(r.plli2scfgr, 28, 3)))
@@ -85,7 +86,8 @@ func (r *rcc) distribute() {
 	for _, s := range r.chip.slots {
 		sources[busClock] = hclk >> shifts[s.bus]
 		sources[timerClock] = min(hclk, 2*sources[busClock]<<apb.Field(r.dckcfgr&dckcfgrTIMPRE, 24, 1))
-		if s.closed = s.enable&^r.enr[s.bus] != 0 || s.reset&r.rstr[s.bus] != 0; s.closed {
+		s.closed = s.enable&^r.enr[s.bus] != 0 || s.reset&r.rstr[s.bus] != 0
+		if s.closed {
 			s.clock.SetHz(0)
 		} else {
 			s.clock.SetHz(sources[s.source])

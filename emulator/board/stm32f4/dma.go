@@ -32,7 +32,9 @@ func (c *chip) addDMA() {
 		d := &dma{slot: c.gated(numbered("DMA", n+1), 0x40026000+uint32(n)*slotSize, ahb1, 21+uint32(n)), apb1Only: n == 0}
 		for i, irq := range irqs {
 			s := &d.streams[i]
-			s.dma, s.irq, s.move = d, c.interrupt(irq), d.clock.NewEvent(clock.Anything, s.transfer)
+			s.dma = d
+			s.irq = c.interrupt(irq)
+			s.move = d.clock.NewEvent(clock.Anything, s.transfer)
 		}
 		c.dma[n] = d
 		d.fill(d)
@@ -116,7 +118,8 @@ func (c *chip) request(to routes) *request {
 	r := &request{}
 	for _, route := range to {
 		s := &c.dma[route.controller-1].streams[route.stream]
-		s.inputs[route.channel], r.streams = append(s.inputs[route.channel], r), append(r.streams, s)
+		s.inputs[route.channel] = append(s.inputs[route.channel], r)
+		r.streams = append(r.streams, s)
 	}
 	return r
 }

@@ -174,7 +174,10 @@ func (s *stream) transfer() {
 		s.held = 0
 		s.stop(streamTEIF)
 	case s.ndtr == 0 && s.cr&streamCIRC != 0:
-		s.ndtr, s.device, s.memory, s.flags = s.items, 0, 0, s.flags|streamTCIF
+		s.ndtr = s.items
+		s.device = 0
+		s.memory = 0
+		s.flags |= streamTCIF
 		s.cr ^= apb.Bits(s.cr&streamDBM != 0, streamCT)
 	case s.ndtr == 0:
 		s.stop(streamTCIF)
@@ -250,7 +253,8 @@ func (s *stream) unsent() []byte {
 		return nil
 	}
 	var left []byte
-	memory, size := s.dma.chip.m.View(s.mar[0]+s.memory-uint32(s.held)), int(s.deviceSize())
+	memory := s.dma.chip.m.View(s.mar[0] + s.memory - uint32(s.held))
+	size := int(s.deviceSize())
 	for i := 0; i < len(memory) && len(left) < int(s.ndtr); i += size {
 		left = append(left, memory[i])
 	}

@@ -96,7 +96,8 @@ func (e *exti) edge(n int, rising bool) {
 }
 
 func (e *exti) trigger(set uint32) {
-	if e.pending |= set & e.imr; set&e.emr != 0 {
+	e.pending |= set & e.imr
+	if set&e.emr != 0 {
 		e.chip.m.SignalEvent()
 	}
 }

@@ -49,6 +49,12 @@ const (
 	optcrStart = 1 << 1
 )
 
+// The pairs of keys that unlock CR and OPTCR.
+const (
+	flashKey1, flashKey2   = 0x45670123, 0xCDEF89AB
+	optionKey1, optionKey2 = 0x08192A3B, 0x4C5D6E7F
+)
+
 const (
 	bankSize    = 1 << 20
 	programTime = 16 * time.Microsecond
@@ -110,14 +116,15 @@ func (f *flash) Write(offset, value uint32) bool {
 	ok := f.setting(offset).Write(value)
 	switch offset {
 	case flashACR:
-		if f.chip.m.SetFlashTiming(timing.STM32F4(f.acr)); value&acrResetCaches != 0 {
+		f.chip.m.SetFlashTiming(timing.STM32F4(f.acr))
+		if value&acrResetCaches != 0 {
 			f.chip.m.EmptyFlashCaches()
 		}
 	case flashKEYR:
-		f.cr &^= apb.Bits(f.lastKey == 0x45670123 && value == 0xCDEF89AB, flashLOCK)
+		f.cr &^= apb.Bits(f.lastKey == flashKey1 && value == flashKey2, flashLOCK)
 		f.lastKey = value
 	case flashOPTKEYR:
-		f.optcr &^= apb.Bits(f.lastKey == 0x08192A3B && value == 0x4C5D6E7F, optcrLock)
+		f.optcr &^= apb.Bits(f.lastKey == optionKey1 && value == optionKey2, optcrLock)
 		f.lastKey = value
 	case flashSR:
 		f.sr &^= value &^ flashBSY
@@ -180,11 +187,17 @@ func (f *flash) startErase() {
 		f.fail(flashPGSERR)
 		return
 	case sector < 4:
-		start, size, takes = bank+sector*16<<10, 16<<10, [...]time.Duration{400 * ms, 300 * ms, 250 * ms}
+		start = bank + sector*16<<10
+		size = 16 << 10
+		takes = [...]time.Duration{400 * ms, 300 * ms, 250 * ms}
 	case sector == 4:
-		start, size, takes = bank+64<<10, 64<<10, [...]time.Duration{1200 * ms, 700 * ms, 550 * ms}
+		start = bank + 64<<10
+		size = 64 << 10
+		takes = [...]time.Duration{1200 * ms, 700 * ms, 550 * ms}
 	case sector < 12:
-		start, size, takes = bank+(sector-4)*128<<10, 128<<10, [...]time.Duration{2000 * ms, 1300 * ms, 1000 * ms}
+		start = bank + (sector-4)*128<<10
+		size = 128 << 10
+		takes = [...]time.Duration{2000 * ms, 1300 * ms, 1000 * ms}
 	}
 	if size == 0 || start >= f.chip.flashSize {
 		f.fail(flashWRPERR)

@@ -225,7 +225,11 @@ func (i *i2c) proceed() {
 		i.endTransfer()
 		i.cr1, i.led = i.cr1&^i2cSTOP, true
 		i.after(1, func() {
-			i.phase, i.cr1, i.sr1, i.sr2, i.loaded = i2cStarted, i.cr1&^i2cSTART, i.sr1|i2cSB, i2cMaster, false
+			i.phase = i2cStarted
+			i.cr1 &^= i2cSTART
+			i.sr1 |= i2cSB
+			i.sr2 = i2cMaster
+			i.loaded = false
 		})
 	case i.phase == i2cIdle:
 		i.cr1 &^= i2cSTOP
@@ -271,9 +275,14 @@ func (i *i2c) addressed() {
 	case !i.wires.Start(i.shifter>>1, read):
 		i.phase, i.sr1 = i2cHeld, i.sr1|i2cAF
 	case read:
-		i.phase, i.sr1, i.owed, i.lastACK = i2cReceiving, i.sr1|i2cADDR, true, i.cr1&i2cACK != 0
+		i.phase = i2cReceiving
+		i.sr1 |= i2cADDR
+		i.owed = true
+		i.lastACK = i.cr1&i2cACK != 0
 	default:
-		i.phase, i.sr1, i.sr2 = i2cSending, i.sr1|i2cADDR, i.sr2|i2cTRA
+		i.phase = i2cSending
+		i.sr1 |= i2cADDR
+		i.sr2 |= i2cTRA
 	}
 }
 
@@ -287,7 +296,8 @@ func (i *i2c) sent() {
 
 func (i *i2c) received() {
 	unread := uint32(1)
-	if i.shifter = i.wires.Read(); i.sr1&i2cRXNE != 0 {
+	i.shifter = i.wires.Read()
+	if i.sr1&i2cRXNE != 0 {
 		i.sr1, unread = i.sr1|i2cBTF, 2
 	} else {
 		i.sr1, i.dr = i.sr1|i2cRXNE, uint32(i.shifter)

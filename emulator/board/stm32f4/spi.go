@@ -115,7 +115,9 @@ func (s *spi) Read(offset uint32) (uint32, bool) {
 	value, ok := s.setting(offset).Read()
 	switch {
 	case offset == spiDR:
-		value, s.sr, s.readAfterOverrun = s.rxBuffer, s.sr&^spiRXNE, s.sr&spiOVR != 0
+		value = s.rxBuffer
+		s.sr &^= spiRXNE
+		s.readAfterOverrun = s.sr&spiOVR != 0
 		s.update()
 	case offset == spiSR && s.readAfterOverrun:
 		s.sr, s.readAfterOverrun = s.sr&^spiOVR, false
@@ -158,11 +160,13 @@ func (s *spi) frameBytes() int { return 1 + int(apb.Field(s.cr1, 11, 1)) }
 
 func (s *spi) update() {
 	if s.on() && !s.shifted.Scheduled() && (s.sr&spiTXE == 0 || s.onlyReceives()) {
-		s.shifter, s.sr = s.txBuffer|apb.Bits(s.onlyReceives(), 0xFFFF), s.sr|spiTXE
+		s.shifter = s.txBuffer | apb.Bits(s.onlyReceives(), 0xFFFF)
+		s.sr |= spiTXE
 		s.shifted.After(uint64(8*s.frameBytes()) * 2 << apb.Field(s.cr1, 3, 3))
 	}
 	s.sr = s.sr&^spiBSY | apb.Bits(s.shifted.Scheduled(), spiBSY)
-	enabled := apb.Bits(s.cr2&spiRXNEIE != 0, spiRXNE) | apb.Bits(s.cr2&spiTXEIE != 0, spiTXE) | apb.Bits(s.cr2&spiERRIE != 0, spiOVR|spiMODF)
+	enabled := apb.Bits(s.cr2&spiRXNEIE != 0, spiRXNE) | apb.Bits(s.cr2&spiTXEIE != 0, spiTXE) |
+		apb.Bits(s.cr2&spiERRIE != 0, spiOVR|spiMODF)
 	s.irq.Set(s.sr&enabled != 0)
 	s.txDMA.set(s.cr2&spiTXDMAEN != 0 && s.sr&spiTXE != 0)
 	s.rxDMA.set(s.cr2&spiRXDMAEN != 0 && s.sr&spiRXNE != 0)
@@ -177,9 +181,11 @@ func (s *spi) finishFrame() {
 	var in uint32
 	for i := range s.frameBytes() {
 		if s.cr1&spiLSBFIRST != 0 {
-			in |= uint32(bits.Reverse8(s.exchange(bits.Reverse8(byte(s.shifter>>(8*i)))))) << (8 * i)
+			out := bits.Reverse8(byte(s.shifter >> (8 * i)))
+			in |= uint32(bits.Reverse8(s.exchange(out))) << (8 * i)
 		} else {
-			in = in<<8 | uint32(s.exchange(byte(s.shifter>>(8*(s.frameBytes()-1-i)))))
+			out := byte(s.shifter >> (8 * (s.frameBytes() - 1 - i)))
+			in = in<<8 | uint32(s.exchange(out))
 		}
 	}
 	switch {

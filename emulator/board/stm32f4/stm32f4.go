@@ -108,7 +108,10 @@ func Lines() []Line {
 		for letters := range strings.FieldsSeq(l.parts) {
 			parts = append(parts, l.name+letters)
 		}
-		models := []string{"RCC", "PWR", "FLASH", "GPIO", "EXTI", "SYSCFG", "TIM", "USART", "DMA", "SPI", "I2C", "ADC", "CRC", "IWDG", "DBGMCU"}
+		models := []string{
+			"RCC", "PWR", "FLASH", "GPIO", "EXTI", "SYSCFG", "TIM", "USART",
+			"DMA", "SPI", "I2C", "ADC", "CRC", "IWDG", "DBGMCU",
+		}
 		if l.id&large != 0 {
 			models = append(models, "RNG")
 		}
@@ -158,7 +161,8 @@ func (p *part) memories() []emulator.Memory {
 	base := uint64(sramBase)
 	for i, kib := range p.sram {
 		region := memmap.Region{Name: numbered("SRAM", i+1), Kind: memmap.RAM, Base: base, Size: uint64(kib) << 10}
-		all, base = append(all, emulator.Memory{Region: region, Arbitrated: i > 0}), region.End()
+		all = append(all, emulator.Memory{Region: region, Arbitrated: i > 0})
+		base = region.End()
 	}
 	if p.is(large) {
 		all = append(all, emulator.Memory{Region: memmap.Region{Name: "CCM", Kind: memmap.RAM, Base: ccmBase, Size: ccmSize}})

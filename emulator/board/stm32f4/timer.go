@@ -33,7 +33,7 @@ const (
 	timerChannels = 4
 )
 
-// The fields of CR1 and of BDTR.
+// The fields of CR1, CR2 and BDTR.
 const (
 	timCEN  = 1 << 0
 	timUDIS = 1 << 1
@@ -42,6 +42,8 @@ const (
 	timDIR  = 1 << 4
 	timCMS  = 3 << 5
 	timARPE = 1 << 7
+
+	timCCDS = 1 << 3 // the channels ask for DMA at an update
 
 	timOSSI = 1 << 10
 	timOSSR = 1 << 11
@@ -153,7 +155,8 @@ func (c *chip) newTimer(s *timerSite) *timer {
 	}
 	for n, to := range [timHappenings]routes{s.update, s.compare[0], s.compare[1], s.compare[2], s.compare[3], nil, s.trigger} {
 		r := c.request(to)
-		r.changed, t.requests[n] = func(served bool) { t.requestChanged(r, served) }, r
+		r.changed = func(served bool) { t.requestChanged(r, served) }
+		t.requests[n] = r
 	}
 	t.connect(s)
 	t.fill(t)
@@ -243,7 +246,8 @@ func (t *timer) Read(offset uint32) (uint32, bool) {
 	t.settle()
 	switch n := int(offset-timCCR1) / 4; {
 	case offset == timSR && !t.polled():
-		if t.srReads++; t.polled() {
+		t.srReads++
+		if t.polled() {
 			t.schedule()
 		}
 	case timCCR1 <= offset && offset <= timCCR4 && t.captures(n):
@@ -258,7 +262,8 @@ func (t *timer) Write(offset, value uint32) bool {
 	t.settle()
 	ok := t.setting(offset).Write(value)
 	t.checkWrite(offset)
-	switch t.srReads = 0; offset {
+	t.srReads = 0
+	switch offset {
 	case timSR:
 		t.sr &= value
 		t.interrupt()

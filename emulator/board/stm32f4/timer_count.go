@@ -59,7 +59,8 @@ func (t *timer) settle() {
 		return
 	}
 	happened, passed := t.run(ticks)
-	if t.settled = now; passed {
+	t.settled = now
+	if passed {
 		t.announce(happened)
 	}
 }
@@ -76,9 +77,13 @@ func (t *timer) run(ticks uint64) (happened uint32, passed bool) {
 			t.divided = (t.divided + ticks) % perCount
 			break
 		}
-		ticks, t.settled, t.divided, passed = ticks-need, t.settled+need, 0, true
+		ticks -= need
+		t.settled += need
+		t.divided = 0
+		passed = true
 		flags, repeating := t.arrive(counts)
-		if happened |= flags; repeating {
+		happened |= flags
+		if repeating {
 			// All laps are alike from here on, and the last does all that any would.
 			if lap := t.lapTicks(); lap != 0 && ticks/lap > 1 {
 				skipped := (ticks/lap - 1) * lap
@@ -186,7 +191,10 @@ func (t *timer) turn() (happened uint32, repeating bool) {
 
 // load is the update event's part in the timer itself.
 func (t *timer) load() {
-	t.top, t.prescale, t.repeats, t.compare = t.arr, t.psc, t.rcr, t.ccr
+	t.top = t.arr
+	t.prescale = t.psc
+	t.repeats = t.rcr
+	t.compare = t.ccr
 	t.bdtr |= apb.Bits(t.bdtr&timAOE != 0, timMOE)
 }
 

@@ -57,7 +57,8 @@ func (t *timer) connect(s *timerSite) {
 		t.reconfigure()
 	}
 	for n := range t.has.channels {
-		t.pins[n], t.inverse[n] = t.chip.signal(s.pins[n]), t.chip.signal(s.inverse[n])
+		t.pins[n] = t.chip.signal(s.pins[n])
+		t.inverse[n] = t.chip.signal(s.inverse[n])
 		for _, out := range []*signal{t.pins[n], t.inverse[n]} {
 			out.waveform, out.rerouted = t.sync, rerouted
 		}
@@ -67,7 +68,8 @@ func (t *timer) connect(s *timerSite) {
 	t.trgo.SetWaveform(t.sync)
 	t.etr = t.chip.signal(s.etr)
 	t.etr.rerouted = rerouted
-	t.external.edge, t.from.edge = t.onEdge(t.externalEdge), t.onEdge(t.triggerEdge)
+	t.external.edge = t.onEdge(t.externalEdge)
+	t.from.edge = t.onEdge(t.triggerEdge)
 }
 
 // onEdge wraps the handler of an input. Timers that trigger each other in a ring
@@ -193,7 +195,8 @@ func (t *timer) captureIf(n int, source uint32, selected bool) {
 	if !selected || t.mode(n)&ccmrInput != source || t.enables(n)&ccerEnable == 0 {
 		return
 	}
-	if t.edges[n]++; t.edges[n] >= 1<<apb.Field(t.mode(n), 2, 2) {
+	t.edges[n]++
+	if t.edges[n] >= 1<<apb.Field(t.mode(n), 2, 2) {
 		t.edges[n] = 0
 		t.capture(n)
 		t.announce(timChannel1 << n)

@@ -51,7 +51,7 @@ func (t *timer) announce(happened uint32) {
 	t.sr |= happened
 	t.interrupt()
 	asking := happened
-	if onUpdate := t.cr2&(1<<3) != 0; onUpdate { // CCDS
+	if t.cr2&timCCDS != 0 {
 		asking = happened&^timChannels | apb.Bits(happened&timUpdate != 0, timChannels)
 	}
 	for n, r := range t.requests {

@@ -75,7 +75,9 @@ func (c *chip) addUSART(s serialSite) {
 		u.update()
 	})
 	u.rx = serial.NewReceiver(wire, u.irq.Effect(true), func(b byte) {
-		u.sr, u.dr, u.receiving = u.sr|usartRXNE, uint32(b), true
+		u.sr |= usartRXNE
+		u.dr = uint32(b)
+		u.receiving = true
 		u.update()
 	})
 	u.rxDMA.changed = func(bool) { u.update() }
@@ -84,7 +86,9 @@ func (c *chip) addUSART(s serialSite) {
 }
 
 func (u *usart) Reset(emulator.ResetCause) {
-	u.usartRegisters, u.resend, u.drained = usartRegisters{sr: usartTC}, false, 0
+	u.usartRegisters = usartRegisters{sr: usartTC}
+	u.resend = false
+	u.drained = 0
 	u.tx.Reset()
 	u.sent.Cancel()
 	u.update()

@@ -18,7 +18,6 @@ import (
 	"fmt"
 	"iter"
 	"math/bits"
-	"slices"
 
 	"github.com/embsim/embsim/emulator/cpu"
 	"github.com/embsim/embsim/emulator/internal/thumb"
@@ -110,7 +109,8 @@ func (t *tracer) step(s Step) error {
 			t.pin(v, wholeWord)
 		}
 	}
-	if t.flagsSet = t.flagsSet || in.SetFlags; in.SetFlags && (in.Op == thumb.CMP || in.Op == thumb.ADD || in.Op == thumb.SUB) {
+	t.flagsSet = t.flagsSet || in.SetFlags
+	if in.SetFlags && (in.Op == thumb.CMP || in.Op == thumb.ADD || in.Op == thumb.SUB) {
 		t.flags = t.flags[:0] // these set all four
 	}
 	switch {
@@ -160,11 +160,16 @@ func (t *tracer) copy(in *thumb.Inst, from thumb.Reg) {
 // transfer follows a load, a store or a table branch.
 func (t *tracer) transfer(in *thumb.Inst, addr uint32) error {
 	a := &in.Access
-	baseVaries, indexVaries := t.pin(t.reg(in.Rn), wholeWord), t.pin(t.reg(in.Rm), wholeWord)
+	baseVaries := t.pin(t.reg(in.Rn), wholeWord)
+	indexVaries := t.pin(t.reg(in.Rm), wholeWord)
 	if a.Writeback {
 		t.setReg(in.Rn, t.reg(in.Rn))
 	}
-	for _, r := range transferred(in) {
+	for i := range int(a.Count) {
+		r := thumb.PC
+		if in.Op != thumb.TBB && in.Op != thumb.TBH {
+			r = in.Transferred(i)
+		}
 		switch word := t.Word(addr &^ 3); {
 		case t.Owned(addr) && a.Store:
 			t.pin(t.reg(r), wholeWord)
@@ -183,17 +188,6 @@ func (t *tracer) transfer(in *thumb.Inst, addr uint32) error {
 		t.setReg(in.Rd, value{})
 	}
 	return nil
-}
-
-// transferred returns the register of each item of an access.
-func transferred(in *thumb.Inst) []thumb.Reg {
-	switch {
-	case in.Op == thumb.TBB || in.Op == thumb.TBH:
-		return []thumb.Reg{thumb.PC}
-	case in.List == 0:
-		return []thumb.Reg{in.Rt, in.Rt2}[:in.Access.Count]
-	}
-	return slices.Collect(registers(in.List))
 }
 
 func lanes(addr uint32, size uint8) uint32 { return wholeWord >> (32 - 8*size) << (addr % 4 * 8) }

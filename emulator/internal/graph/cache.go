@@ -24,7 +24,8 @@ func geometries(f timing.Flash) [2]timing.Cache { return [...]timing.Cache{f.Ins
 func (g *Graph) EmptyCaches() {
 	for i, geometry := range geometries(g.mode.Model.Flash) {
 		c, r := &g.mem.Caches[i], &g.residents[i]
-		if r.lines = r.lines[:0]; geometry.Ways == 0 {
+		r.lines = r.lines[:0]
+		if geometry.Ways == 0 {
 			continue
 		}
 		c.Clock, c.SetMask = c.Clock+2, uint32(geometry.Sets-1)
@@ -87,8 +88,10 @@ func (g *Graph) lookUp(probe *shared.Node, in *Instr, f *Facts) bool {
 	if !hit && c.SetMask == 0 {
 		c.Evict()
 	}
-	if c.Touch(line); g.record != nil {
-		g.record.lookups, g.record.missed = append(g.record.lookups, lookup{c, line}), g.record.missed || !hit
+	c.Touch(line)
+	if g.record != nil {
+		g.record.lookups = append(g.record.lookups, lookup{c, line})
+		g.record.missed = g.record.missed || !hit
 	}
 	return hit
 }

@@ -48,7 +48,8 @@ func (g *Graph) Observe(in *Instr) Facts {
 	case in.Access.Count != 0:
 		g.observeAccess(in, &f)
 	case in.Divides():
-		f.Quotient, f.Plain = quotient(r.R[in.Rn], r.R[in.Rm], in.Op == thumb.SDIV), r.R[in.Rm] != 0
+		f.Quotient = quotient(r.R[in.Rn], r.R[in.Rm], in.Op == thumb.SDIV)
+		f.Plain = r.R[in.Rm] != 0
 	}
 	return f
 }

@@ -137,8 +137,11 @@ func (g *Graph) Flush() {
 // has been decoded and the hooks on it.
 func (g *Graph) Generation() uint32 { return g.generation }
 
+// maxGrowth is more nodes than one instruction can add.
+const maxGrowth = 1024
+
 // Full reports whether the graph must be flushed before it grows any more.
-func (g *Graph) Full() bool { return len(g.notes) > shared.MaxNodes-1024 }
+func (g *Graph) Full() bool { return len(g.notes) > shared.MaxNodes-maxGrowth }
 
 // Context returns the context of a pipeline state outside an IT block.
 func (g *Graph) Context(s timing.State) uint32 {

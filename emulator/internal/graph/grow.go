@@ -28,7 +28,11 @@ type builder struct {
 func (b *builder) grow(head shared.NodeID, f *Facts, known []uint8) shared.NodeID {
 	g := b.g
 	in, pos := g.Instr(head), g.mem.Nodes[head].Position
-	b.in, b.facts, b.known, b.cached, b.path = in, *f, known, false, b.path[:0]
+	b.in = in
+	b.facts = *f
+	b.known = known
+	b.cached = false
+	b.path = b.path[:0]
 	b.model = timing.Facts{Code: g.port(in.Window), Passed: f.Passed, Quotient: f.Quotient, Caches: b}
 	b.guardAndProbe()
 	cost, state := g.mode.Model.Step(g.state(pos.Context), &in.Inst, &b.model)
@@ -58,7 +62,8 @@ func (b *builder) grow(head shared.NodeID, f *Facts, known []uint8) shared.NodeI
 	}
 	id, parent := g.insert(head, b.path)
 	retire.Heat = g.mem.Nodes[id].Heat
-	g.mem.Nodes[id], g.notes[id] = retire, note{instr: in, head: head, parent: parent, leaf: leaf}
+	g.mem.Nodes[id] = retire
+	g.notes[id] = note{instr: in, head: head, parent: parent, leaf: leaf}
 	return id
 }
 
@@ -142,8 +147,11 @@ func (g *Graph) insert(head shared.NodeID, path []shared.Node) (id, parent share
 			id = nodes[id].Alt
 		}
 		if nodes[id].Kind == shared.Unknown {
-			step.Position, step.Heat, step.Next = empty.Position, nodes[id].Heat, g.add(empty)
-			nodes[id], g.notes[id] = step, note{instr: g.notes[head].instr, head: head, parent: parent}
+			step.Position = empty.Position
+			step.Heat = nodes[id].Heat
+			step.Next = g.add(empty)
+			nodes[id] = step
+			g.notes[id] = note{instr: g.notes[head].instr, head: head, parent: parent}
 		}
 		id, parent = nodes[id].Next, id
 	}

@@ -3,7 +3,6 @@ package graph
 import (
 	"cmp"
 	"encoding/binary"
-	"math/bits"
 
 	"github.com/embsim/embsim/emulator/internal/shared"
 	"github.com/embsim/embsim/emulator/internal/thumb"
@@ -71,7 +70,8 @@ func (g *Graph) decodeRun(at site) {
 func (g *Graph) decode(at site) *Instr {
 	var raw [4]byte
 	n := g.mem.Read(at.addr, raw[:])
-	first, second := binary.LittleEndian.Uint16(raw[:]), binary.LittleEndian.Uint16(raw[2:])
+	first := binary.LittleEndian.Uint16(raw[:])
+	second := binary.LittleEndian.Uint16(raw[2:])
 	if n < 2 || n < 4 && thumb.Wide(first) {
 		return nil
 	}
@@ -86,7 +86,9 @@ func (g *Graph) decode(at site) *Instr {
 	case in.DSP() && !g.machine.DSP:
 		in.replace(thumb.Undefined)
 	}
-	in.Attention, in.Manual, in.Written = g.machine.Attention(&in.Inst), g.machine.Manual(&in.Inst), in.Writes()
+	in.Attention = g.machine.Attention(&in.Inst)
+	in.Manual = g.machine.Manual(&in.Inst)
+	in.Written = in.Writes()
 	in.Branch = in.Written.Has(thumb.PC)
 	if in.Branch && in.mayLowerSP() { // no guard can follow an indirect branch
 		in.Manual, in.GoOnly = true, true
@@ -136,11 +138,6 @@ func (in *Instr) nextIT() thumb.ITState {
 	return in.IT.Advance()
 }
 
-// Direct reports whether the instruction is a branch to the address in Imm.
-func (in *Instr) Direct() bool {
-	return in.Op == thumb.B || in.Op == thumb.BL || in.testsZero()
-}
-
 // tellsByPC reports whether the instruction is a conditional branch whose two
 // ways lead to different places, and neither back to itself.
 func (in *Instr) tellsByPC() bool {
@@ -148,18 +145,6 @@ func (in *Instr) tellsByPC() bool {
 }
 
 func (in *Instr) testsZero() bool { return in.Op == thumb.CBZ || in.Op == thumb.CBNZ }
-
-// Transferred returns the core register that holds item i of a load or a store.
-func (in *Instr) Transferred(i int) thumb.Reg {
-	if in.List == 0 {
-		return [...]thumb.Reg{in.Rt, in.Rt2}[i]
-	}
-	list := uint16(in.List)
-	for range i {
-		list &= list - 1
-	}
-	return thumb.Reg(bits.TrailingZeros16(list))
-}
 
 // Divides reports whether the instruction is an integer division.
 func (in *Instr) Divides() bool { return in.Op == thumb.SDIV || in.Op == thumb.UDIV }

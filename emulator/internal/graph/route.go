@@ -62,14 +62,16 @@ func (g *Graph) travel(r *Route, context uint32) *toll {
 		head := g.Head(shared.Position{Addr: step.Addr, Context: t.to | uint32(step.IT)})
 		g.Instr(head)
 		leaf := g.Leaf(g.Resolve(head, &step.Facts))
-		if t.cycles, t.to = t.cycles+uint64(leaf.Cost.Cycles), leaf.Next.Context&^0xFF; g.mem.Following {
+		t.cycles, t.to = t.cycles+uint64(leaf.Cost.Cycles), leaf.Next.Pipeline()
+		if g.mem.Following {
 			leaves = append(leaves, leaf)
 		}
 	}
 	if g.mem.Following {
 		t.segment = g.Segment(leaves...)
 	}
-	if t.lookups = g.record.lookups; !g.record.missed && !g.Frozen {
+	t.lookups = g.record.lookups
+	if !g.record.missed && !g.Frozen {
 		r.tolls = append(r.tolls, *t)
 	}
 	g.record = nil

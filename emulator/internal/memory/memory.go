@@ -16,6 +16,9 @@ import (
 // granule is Unicorn's page size, which every memory must be a multiple of.
 const granule = 1024
 
+// limit is the address below which all memory must lie.
+const limit = 0x80000000
+
 // erased is the value of a byte of flash that was never programmed.
 const erased = 0xFF
 
@@ -104,8 +107,8 @@ func (m *Map) add(w Window) error {
 	switch {
 	case size == 0 || (w.Base|size)%granule != 0:
 		return fmt.Errorf("is not a multiple of %d bytes", granule)
-	case uint64(w.Base)+uint64(size) > 0x80000000:
-		return fmt.Errorf("reaches past %#x", uint32(0x80000000))
+	case uint64(w.Base)+uint64(size) > limit:
+		return fmt.Errorf("reaches past %#x", uint32(limit))
 	case m.count == shared.MaxWindows:
 		return fmt.Errorf("is past the limit of %d memories and mirrors", shared.MaxWindows-1)
 	}

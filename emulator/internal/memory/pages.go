@@ -88,7 +88,9 @@ func (m *Map) withdraw(s Span) {
 		if first > last {
 			continue
 		}
-		extent, firstPage, endPage := shared.Extent{Start: first - w.Base, End: last - w.Base + 1}, first>>shared.PageBits, last>>shared.PageBits+1
+		extent := shared.Extent{Start: first - w.Base, End: last - w.Base + 1}
+		firstPage := first >> shared.PageBits
+		endPage := last>>shared.PageBits + 1
 		if s.Loads {
 			clear(m.Load[firstPage:endPage])
 			m.Withheld[0][w.ID].Include(extent)

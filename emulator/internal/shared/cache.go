@@ -39,7 +39,9 @@ func (c *Cache) Touch(line uint32) {
 	if c.SetMask != 0 && c.Used[line] != c.Last[set] {
 		c.Floor[set] = c.Last[set]
 	}
-	c.Used[line], c.Last[set], c.Log[c.Clock%LogSize] = c.Clock, c.Clock, line
+	c.Used[line] = c.Clock
+	c.Last[set] = c.Clock
+	c.Log[c.Clock%LogSize] = line
 	c.Clock++
 }
 

@@ -13,6 +13,9 @@ type Position struct {
 // IT returns the position's IT state.
 func (p Position) IT() thumb.ITState { return thumb.ITState(p.Context) }
 
+// Pipeline returns the position's context as it would be outside an IT block.
+func (p Position) Pipeline() uint32 { return p.Context &^ 0xFF }
+
 // Slot returns the position's index in [State.Jumps].
 func (p Position) Slot() uint32 { return (p.Addr>>1 ^ p.Context>>3) % JumpSlots }
 

@@ -42,7 +42,8 @@ var transfers = [NumOps]Access{
 
 func (in *Inst) setAccess(f *fields, t trait) {
 	a := &in.Access
-	if *a = transfers[in.Op]; a.Size == 0 {
+	*a = transfers[in.Op]
+	if a.Size == 0 {
 		return
 	}
 	a.Literal = t&literal != 0

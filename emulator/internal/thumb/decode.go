@@ -163,7 +163,8 @@ func (in *Inst) setBranch(f *fields) {
 		offset, width = sign<<19|j2<<18|j1<<17|offset&(1<<17-1), 20
 	default:
 		sign := offset >> 21
-		offset, width = sign<<23|(j1^sign^1)<<22|(j2^sign^1)<<21|offset&(1<<21-1), 24
+		offset = sign<<23 | (j1^sign^1)<<22 | (j2^sign^1)<<21 | offset&(1<<21-1)
+		width = 24
 	}
 	in.Imm = in.Addr + 4 + uint32(int32(offset<<(32-width))>>(31-width))
 	if f.has('c') {

@@ -1,5 +1,7 @@
 package thumb
 
+import "math/bits"
+
 // set returns the set of r alone, which is empty for NoReg.
 func (r Reg) set() RegSet { return RegSet(uint32(1) << r) }
 
@@ -122,3 +124,18 @@ func (in *Inst) outOfRange() bool {
 		return false
 	}
 }
+
+// Transferred returns the core register that holds item i of a load or a store.
+func (in *Inst) Transferred(i int) Reg {
+	if in.List == 0 {
+		return [...]Reg{in.Rt, in.Rt2}[i]
+	}
+	list := uint16(in.List)
+	for range i {
+		list &= list - 1
+	}
+	return Reg(bits.TrailingZeros16(list))
+}
+
+// Direct reports whether the instruction is a branch to the address in Imm.
+func (in *Inst) Direct() bool { return in.Op == B || in.Op == BL || in.Op == CBZ || in.Op == CBNZ }

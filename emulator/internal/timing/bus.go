@@ -99,7 +99,8 @@ func (p *pipeline) beginTransfer(previous dataPhase) {
 func (p *pipeline) runFetch(heldUp, contended bool) {
 	q := &p.queue
 	if q.data.active && !heldUp {
-		if q.data.left--; q.data.left == 0 {
+		q.data.left--
+		if q.data.left == 0 {
 			q.halfwords += q.data.halfwords
 			q.data = fetch{}
 		}
@@ -110,7 +111,8 @@ func (p *pipeline) runFetch(heldUp, contended bool) {
 		q.address.committed = q.data.active
 	default:
 		f := q.address
-		q.address, q.data = fetch{}, fetch{active: true, halfwords: f.halfwords, system: f.system, left: 1 + oneIf(f.system)}
+		q.address = fetch{}
+		q.data = fetch{active: true, halfwords: f.halfwords, system: f.system, left: 1 + oneIf(f.system)}
 		switch {
 		case f.misses && f.halfwords > 0:
 			q.data.left += p.readCode()

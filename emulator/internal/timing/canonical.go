@@ -13,7 +13,9 @@ func (s State) Before(next *thumb.Inst) State {
 		address = setOf(next.Rn) | setOf(next.Rm)
 	}
 	h := &s.execute.hazards
-	h.base, h.forwarded, h.computed = h.base&address, h.forwarded&address, h.computed&address
+	h.base &= address
+	h.forwarded &= address
+	h.computed &= address
 	h.setsFlags = h.setsFlags && h.base|h.forwarded|h.computed != 0
 	h.slowFlags = h.slowFlags && next.Op == thumb.B
 	s.freshLR = s.freshLR && next.Rm == thumb.LR

@@ -40,7 +40,8 @@ func (m Model) Exception(s State, t Transition, stack, vectors Port) (Cost, Stat
 	switch t {
 	case Entry, EntryFP:
 		// The push and the vector fetch run side by side, unless they need one bus.
-		if cycles = recogniseCycles + max(pushCycles+frame, vector); stack.Bus == SystemBus && vectors.Bus == SystemBus {
+		cycles = recogniseCycles + max(pushCycles+frame, vector)
+		if stack.Bus == SystemBus && vectors.Bus == SystemBus {
 			cycles = recogniseCycles + pushCycles + frame + vector
 		}
 	case Return, ReturnFP:

@@ -80,7 +80,8 @@ func (p *pipeline) leaving() uint8 {
 // speculate fetches the target of a branch that turns out not to be taken.
 func (p *pipeline) speculate(target uint32) {
 	q := &p.queue
-	if q.withdraw(); !q.address.active {
+	q.withdraw()
+	if !q.address.active {
 		q.address = p.newFetch(p.code.Flash && target != 0 && p.missesAside(target))
 	}
 }
@@ -102,7 +103,8 @@ func (p *pipeline) redirect(target uint32) {
 
 // withdraw gives up the fetch that waits for the bus.
 func (q *queue) withdraw() {
-	if q.address.halfwords = 0; !q.address.committed {
+	q.address.halfwords = 0
+	if !q.address.committed {
 		q.address = fetch{}
 	}
 }

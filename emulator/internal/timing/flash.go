@@ -127,7 +127,8 @@ func (p *pipeline) readCode() (waits uint8) {
 	} else {
 		waits = p.readLine()
 	}
-	if f.prefetched = p.Flash.Prefetch; f.prefetched {
+	f.prefetched = p.Flash.Prefetch
+	if f.prefetched {
 		f.busy = max(f.busy, waits+1)
 		p.readLine()
 		f.arrivesIn = f.busy

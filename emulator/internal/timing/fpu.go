@@ -38,7 +38,8 @@ func (f *fpu) start(use floatUse) {
 }
 
 func (f *fpu) tick() {
-	if f.left = countDown(f.left); f.left == 0 {
+	f.left = countDown(f.left)
+	if f.left == 0 {
 		f.result = 0
 	}
 }
@@ -64,7 +65,9 @@ func (m Model) describeFloat(op *operation, in *thumb.Inst) {
 		}
 	case thumb.VMLA, thumb.VMLS, thumb.VNMLA, thumb.VNMLS, thumb.VFMA, thumb.VFMS, thumb.VFNMA, thumb.VFNMS:
 		// The addend is not needed until the product is ready.
-		op.cycles, use.cycles, use.result = accumulateCycles, accumulateCycles, single(in.Sd)
+		op.cycles = accumulateCycles
+		use.cycles = accumulateCycles
+		use.result = single(in.Sd)
 	default:
 		use.result = single(in.Sd)
 	}

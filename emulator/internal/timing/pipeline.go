@@ -79,7 +79,10 @@ func (p *pipeline) admit(op *operation) {
 			p.redirect(op.target)
 			// Nothing behind the branch can meet the hazards. Without them, the
 			// ways to reach it lead to fewer states.
-			p.next, p.jump, p.freshLR, p.execute.hazards = nil, jumpDecoding, op.writesLR, hazards{}
+			p.next = nil
+			p.jump = jumpDecoding
+			p.freshLR = op.writesLR
+			p.execute.hazards = hazards{}
 			return
 		}
 	}
@@ -90,7 +93,9 @@ func (p *pipeline) admit(op *operation) {
 func (p *pipeline) lookAhead() {
 	p.ahead = true
 	if p.jump == jumpDecoding || p.execute.jumps {
-		p.addr, p.code, p.next = 0, Port{}, &operation{halfwords: 1}
+		p.addr = 0
+		p.code = Port{}
+		p.next = &operation{halfwords: 1}
 	}
 	for p.cycle(); p.next != nil || p.busy(); {
 		p.cycle()
@@ -138,7 +143,8 @@ func (p *pipeline) count(idle bool) {
 	default:
 		p.why = StallFetch
 	}
-	if p.tally.cycles++; p.tally.cycles > p.paid && p.why != noStall {
+	p.tally.cycles++
+	if p.tally.cycles > p.paid && p.why != noStall {
 		p.stalls[p.why]++
 	}
 	p.why = noStall
@@ -175,7 +181,8 @@ func (p *pipeline) decode() (fetched bool) {
 	}
 	// A skipped access waits only while its condition is still in doubt.
 	ignored := op.skipped && (again || !p.execute.setsFlags)
-	if p.decoding = decoded; !ignored && op.address&p.unwritten() != 0 {
+	p.decoding = decoded
+	if !ignored && op.address&p.unwritten() != 0 {
 		p.decoding = awaitingAddress
 	}
 	if op.branch == untaken {
@@ -206,7 +213,9 @@ func (p *pipeline) issue(seen uint8) {
 	case p.jump == jumpExecuting:
 		p.jump = noJump
 	case p.jump == jumpDecoding && !p.busy():
-		p.jump, p.started, p.execute = jumpExecuting, true, work{cycles: 1}
+		p.jump = jumpExecuting
+		p.started = true
+		p.execute = work{cycles: 1}
 	}
 	op := p.next
 	if p.decoding != decoded || p.busy() && !p.sheltered(op) || p.blocked(op) {
@@ -221,7 +230,9 @@ func (p *pipeline) issue(seen uint8) {
 		w.cycles = oneIf(!p.overlapped || p.execute.cycles > 0)
 	}
 	p.execute, p.started, p.freshLR = w, true, op.writesLR
-	p.next, p.decoding, p.access = nil, unseen, max(p.access, issued)
+	p.next = nil
+	p.decoding = unseen
+	p.access = max(p.access, issued)
 	p.fpu.start(op.float)
 	p.take(op.halfwords)
 	p.queue.foldable = op.hostsIT && seen > op.halfwords

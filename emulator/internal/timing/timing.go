@@ -153,7 +153,8 @@ func (m Model) Step(s State, in *thumb.Inst, f *Facts) (Cost, State) {
 
 	p.lookAhead()
 	p.tally.cycles = max(p.tally.cycles, s.charged.cycles)
-	next.charged, next.refill = p.tally.minus(then), uint8(p.stalls[StallRefill])
+	next.charged = p.tally.minus(then)
+	next.refill = uint8(p.stalls[StallRefill])
 
 	if p.access != made {
 		p.accessAt = s.charged

@@ -58,7 +58,8 @@ func fromFixed(in *thumb.Inst, r *cpu.Registers) {
 		fixed = float64(int32(r.S[in.Sm]<<unused) >> unused)
 	}
 	exact := math.Ldexp(fixed, -int(in.Imm))
-	if r.S[in.Sd] = math.Float32bits(float32(exact)); float64(float32(exact)) != exact {
+	r.S[in.Sd] = math.Float32bits(float32(exact))
+	if float64(float32(exact)) != exact {
 		r.FPSCR |= fpscrIXC
 	}
 }

@@ -62,7 +62,9 @@ func Version() string {
 
 func (e *Engine) open() error {
 	e.c = (*C.engine)(C.calloc(1, C.sizeof_engine))
-	e.c.s, e.c.hot, e.c.handle = (*C.state)(unsafe.Pointer(e.mem.State)), C.uint32_t(e.hot), C.uintptr_t(cgo.NewHandle(e))
+	e.c.s = (*C.state)(unsafe.Pointer(e.mem.State))
+	e.c.hot = C.uint32_t(e.hot)
+	e.c.handle = C.uintptr_t(cgo.NewHandle(e))
 	err := check(C.engine_open(e.c))
 	for _, w := range e.mem.Windows() {
 		if err == nil { // the page tables keep stores away from flash
@@ -135,7 +137,8 @@ func (e *Engine) Forget(addr, size uint32) {
 		return
 	}
 	// A fresh engine has no translations either.
-	if e.forgotten++; e.forgotten > reopenAfter || check(C.engine_forget(e.c, C.uint64_t(addr), C.uint64_t(size))) != nil {
+	e.forgotten++
+	if e.forgotten > reopenAfter || check(C.engine_forget(e.c, C.uint64_t(addr), C.uint64_t(size))) != nil {
 		e.Close()
 	}
 }

@@ -117,7 +117,8 @@ func (d *DualTimer) Write(offset, value uint32) bool {
 		h.load = value
 	case dualControl:
 		resized, count := (h.control^value)&dualWide != 0, h.value()
-		if h.control = value & dualControlMask; resized {
+		h.control = value & dualControlMask
+		if resized {
 			h.set(count)
 		}
 	case dualIntClr:

@@ -113,7 +113,8 @@ func (u *UART) Write(offset, value uint32) bool {
 	case uartState:
 		u.overrun = u.overrun && value&uartTXOverrun == 0
 	case uartCtrl:
-		if u.ctrl = value & uartCtrlMask; u.holding {
+		u.ctrl = value & uartCtrlMask
+		if u.holding {
 			u.holding = false
 			u.send(u.held)
 		}

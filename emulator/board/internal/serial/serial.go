@@ -45,7 +45,8 @@ func (t *Transmitter) Send(b byte, depth int) bool {
 	if t.waiting >= depth {
 		return false
 	}
-	if t.waiting++; !t.Busy() {
+	t.waiting++
+	if !t.Busy() {
 		t.shift()
 	}
 	return true
