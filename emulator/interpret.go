@@ -70,11 +70,13 @@ func (m *Machine) system(in *graph.Instr) bool {
 			return false
 		}
 		r.R[in.Rd] = 0
-	case thumb.Coprocessor:
-		m.fault(cpu.Fault{Cause: cpu.NOCP})
-		return false
-	case thumb.Undefined, thumb.UDF:
-		m.fault(cpu.Fault{Cause: cpu.UNDEFINSTR})
+	case thumb.Coprocessor, thumb.Undefined, thumb.UDF:
+		cause := cpu.UNDEFINSTR
+		// An FPU that is off never gets to say that it lacks an instruction.
+		if in.Op == thumb.Coprocessor || in.ForCoprocessor() && !m.core.FPUPermitted() {
+			cause = cpu.NOCP
+		}
+		m.fault(cpu.Fault{Cause: cause})
 		return false
 	default:
 		unicorn.Erratum(in.Op)(&in.Inst, r)

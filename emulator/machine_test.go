@@ -282,3 +282,23 @@ func TestAMirrorHasItsMemorysName(t *testing.T) {
 		t.Errorf("the end of the mirror and what follows are named %q", got)
 	}
 }
+
+// NOCP goes before UNDEFINSTR all over the coprocessor space, as QEMU's m-nocp.decode has it.
+func TestDoublePrecisionFaultsByTheStateOfTheFPU(t *testing.T) {
+	for cpacr, want := range map[string]cpu.Cause{"0": cpu.NOCP, "0xF00000": cpu.UNDEFINSTR} {
+		t.Run(cpacr, func(t *testing.T) {
+			onBothEngines(t, `
+				reset:   ldr r1, =0xE000ED88
+				         ldr r0, =`+cpacr+`
+				         str r0, [r1]
+				         .inst.w 0xEE300B00 @ vadd.f64 d0, d0, d0
+				handler: bkpt`, func(t *testing.T, r rig) {
+				var got []cpu.Cause
+				r.OnFault(func(f cpu.Fault) { got = append(got, f.Cause) })
+				if r.finish(t); !slices.Equal(got, []cpu.Cause{want}) {
+					t.Errorf("got %v, want %v", got, want)
+				}
+			})
+		})
+	}
+}

@@ -48,6 +48,9 @@ type fpu struct {
 	context                     [fpContextWords]uint32 // room for fpContext
 }
 
+// FPUPermitted reports whether the CPACR lets the code that runs now use the FPU.
+func (c *Core) FPUPermitted() bool { return c.fpu.permitted(&c.s.Registers) }
+
 func (f *fpu) permitted(r *cpu.Registers) bool { return f.permittedTo(r.Privileged()) }
 
 func (f *fpu) permittedTo(privileged bool) bool {
@@ -59,7 +62,7 @@ func (f *fpu) ready(r *cpu.Registers) bool {
 	return f.permitted(r) && f.fpccr&fpccrLSPACT == 0 && (r.Control&cpu.FPCA != 0 || f.fpccr&fpccrASPEN == 0)
 }
 
-// PrepareFP is ExecuteFPCheck() of B1.6.3: all that happens before a
+// PrepareFP is the manual's ExecuteFPCheck(): all that happens before a
 // floating-point instruction. It reports whether it pushed registers that an
 // exception entry had left for later. The instruction may go ahead if
 // State.FPReady is set afterwards; otherwise a fault has been raised.
@@ -80,7 +83,7 @@ func (c *Core) PrepareFP() (stacked bool) {
 	return stacked
 }
 
-// deferFP is UpdateFPCCR() of B1.5.6. It notes where the registers belong, and
+// deferFP is the manual's UpdateFPCCR(). It notes where the registers belong, and
 // which faults the interrupted code could have taken.
 func (c *Core) deferFP(addr uint32) {
 	r := &c.s.Registers
@@ -91,7 +94,7 @@ func (c *Core) deferFP(addr uint32) {
 }
 
 // stackDeferredFP reports whether execution goes on. A fault here belongs to
-// the interrupted code, so it waits if it cannot pre-empt the handler (B1.5.17).
+// the interrupted code, so it waits if it cannot pre-empt the handler.
 func (c *Core) stackDeferredFP() bool {
 	status := c.fpu.fpccr
 	if fault, ok := c.storeWords(c.fpu.fpcar, c.fpContext(), status&fpccrUSER == 0); !ok {

@@ -307,3 +307,10 @@ func (in *Inst) DSP() bool { return SXTB16 <= in.Op && in.Op <= UMAAL }
 
 // FP reports whether the instruction needs the FPU.
 func (in *Inst) FP() bool { return in.Op >= VADD }
+
+// ForCoprocessor reports whether the encoding is one that the core offers to a
+// coprocessor, be it a defined instruction or not.
+func (in *Inst) ForCoprocessor() bool {
+	group := in.Bits >> 24 & 0xEF
+	return 0xEC <= group && group <= 0xEE
+}
