@@ -49,9 +49,9 @@ func (s *Simulation) endIfIdle() bool {
 
 // endIfSpinningForEver ends a loop that only the time driver's interrupts keep
 // the machine from calling endless: an executor that idles without sleeping, or
-// a task that never yields. One that polls a peripheral is the watcher's to judge.
+// a task that never yields.
 func (s *Simulation) endIfSpinningForEver(spin emulator.Spin) {
-	if s.config.For.IsZero() && !spin.Polls && !s.endIfIdle() && !s.watcher.Failing() && s.host.OnlyTicks() {
+	if s.config.For.IsZero() && (spin.Polls || !s.endIfIdle()) && !s.watcher.Failing() && s.host.Endless(spin) {
 		s.machine.Stop(s.watcher.Spinning(spin))
 	}
 }

@@ -12,7 +12,8 @@ import (
 type journal struct {
 	rehearsal *Rehearsal // nil in a trial
 
-	old []savedByte // in the order of the writes
+	old   []savedByte // in the order of the writes
+	reads []uint32    // in a trial
 
 	polled     uint32 // the last register of a device that was read
 	polls      bool
@@ -56,6 +57,9 @@ func (j *journal) unchanged(m *Machine) bool {
 func (j *journal) admits(m *Machine, addr uint32, store bool) bool {
 	if target, _, ok := m.bitBand(addr, 1); ok {
 		addr = target
+	}
+	if !store && j.rehearsal == nil {
+		j.reads = append(j.reads, addr)
 	}
 	if w := m.mem.Find(addr); w != nil && (!store || !w.Flash) {
 		return true

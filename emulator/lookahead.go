@@ -2,6 +2,7 @@ package emulator
 
 import (
 	"github.com/embsim/embsim/emulator/cpu"
+	"github.com/embsim/embsim/emulator/internal/armv7m"
 	"github.com/embsim/embsim/emulator/internal/flow"
 	"github.com/embsim/embsim/emulator/internal/memory"
 	"github.com/embsim/embsim/emulator/internal/thumb"
@@ -23,36 +24,71 @@ type Flow struct {
 	Escapes bool
 }
 
-// Constants holds the number that was last put in each register.
-type Constants struct{ last [16]uint32 }
+// Constants holds the numbers that one path through the code has put in the
+// registers, and 0 for the rest.
+type Constants struct{ in [16]uint32 }
 
-// AddressAt returns the address that the instruction at pc may name: a number
-// that it makes, or where it loads or stores if its base holds the last number
-// made for it. Device is the base of the peripheral there, or 0.
-func (m *Machine) AddressAt(pc uint32, c *Constants) (addr, device uint32) {
+// Returned forgets the registers that a call may change.
+func (c *Constants) Returned() {
+	clear(c.in[:4])
+	c.in[12] = 0
+}
+
+// A Mention is an address that an instruction names.
+type Mention struct {
+	Addr  uint32
+	Store bool
+
+	// Device is the name of the peripheral there, or "". System says that it is a
+	// register of the core.
+	Device string
+	System bool
+}
+
+// MentionAt takes c past the instruction at pc, and returns the address that it
+// may name: a number that it makes, or where it loads or stores.
+func (m *Machine) MentionAt(pc uint32, c *Constants) Mention {
 	decoded, ok := m.Decode(pc)
 	if !ok {
-		return 0, 0
+		return Mention{}
 	}
-	switch in := decoded.in; {
+	in, addr, made := decoded.in, uint32(0), thumb.NoReg
+	switch {
 	case in.Op == thumb.MOV && in.Rm == thumb.NoReg:
-		c.last[in.Rd] = in.Imm
-		addr = in.Imm
+		addr, made = in.Imm, in.Rd
+	case in.Op == thumb.MOV && in.Amount == 0:
+		addr, made = c.in[in.Rm], in.Rd
 	case in.Op == thumb.MOVT:
-		c.last[in.Rd] = in.Imm<<16 | c.last[in.Rd]&0xFFFF
-		addr = c.last[in.Rd]
+		addr, made = in.Imm<<16|c.in[in.Rd]&0xFFFF, in.Rd
 	case in.Op == thumb.LDR && in.Access.Literal:
-		c.last[in.Rt], _ = m.Read32(in.Access.Offset)
-		addr = c.last[in.Rt]
-	case in.Op == thumb.ADD && in.Rm == thumb.NoReg:
-		addr = c.last[in.Rn] + in.Imm
+		addr, _ = m.Read32(in.Access.Offset)
+		made = in.Rt
+	case in.Op == thumb.ADD && in.Rm == thumb.NoReg && c.in[in.Rn] != 0:
+		addr, made = c.in[in.Rn]+in.Imm, in.Rd
 	case in.Access.Count != 0 && in.Rn != thumb.NoReg:
-		addr = c.last[in.Rn] + in.Access.Offset
+		addr = c.in[in.Rn] + in.Access.Offset
 	}
-	if p := m.bus.find(addr); p != nil {
-		device = p.Base
+	for r := range thumb.Reg(len(c.in)) {
+		if r == made {
+			c.in[r] = addr
+		} else if in.Writes().Has(r) {
+			c.in[r] = 0
+		}
 	}
-	return addr, device
+	mention := m.Mention(addr)
+	if mention.Store = in.Access.Store; made != thumb.NoReg && m.bus.find(addr) == nil {
+		mention.Device = "" // any large number may lie in reserved space
+	}
+	return mention
+}
+
+// Mention says what lies at an address.
+func (m *Machine) Mention(addr uint32) Mention {
+	mention := Mention{Addr: addr, System: armv7m.IsPrivate(addr)}
+	if m.mem.Find(addr) == nil {
+		mention.Device = m.NameOf(addr)
+	}
+	return mention
 }
 
 // FlowAt returns the flow of the instruction at pc. It fails if there is none.

@@ -16,6 +16,13 @@ type Spin struct {
 	// Polls says that the loop reads a register of a device, and Polled which.
 	Polls  bool
 	Polled uint32
+
+	// Reads holds every address that a lap loads from, in memory or in a device.
+	Reads []uint32
+
+	// Unannounced says that an event is to come that changes a device's registers,
+	// and is not among those of [Machine.Expected].
+	Unannounced bool
 }
 
 // A SpinError is a [Spin] with nothing to come that could end it.
@@ -112,14 +119,14 @@ func (m *Machine) continueTrial() {
 // spinning stops the run if the loop can never end. Otherwise it skips the laps
 // before the next event, which is exact, since they are all alike.
 func (m *Machine) spinning(j *journal, cycles, length uint64) {
-	spin := Spin{PC: m.s.R[cpu.PC], Polls: j.polls, Polled: j.polled}
+	spin := Spin{PC: m.s.R[cpu.PC], Polls: j.polls, Polled: j.polled, Reads: j.reads, Unannounced: m.anyUnannounced()}
 	if m.core.Preempted() {
 		return
 	}
 	if m.hooks.spin.call(spin); m.cause != nil {
 		return
 	}
-	if !m.canEnd(j.pollsModel) {
+	if !m.expectsAnything() && (!j.pollsModel || !spin.Unannounced) {
 		m.Stop(&SpinError{spin})
 		return
 	}
@@ -135,10 +142,10 @@ func (m *Machine) spinning(j *journal, cycles, length uint64) {
 	d.nextSample = min(d.nextSample, m.Cycles()+sampleInterval)
 }
 
-func (m *Machine) canEnd(pollsModel bool) bool {
+func (m *Machine) anyUnannounced() bool {
 	for effect := range m.time.Effects() {
 		// Even a masked interrupt changes its device's registers.
-		if m.noticeable(effect) || pollsModel && effect != clock.Nothing {
+		if effect != clock.Nothing && !m.noticeable(effect) {
 			return true
 		}
 	}

@@ -39,25 +39,22 @@ func (h *Host) timers() *timers {
 
 // Idle judges a core that sleeps or spins; call it from [emulator.Machine.OnSleep]
 // or [emulator.Machine.OnSpin]. Firmware is idle when no task is queued or running,
-// and nothing can come but what [Host.OnlyTicks] allows.
+// and nothing can come but ticks of the time driver that serve no timer.
 func (h *Host) Idle() Idleness {
-	if len(h.loops) == 0 || !h.OnlyTicks() {
+	if len(h.loops) == 0 || !h.waitsForEver() {
 		return Busy
 	}
 	if !h.m.Asleep() && !h.lap().drains {
 		return Busy
 	}
-	verdict := Finished
-	for _, t := range h.tasks.all {
-		switch state := t.header.State(); {
-		case state&executor.Spawned == 0 || !h.real(t):
-		case !h.timers().known() && h.expectsAnything():
-			return Busy
-		default:
-			verdict = Deadlocked
-		}
+	if h.anyTask() {
+		return Deadlocked
 	}
-	return verdict
+	return Finished
+}
+
+func (h *Host) anyTask() bool {
+	return slices.ContainsFunc(h.tasks.all, func(t *task) bool { return t.header.State()&executor.Spawned != 0 && h.real(t) })
 }
 
 func (h *Host) expectsAnything() bool {
@@ -67,19 +64,33 @@ func (h *Host) expectsAnything() bool {
 	return false
 }
 
-// OnlyTicks reports whether a core that sleeps or spins will do so for ever:
-// nothing can come but the time driver's own interrupts, no timer is set for them
-// to serve, and the code that waits takes no notice of them.
-func (h *Host) OnlyTicks() bool {
-	if !h.expectsAnything() {
-		return true
+// Endless reports whether a loop that changes nothing will go on for ever, although
+// the time driver's interrupts still come; call it from [emulator.Machine.OnSpin].
+func (h *Host) Endless(spin emulator.Spin) bool {
+	if !spin.Polls {
+		return h.waitsForEver()
 	}
+	return !spin.Unannounced && h.onlyTicks() && !slices.ContainsFunc(spin.Reads, func(addr uint32) bool {
+		at := h.m.Mention(addr)
+		return at.System || isTimer(at.Device) || h.ticksTouch(addr)
+	})
+}
+
+// waitsForEver reports whether a core that sleeps, or spins on memory, takes no
+// notice of all that can still come.
+func (h *Host) waitsForEver() bool {
+	return !h.expectsAnything() || h.onlyTicks() && h.ignoresTicks()
+}
+
+// onlyTicks reports whether nothing can come but the time driver's own
+// interrupts, and no timer is set for them to serve.
+func (h *Host) onlyTicks() bool {
 	for e := range h.m.Expected() {
 		if e == 0 {
 			return false
 		}
 	}
-	if h.rt == nil || h.anyTimer() {
+	if h.rt == nil && !h.timers().oneAlarm() || h.mayHaveTimer() {
 		return false
 	}
 	for e := range h.m.Expected() {
@@ -87,17 +98,20 @@ func (h *Host) OnlyTicks() bool {
 			return false
 		}
 	}
-	return h.ignoresTicks()
+	return true
 }
 
-func (h *Host) anyTimer() bool {
+func (h *Host) mayHaveTimer() bool {
 	timers := h.timers()
+	if !timers.known() {
+		return h.anyTask()
+	}
 	for _, t := range h.tasks.all {
 		if timers.holds(h.ram, t.ref, t.header.State(), h.rt.Layout()) {
 			return true
 		}
 	}
-	return timers.anyGeneric(h.ram)
+	return timers.anyGeneric(h.ram) || timers.alarmSet(h.ram)
 }
 
 func (h *Host) handler(e cpu.Exception) *survey {

@@ -7,6 +7,7 @@ import (
 	"github.com/embsim/embsim/emulator"
 	"github.com/embsim/embsim/emulator/cpu"
 	"github.com/embsim/embsim/firmware"
+	"github.com/embsim/embsim/internal/rtt"
 )
 
 // within reports whether the code at pc belongs to a function that matches, or
@@ -37,24 +38,57 @@ func panics(function string) bool {
 	return strings.HasPrefix(function, "core::") && (strings.HasPrefix(name, "panic") || strings.Contains(name, "_fail"))
 }
 
+// inHALDriver reports whether a path lies in the time driver of a HAL. Users give
+// their own crates names that begin with "embassy" too.
+func inHALDriver(path string) bool {
+	return strings.HasPrefix(path, "embassy_nrf::time_driver::") || strings.HasPrefix(path, "embassy_stm32::time_driver::")
+}
+
+// servesHALInterrupt matches the functions that only a HAL's own handler reaches.
+// Any handler may read the clock.
+func servesHALInterrupt(function string) bool {
+	function = strings.TrimPrefix(function, "<")
+	return inHALDriver(function) && (strings.Contains(function, "::on_interrupt") || strings.Contains(function, "::next_period"))
+}
+
+func inGenericQueue(function string) bool { return embassyPath("::queue_generic::")(function) }
+
+func inTimerQueue(function string) bool {
+	return strings.HasPrefix(strings.TrimPrefix(function, "<"), "embassy_time_queue_utils::") || inGenericQueue(function)
+}
+
+// isTimer goes by the name of a peripheral, or of its handler.
+func isTimer(name string) bool {
+	name = strings.ToUpper(name)
+	return strings.Contains(name, "TIM") || strings.HasPrefix(name, "RTC")
+}
+
 // A survey is what a handler can come to on any path.
 type survey struct {
-	escapes bool            // something that could wake a task or end the run
-	timers  bool            // the timer queue, or a HAL's time driver
-	devices map[uint32]bool // the peripherals that it names
-	statics map[uint64]bool // and the statics, outside the trusted code
+	escapes bool // something that could wake a task, be seen outside or end the run
+	queue   bool // the timer queue
+	generic bool // and that is a generic one
+	hal     bool // the interrupt code of a HAL's time driver
+
+	// What it names outside the timer queue.
+	devices map[string]bool
+	statics map[uint64]bool
 
 	keepsTime bool // the verdict
 }
 
 // servesOnlyTimers reports whether a handler is the time driver's and does nothing
-// else. It either runs the timer queue, or it counts overflows: then it lies in
-// the driver's crate and knows no peripheral but the one that interrupts.
+// else. It is a HAL's, or runs the timer queue, or counts overflows: then it lies
+// in the driver's crate and knows no peripheral but the one that interrupts.
 func (h *Host) servesOnlyTimers(e cpu.Exception, handler uint32, s *survey) bool {
-	if s.escapes || s.timers {
-		return !s.escapes
-	}
-	if len(s.devices) > 1 || len(s.devices) == 1 && e < cpu.FirstIRQ {
+	switch {
+	case s.hal:
+		return true
+	case s.escapes, s.generic && len(h.timers().lengths) == 0: // whose timers cannot be seen
+		return false
+	case s.queue:
+		return true
+	case len(s.devices) > 1, len(s.devices) == 1 && e < cpu.FirstIRQ:
 		return false
 	}
 	crate, _, _ := strings.Cut(driverModule(h.img), "::")
@@ -74,46 +108,83 @@ func (h *Host) crateOf(f firmware.Frame) string {
 	return crate
 }
 
+// A lead is an instruction that a survey has yet to look at, and how it got there.
+type lead struct {
+	pc        uint32
+	constants emulator.Constants
+}
+
 func (h *Host) survey(handler uint32) *survey {
 	const limit = 20_000 // instructions
-	timeKeeping := embassyPath("embassy_time_queue_utils::", "::time_driver::", "::queue_generic::")
-	s, seen := &survey{devices: map[uint32]bool{}, statics: map[uint64]bool{}}, map[uint32]bool{}
-	var constants emulator.Constants
-	for todo := []uint32{handler}; len(todo) > 0 && !s.escapes; {
-		pc := todo[len(todo)-1]
-		if todo = todo[:len(todo)-1]; seen[pc] {
+	s, seen := &survey{devices: map[string]bool{}, statics: map[uint64]bool{}}, map[uint32]bool{}
+	// Where DWARF does not show what was inlined, a HAL's handler is a timer's
+	// that changes the driver's state.
+	symbol, _ := h.img.SymbolAt(uint64(handler))
+	driver := h.timers().driver
+	mayBeHAL := driver.Size != 0 && isTimer(symbol.Name)
+	for todo := []lead{{pc: handler}}; len(todo) > 0 && !s.hal && (!s.escapes || mayBeHAL) && len(seen) <= limit; {
+		at := todo[len(todo)-1]
+		if todo = todo[:len(todo)-1]; seen[at.pc] {
 			continue
 		}
-		seen[pc] = true
-		flow, ok := h.m.FlowAt(pc)
-		trusted := h.within(pc, timeKeeping)
-		s.escapes, s.timers = !ok || len(seen) > limit || flow.Escapes && !trusted, s.timers || trusted
-		if addr, device := h.m.AddressAt(pc, &constants); device != 0 {
-			s.devices[device] = true
-		} else if static, ok := h.static(addr); ok && !trusted {
-			s.statics[static] = true
+		seen[at.pc] = true
+		flow, ok := h.m.FlowAt(at.pc)
+		mention, trusted := h.m.MentionAt(at.pc, &at.constants), h.within(at.pc, inTimerQueue)
+		s.hal = h.within(at.pc, servesHALInterrupt) || mayBeHAL && mention.Store && driver.Contains(uint64(mention.Addr))
+		s.escapes = s.escapes || !ok || len(seen) > limit
+		if trusted {
+			s.queue, s.generic = true, s.generic || h.within(at.pc, inGenericQueue)
+		} else {
+			s.escapes = s.escapes || flow.Escapes || h.isOutput(mention)
+			h.note(s, mention)
 		}
-		todo = h.follow(todo, pc, flow, trusted)
+		todo = h.follow(todo, at, flow, trusted)
+	}
+	if s.hal {
+		s.statics[driver.Addr] = true
 	}
 	return s
 }
 
+func (h *Host) note(s *survey, mention emulator.Mention) {
+	if mention.Device != "" {
+		s.devices[mention.Device] = true
+	} else if static, ok := h.static(mention.Addr); ok {
+		s.statics[static] = true
+	}
+}
+
+// isOutput reports whether an instruction does more than time keeping needs: it
+// drives a pin or a port, logs, pends another handler or resets the chip.
+func (h *Host) isOutput(mention emulator.Mention) bool {
+	const itmEnd, ispr, isprEnd, icsr, aircr, stir = 0xE000_1000, 0xE000_E200, 0xE000_E280, 0xE000_ED04, 0xE000_ED0C, 0xE000_EF00
+	switch addr := mention.Addr; {
+	case mention.System:
+		return mention.Store && (addr < itmEnd || ispr <= addr && addr < isprEnd || addr == icsr || addr == aircr || addr == stir)
+	case mention.Device != "":
+		return mention.Store && !isTimer(mention.Device)
+	}
+	s, _ := h.img.SymbolAt(uint64(mention.Addr))
+	return s.Name == rtt.Symbol
+}
+
 // follow appends where an instruction leads. It leaves out panics, and what
 // trusted code calls.
-func (h *Host) follow(todo []uint32, pc uint32, flow emulator.Flow, trusted bool) []uint32 {
+func (h *Host) follow(todo []lead, from lead, flow emulator.Flow, trusted bool) []lead {
 	if flow.Calls {
 		if callee, _ := h.img.SymbolAt(uint64(flow.Callee)); panics(callee.Name) {
 			return todo
 		}
 		if !trusted {
-			todo = append(todo, flow.Callee)
+			todo = append(todo, lead{flow.Callee, from.constants})
 		}
+		from.constants.Returned()
 	}
 	// Only a tail call leaves the function. What follows a call that never returns is not its code.
-	function, _ := h.img.SymbolAt(uint64(pc))
+	function, _ := h.img.SymbolAt(uint64(from.pc))
 	for _, next := range flow.Next {
 		if function.Contains(uint64(next)) || flow.Jumps && !trusted || function.Size == 0 {
-			todo = append(todo, next)
+			todo = append(todo, lead{next, from.constants})
 		}
 	}
 	return todo

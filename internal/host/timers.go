@@ -2,6 +2,7 @@ package host
 
 import (
 	"encoding/binary"
+	"slices"
 	"strings"
 
 	"github.com/embsim/embsim/executor"
@@ -9,14 +10,20 @@ import (
 	"github.com/embsim/embsim/firmware/embassy"
 )
 
-// timers says where a build keeps the timers that tasks wait for. At most one
-// of its fields is set, and none if DWARF does not tell.
+// timers says where a build keeps the timers that tasks wait for.
 type timers struct {
+	driver firmware.Symbol // the state of a HAL's time driver, if there is one
+
+	// At most one of these is set, and none if DWARF does not tell.
 	item    *embassy.TimerItem // the integrated queue has a node in each header
 	lengths []uint32           // a generic queue is a vector in a static
 }
 
 func readTimers(img *firmware.Image, b *build) (t timers) {
+	symbols, _ := img.Symbols() // embassy.Read has reported any error
+	if i := slices.IndexFunc(symbols, func(s firmware.Symbol) bool { return inHALDriver(s.Name) && strings.HasSuffix(s.Name, "::DRIVER") }); i >= 0 {
+		t.driver = symbols[i]
+	}
 	if b.layout == nil {
 		return t
 	}
@@ -26,7 +33,7 @@ func readTimers(img *firmware.Image, b *build) (t timers) {
 		return t
 	}
 	// Before 0.9 a header has its item even if the queue is generic.
-	if t.lengths = genericQueues(img); len(t.lengths) != 0 {
+	if t.lengths = genericQueues(img, symbols); len(t.lengths) != 0 {
 		t.item = nil
 	}
 	return t
@@ -55,8 +62,7 @@ func wakerTag(img *firmware.Image) uint64 {
 
 // genericQueues returns where each generic queue keeps its length. It lies in a
 // static of the driver's module, or before 0.7 in one of embassy-time's.
-func genericQueues(img *firmware.Image) (lengths []uint32) {
-	symbols, _ := img.Symbols() // embassy.Read has reported any error
+func genericQueues(img *firmware.Image, symbols []firmware.Symbol) (lengths []uint32) {
 	driver := driverModule(img) + "::"
 	for _, s := range symbols {
 		name, ofDriver := strings.CutPrefix(s.Name, driver)
@@ -99,7 +105,29 @@ func (t *timers) layout(l *executor.Layout) executor.TimerLayout {
 	return executor.TimerLayout{ExpiresAt: inItem(t.item.Expiry), Waker: inItem(t.item.Waker), Next: inItem(t.item.Next)}
 }
 
-func (t *timers) known() bool { return t.item != nil || len(t.lengths) > 0 }
+func (t *timers) known() bool { return t.item != nil || len(t.lengths) > 0 || t.oneAlarm() }
+
+// oneAlarm reports whether a HAL's driver is too small for more than one time:
+// that of its alarm. A generic queue would hold others, and so do the three alarms
+// of embassy-nrf 0.2.
+func (t *timers) oneAlarm() bool {
+	const largest = 32
+	return t.driver.Size != 0 && t.driver.Size <= largest
+}
+
+// alarmSet needs no types, since nothing else in such a driver can be all ones.
+func (t *timers) alarmSet(mem executor.Memory) bool {
+	const timeSize = 8
+	if !t.oneAlarm() {
+		return false
+	}
+	for offset := uint64(0); offset+timeSize <= t.driver.Size; offset += timeSize {
+		if read(mem, uint32(t.driver.Addr), embassy.Field{Offset: offset, Size: timeSize}) == executor.Never {
+			return false
+		}
+	}
+	return true
+}
 
 // holds reports whether the integrated queue will wake the task.
 func (t *timers) holds(mem executor.Memory, task executor.TaskRef, state executor.State, l *executor.Layout) bool {

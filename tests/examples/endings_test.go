@@ -42,7 +42,7 @@ func endings() []ending {
 		{example: "stm32-blinky", flags: "--for 10m", stop: embsim.StopFor, says: "blinking"},
 		{example: "stm32-tour", stop: embsim.StopFinished, says: "assuming a crystal of 8 MHz"},
 		{example: "stm32-station", status: 125, stop: embsim.StopStuck, says: "ready"},
-		{example: "stm32-endings", flags: "--timeout 1s", status: 124, stop: embsim.StopTimeout, says: "finish, deadlock"},
+		{example: "stm32-endings", status: 125, stop: embsim.StopStuck, says: "in USART3, which will never change"},
 		{example: "stm32-lost-wake", status: 125, stop: embsim.StopStuck, says: "heater"},
 
 		{example: "c-ticking", flags: "--for 35ms", stop: embsim.StopFor, says: "tick 3\n"},

@@ -2,6 +2,8 @@ package examples
 
 import (
 	"fmt"
+	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -22,7 +24,12 @@ type rig struct {
 // newRig loads an example. The chip is the one that its ELF calls for.
 func newRig(tb testing.TB, e example, input, bound string) *rig {
 	tb.Helper()
-	image, err := embsim.Load(testenv.Example(tb, string(e)))
+	return loadRig(tb, testenv.Example(tb, string(e)), input, bound)
+}
+
+func loadRig(tb testing.TB, path, input, bound string) *rig {
+	tb.Helper()
+	image, err := embsim.Load(path)
 	if err != nil {
 		tb.Fatal(err)
 	}
@@ -169,10 +176,31 @@ func TestEndingsOnAHAL(t *testing.T) {
 		{"stm32-endings", "p", embsim.StopPanic, 134, "the handler reset the chip", time.Minute},
 		{"stm32-endings", "w", embsim.StopWatchdog, 134, "the watchdog reset the chip", 3720 * time.Millisecond},
 		{"stm32-endings", "c", embsim.StopStuck, 125, "waiting for CAN1", time.Hour},
+		{"stm32-endings", "", embsim.StopStuck, 125, "in USART3, which will never change", 20 * time.Millisecond},
 	} {
 		r := newRig(t, want.example, want.key, "")
 		if result := r.run(want.stop, want.status); result.Time > want.by || !strings.Contains(r.log.String(), want.says) {
 			t.Errorf("%s, %s: want %q by %v, got this at %v:\n%s", want.example, want.key, want.says, want.by, result.Time, &r.log)
+		}
+	}
+}
+
+// Cargo's release profile has no debug information unless it is asked for.
+func TestEndingsOnAHALWithoutDWARF(t *testing.T) {
+	for _, name := range []string{"nrf-endings", "stm32-endings"} {
+		path := filepath.Join(t.TempDir(), name)
+		strip := exec.CommandContext(t.Context(), testenv.Oracle(t, "arm-none-eabi-objcopy"), "--strip-debug", testenv.Example(t, name), path)
+		if out, err := strip.CombinedOutput(); err != nil {
+			t.Fatalf("%v: %s", err, out)
+		}
+		// Each ending follows a timer of 10 ms.
+		for key, want := range map[string]struct {
+			stop   embsim.Stop
+			status int
+		}{"f": {embsim.StopFinished, 0}, "d": {embsim.StopStuck, 125}} {
+			if got := loadRig(t, path, key, "").run(want.stop, want.status).Time; got < 10*time.Millisecond || got > 20*time.Millisecond {
+				t.Errorf("%s, %s: ended at %v", name, key, got)
+			}
 		}
 	}
 }
