@@ -260,6 +260,9 @@ func TestNRFFlash(t *testing.T) {
 
 func TestNRFSensors(t *testing.T) {
 	b := newNRF(t)
+	b.expect("A0, as the SVD has it", nrfTEMP+0x520, 0x326)
+	b.expect("T4", nrfTEMP+0x570, 0x50)
+	newBench(t, "nRF52832_xxAA").expect("the nRF52832's B5", nrfTEMP+0x554, 0x3DD0)
 	b.set(nrfTEMP, 0, 1)
 	b.fires("TEMP", nrfTEMP+0x100, 36*nrfMicros)
 	b.expect("quarters of a degree", nrfTEMP+0x508, 100)

@@ -102,8 +102,22 @@ type temp struct {
 
 func (c *chip) addTEMP(id int) {
 	t := &temp{}
-	c.add("TEMP", id, t, &t.block, word(tempTEMP, readOnly, 0),
-		word(tempA, 0xFFF, 0).times(6, 4), word(tempB, 0x3FFF, 0).times(6, 4), word(tempT, 0xFF, 0).times(5, 4))
+	layout := []register{word(tempTEMP, readOnly, 0)}
+	pieces := func(first, writable uint32, initial ...uint32) {
+		for i, value := range initial {
+			layout = append(layout, word(first+4*uint32(i), writable, value))
+		}
+	}
+	if c.is52840() {
+		pieces(tempA, 0xFFF, 0x326, 0x348, 0x3AA, 0x40E, 0x4BD, 0x5A3)
+		pieces(tempB, 0x3FFF, 0x3FEF, 0x3FBE, 0x3FBE, 0x12, 0x124, 0x27C)
+		pieces(tempT, 0xFF, 0xE2, 0, 0x19, 0x3C, 0x50)
+	} else {
+		pieces(tempA, 0xFFF, 0x320, 0x343, 0x35D, 0x400, 0x47F, 0x37B)
+		pieces(tempB, 0x3FFF, 0x3FCC, 0x3F98, 0x3F98, 0x12, 0x6A, 0x3DD0)
+		pieces(tempT, 0xFF, 0xE2, 0, 0x14, 0x19, 0x50)
+	}
+	c.add("TEMP", id, t, &t.block, layout...)
 	t.measured = t.newDelay(func() {
 		*t.reg(tempTEMP) = dieTemperature
 		t.raise(tempDATARDY)
