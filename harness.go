@@ -18,7 +18,7 @@ import (
 type harness struct {
 	command string
 
-	output   bytes.Buffer
+	output   libtest.Capture
 	copies   map[string]*bytes.Buffer
 	screen   io.Writer // where the output will be shown; nil if that is in JSON
 	warnings []string
@@ -55,7 +55,7 @@ func (s *Simulation) listTests(ctx context.Context, log io.Writer) ([]libtest.Te
 		return nil, cmp.Or(err, ctx.Err())
 	}
 	if h.list == nil {
-		_, _ = h.output.WriteTo(log)
+		_, _ = log.Write(h.output.Bytes())
 		return nil, errors.New("the firmware ended without listing its tests")
 	}
 	return libtest.ParseList(h.list)
