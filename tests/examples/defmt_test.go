@@ -68,3 +68,31 @@ func itmBytes(t *testing.T, e example) (stream []byte) {
 	}
 	return stream
 }
+
+// defmt-serial hands its frames to any serial port, and shows in an ELF by its statics.
+func TestLogsComeByTheUARTFromDefmtSerial(t *testing.T) {
+	r := loadRig(t, testenv.Assemble(t, `
+		reset: ldr r0, =0x40004000 @ UART0
+		       movs r1, #16
+		       str r1, [r0, #16]
+		       movs r1, #1
+		       str r1, [r0, #8]
+		       .irp byte, 0, 0, 42 @ the statement's index, and its argument
+		       movs r1, #\byte
+		       str r1, [r0]
+		1:     ldr r1, [r0, #4]
+		       lsls r1, #31
+		       bne 1b
+		       .endr
+		       b .
+
+		.section .ram, "aw"
+		"defmt_serial::TAKEN": .byte 0
+		.section .defmt, ""
+		"{\"package\":\"app\",\"tag\":\"defmt_println\",\"data\":\"{=u8} it is\",\"disambiguator\":\"1\",\"crate_name\":\"app\"}": .byte 0
+		"_defmt_version_ = 4": .byte 0
+		"_defmt_encoding_ = raw": .byte 0`), "", "1ms")
+	if r.run(embsim.StopFor, 0); r.output.String() != "42 it is\n" {
+		t.Errorf("got %q\n%s", &r.output, &r.log)
+	}
+}
