@@ -112,7 +112,7 @@ func (s *Simulation) openStreams() error {
 		ReadFailed:  func(err error) { s.machine.Stop(err) },
 	}
 	if s.harness != nil {
-		c.Warned = s.harness.warned
+		c.Warned, c.Screen = s.harness.warned, s.harness.screen
 	}
 	s.streams = console.NewStreams(s.ctx, c)
 	s.onClose = append(s.onClose, s.streams.Close)

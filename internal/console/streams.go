@@ -13,6 +13,9 @@ type Config struct {
 	Stdin               io.Reader
 	Stdout, Stderr, Log io.Writer
 
+	// Screen is where the output is shown in the end, if it is captured first.
+	Screen io.Writer
+
 	// WriteFailed is called from any goroutine, and ReadFailed from the run's own.
 	WriteFailed, ReadFailed func(error)
 
@@ -55,10 +58,19 @@ func NewStreams(ctx context.Context, config Config) *Streams {
 		palette: terminal.PaletteFor(config.Log),
 		input:   NewInput(config.Stdin, ctx.Done()),
 	}
-	s.stdout.open(output.Stream(config.Stdout))
-	s.stderr.open(output.Stream(config.Stderr))
+	s.stdout.open(s.shown(config.Stdout))
+	s.stderr.open(s.shown(config.Stderr))
 	s.serial = &s.stdout
 	return s
+}
+
+// shown returns a stream to w that lets the firmware draw on a terminal, and do no more to it.
+func (s *Streams) shown(w io.Writer) io.Writer {
+	stream := s.output.Stream(w)
+	if terminal.Is(w) || terminal.Is(s.config.Screen) {
+		return terminal.NewFilter(stream)
+	}
+	return stream
 }
 
 // An outlet is one of the firmware's two output streams. Taps can be put in
