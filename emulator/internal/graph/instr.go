@@ -79,7 +79,7 @@ func (g *Graph) decode(at site) *Instr {
 	switch {
 	case in.FP() && !g.machine.FPU:
 		in.replace(thumb.Coprocessor)
-	case in.Unpredictable(), in.Op == thumb.IT && g.storesByPC(&in.Inst):
+	case in.Unpredictable(), in.Op == thumb.IT && g.defiesDisarming(&in.Inst):
 		// Whatever its condition: Unicorn lets a misplaced IT act even when skipped.
 		in.Cond = thumb.AL
 		in.replace(thumb.Undefined)
@@ -99,10 +99,10 @@ func (g *Graph) decode(at site) *Instr {
 	return in
 }
 
-// storesByPC reports whether an IT's block holds an illegal store with the PC as
-// its base. Unicorn would make that store even after the hook had disarmed the
-// block, so the fault is taken at the IT.
-func (g *Graph) storesByPC(it *thumb.Inst) bool {
+// defiesDisarming reports whether an IT's block holds an illegal store with the PC
+// as its base, or another IT, which might lead on to one. Unicorn would make that
+// store even after the hook had disarmed the block, so the fault is taken at the IT.
+func (g *Graph) defiesDisarming(it *thumb.Inst) bool {
 	const baseIsPC, load, transfer = 0x000F, 0x0010, 0x0800 // in a first halfword
 	addr := it.Addr + 2
 	for state := thumb.ITState(it.Imm); state.Active(); state = state.Advance() {
@@ -111,6 +111,9 @@ func (g *Graph) storesByPC(it *thumb.Inst) bool {
 		first := binary.LittleEndian.Uint16(raw[:])
 		addr += 2
 		if !thumb.Wide(first) {
+			if thumb.Decode(0, first, 0, 0).Op == thumb.IT {
+				return true
+			}
 			continue
 		}
 		addr += 2
