@@ -3,7 +3,6 @@ package emulator
 import (
 	"github.com/embsim/embsim/emulator/cpu"
 	"github.com/embsim/embsim/emulator/internal/graph"
-	"github.com/embsim/embsim/emulator/internal/memory"
 	"github.com/embsim/embsim/emulator/internal/thumb"
 )
 
@@ -116,51 +115,14 @@ func (m *Machine) attend(in *graph.Instr) bool {
 	return m.cause == nil && m.s.R[cpu.PC] == pc
 }
 
-// An Access is one read or write on the bus.
-type Access struct {
-	Addr  uint32
-	Size  uint8
-	Value uint32
-	Store bool
-}
-
-// Watch says which accesses a watch is for.
-type Watch uint8
-
-// The kinds of watch. They can be combined.
-const (
-	WatchLoads Watch = 1 << iota
-	WatchStores
-)
-
-type watch struct {
-	first, last uint32
-	kind        Watch
-	f           func(Access)
-}
-
-// Watch calls f after each access that the core or a bus master makes to a
-// range. The PC is still on the instruction. Where Unicorn runs alone, accesses
-// of that kind to the rest of the range's 256-byte pages are slowed too.
-func (m *Machine) Watch(addr, size uint32, kind Watch, f func(Access)) Hook {
-	last := addr + min(max(size, 1)-1, ^addr)
-	hold := m.mem.Hold(memory.Span{First: addr, Last: last, Loads: kind&WatchLoads != 0, Stores: kind&WatchStores != 0})
-	h := m.hooks.watches.add(watch{addr, last, kind, f})
-	return Hook{func() {
-		h.Remove()
-		m.mem.Release(hold)
-	}}
-}
-
-func (m *Machine) watched(a Access) {
-	kind := WatchLoads
-	if a.Store {
-		kind = WatchStores
+// checkResume forgets where hooks stopped the run, if it does not go on there or
+// they have since been removed. Later hooks at that place would miss a call.
+func (m *Machine) checkResume() {
+	at := m.hooks.resumeAt
+	if at == nil {
+		return
 	}
-	for _, w := range m.hooks.watches {
-		if w.kind&kind != 0 && a.Addr <= w.last && a.Addr+uint32(a.Size)-1 >= w.first && !m.rehearsing() {
-			m.spin.observed = true
-			w.f(a)
-		}
+	if in := m.graph.Instr(m.head()); *at != m.s.R[cpu.PC] || in != nil && in.Attention == nil {
+		m.hooks.resumeAt = nil
 	}
 }

@@ -82,7 +82,7 @@ func (m *Machine) BusRead(addr uint32, size uint8) (uint32, bool) {
 	}
 	if bytes := m.mem.From(addr); len(bytes) >= int(size) {
 		value := memory.Get(bytes[:size])
-		m.watched(Access{Addr: addr, Size: size, Value: value})
+		m.reportAccess(Access{Addr: addr, Size: size, Value: value})
 		return value, true
 	}
 	if target, bit, ok := m.bitBand(addr, size); ok {
@@ -96,7 +96,7 @@ func (m *Machine) BusRead(addr uint32, size uint8) (uint32, bool) {
 	}
 	if p := m.bus.find(addr); p != nil {
 		value := p.Device.Read(addr-p.Base, size) & (1<<(8*size) - 1)
-		m.watched(Access{Addr: addr, Size: size, Value: value})
+		m.reportAccess(Access{Addr: addr, Size: size, Value: value})
 		return value, true
 	}
 	return 0, m.unmodelled(addr, false)
@@ -128,7 +128,7 @@ func (m *Machine) BusWrite(addr uint32, size uint8, value uint32) bool {
 	default:
 		return m.unmodelled(addr, true)
 	}
-	m.watched(Access{Addr: addr, Size: size, Value: value, Store: true})
+	m.reportAccess(Access{Addr: addr, Size: size, Value: value, Store: true})
 	return true
 }
 

@@ -52,19 +52,3 @@ func (m *Machine) unseen(access func() bool) bool {
 	h.unmodelled.add(func(Unmodelled) { modelled = false })
 	return access() && modelled
 }
-
-// Watchable reports whether [Machine.Watch] sees accesses to addr. Those to the
-// core's own registers never reach the bus.
-func Watchable(addr uint32) bool { return !armv7m.IsPrivate(addr) }
-
-// checkResume forgets where hooks stopped the run, if it does not go on there or
-// they have since been removed. Later hooks at that place would miss a call.
-func (m *Machine) checkResume() {
-	at := m.hooks.resumeAt
-	if at == nil {
-		return
-	}
-	if in := m.graph.Instr(m.head()); *at != m.s.R[cpu.PC] || in != nil && in.Attention == nil {
-		m.hooks.resumeAt = nil
-	}
-}

@@ -19,7 +19,8 @@ func (m *Machine) execute() {
 	if m.Cycles() >= m.spin.nextSample {
 		m.sample()
 	}
-	if m.checkStack(); m.cause != nil {
+	m.checkStack()
+	if m.cause != nil {
 		return
 	}
 	var completed bool
@@ -31,7 +32,8 @@ func (m *Machine) execute() {
 	if !completed {
 		return
 	}
-	if m.checkStack(); m.core.Returning() && m.s.Nodes[m.s.At].Flags&shared.FlagMayReturn != 0 {
+	m.checkStack()
+	if m.core.Returning() && m.s.Nodes[m.s.At].Flags&shared.FlagMayReturn != 0 {
 		m.returnFromException()
 	} else if m.spin.trial != nil {
 		m.continueTrial()
@@ -63,7 +65,8 @@ func (m *Machine) runHot(code hot.Code) bool {
 			return m.perform(m.head())
 		}
 		before := m.s.Instructions
-		if code = m.hot.Past(head); code != 0 {
+		code = m.hot.Past(head)
+		if code != 0 {
 			handedBack = m.runTranslated(code)
 		}
 		if m.s.Instructions == before {
@@ -87,7 +90,7 @@ func (m *Machine) settle(budget int64, unicorn bool) {
 	if m.s.Following {
 		m.deliverTrail(unicorn)
 	}
-	m.pipeline = m.s.Nodes[m.s.At].Context &^ 0xFF
+	m.pipeline = m.s.Nodes[m.s.At].Pipeline()
 	m.spend(uint64(budget - m.s.Left))
 }
 
@@ -196,14 +199,16 @@ func (m *Machine) budget() int64 {
 // allot gives an engine its budget, which is less if a log might fill up.
 func (m *Machine) allot() int64 {
 	budget := m.budget()
-	if m.s.Loose = false; m.s.Following || m.graph.HasCacheLog() {
+	m.s.Loose = false
+	if m.s.Following || m.graph.HasCacheLog() {
 		m.graph.TidyCaches()
 		m.s.Loose, budget = budget > logBudget, min(budget, logBudget)
 	}
 	return budget
 }
 
-// logBudget fits the caches' logs, and the trail, to which only an IT adds without a cycle.
+// logBudget is few enough cycles to fill neither the caches' logs nor the trail.
+// The trail has room to spare, since an IT adds to it and may take no cycle.
 const logBudget = min(graph.CacheBudget, shared.MaxTrail/4)
 
 func (m *Machine) runUnicorn(leaf shared.NodeID, budget int64) bool {
@@ -251,25 +256,4 @@ func (m *Machine) retired(leaf *graph.Leaf, facts graph.Facts) {
 	}
 	m.core.Count(leaf.Cost.After)
 	m.hooks.instruction.call(executed)
-}
-
-// checkStack tells the hooks if the stack in use has reached a new low.
-func (m *Machine) checkStack() {
-	m.s.StackFloor = max(*m.floor(), m.lowWater)
-	if sp := m.s.R[cpu.SP]; sp < m.s.StackFloor || sp%4 != 0 {
-		m.lowerFloor()
-	}
-}
-
-func (m *Machine) floor() *uint32 { return &m.stackFloor[m.s.Control/cpu.SPSEL&1] }
-
-func (m *Machine) lowerFloor() {
-	floor := m.floor()
-	// The low bits of the SP are always 0, which Unicorn does not know.
-	if m.s.R[cpu.SP] &^= 3; m.s.R[cpu.SP] < *floor {
-		*floor = m.s.R[cpu.SP]
-		m.hooks.stackLow.call()
-	}
-	m.lowWater = min(m.lowWater, m.s.R[cpu.SP])
-	m.s.StackFloor = max(*floor, m.lowWater)
 }

@@ -193,13 +193,3 @@ func (s *Shortcut) watched(m *Machine) bool {
 	return slices.ContainsFunc(s.touched, func(e extent) bool { return m.Watched(e.addr, e.size) }) ||
 		slices.ContainsFunc(s.params, func(p uint32) bool { return p != 0 && m.Watched(p, s.span) })
 }
-
-// Watched reports whether a [Machine.Watch] covers any of the size bytes at addr.
-func (m *Machine) Watched(addr, size uint32) bool {
-	for _, w := range m.hooks.watches {
-		if addr <= w.last && addr+size-1 >= w.first {
-			return true
-		}
-	}
-	return false
-}

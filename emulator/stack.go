@@ -1,5 +1,7 @@
 package emulator
 
+import "github.com/embsim/embsim/emulator/cpu"
+
 // OnStackLow calls f when the stack pointer in use has gone below its stack's
 // floor: after the instruction that lowered it, or in the middle of an exception
 // entry, with the frame pushed. The floor is then that new low.
@@ -22,4 +24,27 @@ func (m *Machine) LowWater() uint32 { return m.lowWater }
 func (m *Machine) SetLowWater(mark uint32) {
 	m.lowWater = mark
 	m.s.StackFloor = max(*m.floor(), mark)
+}
+
+// checkStack tells the hooks if the stack in use has reached a new low.
+func (m *Machine) checkStack() {
+	m.s.StackFloor = max(*m.floor(), m.lowWater)
+	if sp := m.s.R[cpu.SP]; sp < m.s.StackFloor || sp%4 != 0 {
+		m.lowerFloor()
+	}
+}
+
+// floor returns that of the stack in use.
+func (m *Machine) floor() *uint32 { return &m.stackFloor[m.s.Control/cpu.SPSEL&1] }
+
+func (m *Machine) lowerFloor() {
+	floor := m.floor()
+	// The low bits of the SP are always 0, which Unicorn does not know.
+	m.s.R[cpu.SP] &^= 3
+	if m.s.R[cpu.SP] < *floor {
+		*floor = m.s.R[cpu.SP]
+		m.hooks.stackLow.call()
+	}
+	m.lowWater = min(m.lowWater, m.s.R[cpu.SP])
+	m.s.StackFloor = max(*floor, m.lowWater)
 }

@@ -62,8 +62,10 @@ func (o *observer) current() (nearest *event.Task) {
 
 func (o *observer) emit(kind event.Kind, t *task) {
 	e := &o.event
-	e.Kind, e.Cycle, e.Task, e.Executor = kind, o.m.Cycles(), t.identity, t.header.Executor()
-	if e.In.Task, e.In.Exception = o.current(), o.regs.IPSR; kind == event.Claim {
+	e.Kind, e.Cycle = kind, o.m.Cycles()
+	e.Task, e.Executor = t.identity, t.header.Executor()
+	e.In.Task, e.In.Exception = o.current(), o.regs.IPSR
+	if kind == event.Claim {
 		e.Task, e.Executor = o.identify(t), 0
 	}
 	for _, f := range o.listeners {
@@ -73,10 +75,12 @@ func (o *observer) emit(kind event.Kind, t *task) {
 
 func (o *observer) claimed(t *task) {
 	o.noticeExit(t)
-	if t.claimed = true; o.rt.Layout().SkipsExited {
+	t.claimed = true
+	if o.rt.Layout().SkipsExited {
 		t.pushes = 0 // one that came after the exit got no poll
 	}
-	if t.announced = o.inPool(t.ref); t.announced {
+	t.announced = o.inPool(t.ref)
+	if t.announced {
 		o.emit(event.Claim, t)
 	}
 }
@@ -155,7 +159,9 @@ func (o *observer) begin(t *task) {
 		o.end(t)
 	}
 	t.pushes--
-	t.polling, t.exception, t.sp = true, o.regs.IPSR, o.regs.R[cpu.SP]
+	t.polling = true
+	t.exception = o.regs.IPSR
+	t.sp = o.regs.R[cpu.SP]
 	if pc := o.regs.R[cpu.LR] &^ 1; pc != t.pc {
 		t.pc = pc
 		o.breakAt(pc)

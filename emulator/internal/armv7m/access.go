@@ -115,6 +115,16 @@ func (c *Core) ReadPrivate(addr uint32, size uint8, privileged bool) (uint32, bo
 	return value >> (addr % 4 * 8) & sizeMask(size), true
 }
 
+// PeekPrivate is [Core.ReadPrivate] for a debugger, whose read of SYST_CSR leaves
+// COUNTFLAG set (B3.3.3).
+func (c *Core) PeekPrivate(addr uint32, size uint8) (uint32, bool) {
+	if addr&^3 != regSYSTCSR {
+		return c.ReadPrivate(addr, size, true)
+	}
+	c.sysTick.settle()
+	return c.sysTick.csr >> (addr % 4 * 8) & sizeMask(size), true
+}
+
 // WritePrivate writes to the private peripheral bus.
 func (c *Core) WritePrivate(addr uint32, size uint8, value uint32, privileged bool) bool {
 	component, word := addr&^(componentSize-1), addr&^3

@@ -76,7 +76,9 @@ func New(s *shared.State, time *clock.Timeline, host Host, config Config) *Core 
 // Reset takes a reset with the vector table at an address (B1.5.5). The debug
 // components are not part of it.
 func (c *Core) Reset(vectors uint32) {
-	c.nvic, c.scb, c.fpu = nvic{level: c.nvic.level}, scb{vtor: vectors, ccr: ccrSTKALIGN}, fpu{fpccr: fpccrASPEN | fpccrLSPEN}
+	c.nvic = nvic{level: c.nvic.level}
+	c.scb = scb{vtor: vectors, ccr: ccrSTKALIGN}
+	c.fpu = fpu{fpccr: fpccrASPEN | fpccrLSPEN}
 	c.nvic.pending = c.nvic.level
 	for _, e := range [...]cpu.Exception{cpu.NMI, cpu.HardFault, cpu.SVCall, cpu.PendSV, cpu.SysTick} {
 		c.nvic.enabled.add(e)

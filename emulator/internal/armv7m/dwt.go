@@ -117,7 +117,8 @@ func (c *Core) writeDWT(addr, value, mask uint32) {
 		*counter = uint8(merge(uint32(*counter), value, mask))
 	case regCOMP0 <= addr && addr < dwtCompEnd:
 		register := &d.comparators[(addr-regCOMP0)/4]
-		if *register = merge(*register, value, mask); addr%dwtComparatorSize == dwtFUNCTION && value != 0 {
+		*register = merge(*register, value, mask)
+		if addr%dwtComparatorSize == dwtFUNCTION && value != 0 {
 			c.host.Unmodelled("DWT comparator", addr, true)
 		}
 	}

@@ -31,7 +31,8 @@ func (c *Core) Stack() (pushedFP bool) {
 	extended := r.Control&cpu.FPCA != 0
 	realign := r.R[cpu.SP]&4 != 0 && (extended || c.scb.ccr&ccrSTKALIGN != 0)
 	sp := r.R[cpu.SP]&^flag(realign, 4) - 4*frameWords(extended)
-	frame := [basicFrame]uint32{r.R[0], r.R[1], r.R[2], r.R[3], r.R[12], r.R[cpu.LR], r.R[cpu.PC], r.XPSR() | flag(realign, xpsrRealigned)}
+	xpsr := r.XPSR() | flag(realign, xpsrRealigned)
+	frame := [basicFrame]uint32{r.R[0], r.R[1], r.R[2], r.R[3], r.R[12], r.R[cpu.LR], r.R[cpu.PC], xpsr}
 
 	ok := c.push(sp, frame[:])
 	switch {
@@ -44,7 +45,8 @@ func (c *Core) Stack() (pushedFP bool) {
 		pushedFP = c.push(sp+4*basicFrame, c.fpContext())
 	}
 	r.R[cpu.SP] = sp
-	r.R[cpu.LR] = excReturnBase | flag(!extended, excReturnBasic) | flag(r.IPSR == 0, excReturnThread) | flag(r.OnProcessStack(), excReturnProcess)
+	r.R[cpu.LR] = excReturnBase | flag(!extended, excReturnBasic) | flag(r.IPSR == 0, excReturnThread) |
+		flag(r.OnProcessStack(), excReturnProcess)
 	return pushedFP
 }
 
@@ -94,7 +96,10 @@ func (c *Core) Vector() cpu.Exception {
 	r := &c.s.Registers
 	r.SelectStack(false)
 	r.Jump(handler)
-	r.IPSR, r.Control, r.Exclusive, r.Event = e, r.Control&^cpu.FPCA, false, true
+	r.IPSR = e
+	r.Control &^= cpu.FPCA
+	r.Exclusive = false
+	r.Event = true
 	c.nvic.pending.remove(e)
 	c.nvic.active.add(e)
 	c.prioritise()
@@ -158,7 +163,8 @@ func (c *Core) deactivate() {
 
 func (c *Core) unstack(excReturn uint32) Outcome {
 	r := &c.s.Registers
-	process, extended := excReturn&excReturnProcess != 0, excReturn&excReturnBasic == 0 && c.config.FPU
+	process := excReturn&excReturnProcess != 0
+	extended := excReturn&excReturnBasic == 0 && c.config.FPU
 	popFP := extended && c.fpu.fpccr&fpccrLSPACT == 0
 	privileged := excReturn&excReturnThread == 0 || r.Control&cpu.NPRIV == 0
 	sp := *r.StackPointer(process)
@@ -183,7 +189,9 @@ func (c *Core) unstack(excReturn uint32) Outcome {
 	copy(r.R[:4], frame)
 	r.R[12], r.R[cpu.LR], r.R[cpu.PC] = frame[frameR12], frame[frameLR], frame[framePC]&^1
 	r.SetXPSR(frame[frameXPSR])
-	r.Control, r.Exclusive, r.Event = r.Control&^cpu.FPCA|uint8(flag(extended, cpu.FPCA)), false, true
+	r.Control = r.Control&^cpu.FPCA | uint8(flag(extended, cpu.FPCA))
+	r.Exclusive = false
+	r.Event = true
 	if extended {
 		c.fpu.fpccr &^= fpccrLSPACT
 	}

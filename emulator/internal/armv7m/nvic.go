@@ -38,7 +38,8 @@ func (s *set) add(e cpu.Exception)      { s[e/64] |= 1 << (e % 64) }
 func (s *set) remove(e cpu.Exception)   { s[e/64] &^= 1 << (e % 64) }
 
 func (s *set) put(e cpu.Exception, present bool) {
-	if s.remove(e); present {
+	s.remove(e)
+	if present {
 		s.add(e)
 	}
 }
@@ -99,7 +100,9 @@ func (n *nvic) group(priority int) int {
 // prioritise must follow every change to the NVIC's state.
 func (c *Core) prioritise() {
 	n := &c.nvic
-	n.next, n.nextPriority, n.activePriority = 0, priorityThread, priorityThread
+	n.next = 0
+	n.nextPriority = priorityThread
+	n.activePriority = priorityThread
 	for e := range n.pending.within(&n.enabled) {
 		if p := n.priority(e); p < n.nextPriority {
 			n.next, n.nextPriority = e, p
@@ -148,9 +151,6 @@ func (c *Core) CouldSignal(e cpu.Exception) bool {
 	return c.scb.scr&scrSEVONPEND != 0 && !c.nvic.pending.has(e)
 }
 
-// Active returns the active exceptions, by number.
-func (c *Core) Active() iter.Seq[cpu.Exception] { return c.nvic.active.within(&c.nvic.active) }
-
 // Pend makes an exception pending.
 func (c *Core) Pend(e cpu.Exception) {
 	if !c.nvic.pending.has(e) {
@@ -177,7 +177,8 @@ func (c *Core) SetLine(e cpu.Exception, high bool) {
 	if high == c.nvic.level.has(e) {
 		return
 	}
-	if c.nvic.level.put(e, high); high {
+	c.nvic.level.put(e, high)
+	if high {
 		c.Pend(e)
 	}
 }

@@ -144,7 +144,8 @@ func (c *Core) writeSCS(addr, value, mask uint32) {
 func (c *Core) writeSCB(addr, value, mask uint32) {
 	switch addr {
 	case regACTLR:
-		c.scb.actlr, c.Reconfigured = merge(c.scb.actlr, value, mask&(actlrMask|flag(c.config.FPU, actlrMaskFP))), true
+		c.scb.actlr = merge(c.scb.actlr, value, mask&(actlrMask|flag(c.config.FPU, actlrMaskFP)))
+		c.Reconfigured = true
 	case regICSR:
 		c.writeICSR(value)
 	case regVTOR:

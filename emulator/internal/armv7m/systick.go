@@ -53,7 +53,9 @@ func (t *sysTick) init(core, reference *clock.Clock, interrupt func()) {
 }
 
 func (t *sysTick) reset() {
-	t.csr, t.reload, t.value = flag(t.reference.clock == nil, systCLKSOURCE), 0, 0
+	t.csr = flag(t.reference.clock == nil, systCLKSOURCE)
+	t.reload = 0
+	t.value = 0
 	t.schedule()
 }
 
