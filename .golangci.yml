@@ -42,19 +42,47 @@ linters:
             - &emulator { pkg: github.com/embsim/embsim/emulator, desc: this package must not know the machine }
             - &executor { pkg: github.com/embsim/embsim/executor, desc: this package must not know the executor }
             - &budget { pkg: github.com/embsim/embsim/memmap/budget, desc: reports lie above this package }
+            - &internal { pkg: github.com/embsim/embsim/internal, desc: the features of a run lie above this package }
+            - &event { pkg: github.com/embsim/embsim/event, desc: events lie above this package }
+            - &scenario { pkg: github.com/embsim/embsim/scenario, desc: scenarios lie above this package }
         emulator:
           files: ["${base-path}/emulator/**", "!$test"]
+          list-mode: lax
+          allow: [github.com/embsim/embsim/internal/suggest]
           deny:
             - *root
             - *executor
             - *budget
-            - { pkg: github.com/embsim/embsim/firmware/embassy, desc: the machine knows nothing of Embassy }
+            - *internal
+            - *event
+            - *scenario
+            - { pkg: github.com/embsim/embsim/firmware, desc: the machine knows nothing of ELF files or Embassy }
         executor:
           files: ["${base-path}/executor/**", "!$test"]
-          deny: [*root, *emulator, *budget]
+          deny: [*root, *emulator, *budget, *internal, *event, *scenario]
         budget:
           files: ["${base-path}/memmap/budget/**", "!$test"]
-          deny: [*root, *emulator, *executor]
+          list-mode: lax
+          allow: &plumbing
+            - github.com/embsim/embsim/internal/simtime
+            - github.com/embsim/embsim/internal/suggest
+            - github.com/embsim/embsim/internal/tomlfile
+          deny: [*root, *emulator, *executor, *internal, *event, *scenario]
+        vocabulary:
+          files: ["${base-path}/event/**", "${base-path}/scenario/**", "!$test"]
+          list-mode: lax
+          allow: *plumbing
+          deny:
+            - *root
+            - *internal
+            - { pkg: github.com/embsim/embsim/emulator$, desc: this package describes a run and takes no part in it }
+        formats:
+          # Text, files and protocols, which are tested with no machine.
+          files:
+            - "${base-path}/internal/{aapcs,defmt,identify,libtest,outfile,ramview,rtt,semihost}/**"
+            - "${base-path}/internal/{simtime,suggest,table,terminal,tomlfile,vcd}/**"
+            - "!$test"
+          deny: [*emulator, *executor, *event, *scenario]
         internal:
           # The lessons run firmware as any client does.
           files: ["${base-path}/internal/**", "!${base-path}/internal/demo/**", "!$test"]

@@ -29,7 +29,10 @@ func example(tb testing.TB, name string) *firmware.Image {
 func transcript(t *testing.T, image *firmware.Image, config embsim.Config) string {
 	t.Helper()
 	var all bytes.Buffer
-	config.Stdout, config.Stderr, config.Log, config.Measure = &all, &all, &all, true
+	config.Stdout = &all
+	config.Stderr = &all
+	config.Log = &all
+	config.Measure = true
 	result, err := embsim.Run(t.Context(), image, config)
 	if err := errors.Join(err, json.NewEncoder(&all).Encode(result)); err != nil {
 		t.Error(err)

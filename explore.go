@@ -38,10 +38,9 @@ func Explore(ctx context.Context, image *firmware.Image, config Config, runs int
 	if runs < 1 {
 		return nil, errors.New("the number of runs must be 1 or greater")
 	}
-	config.Stdin, config.Stdout, config.Stderr, config.Log, config.RealTime = nil, nil, nil, nil, false
-	config.Pins, config.Probe.Copies = nil, nil
-	config.Record, config.Debugger = Recordings{}, nil
-	config.Scheduler, config.Order, config.SpuriousWakes = SchedulerGo, executor.OrderEmbassy, false
+	config = unattended(config)
+	config.Scheduler = SchedulerGo
+	config.Order, config.SpuriousWakes = executor.OrderEmbassy, false
 	config, first, err := baseline(ctx, image, config)
 	switch {
 	case err != nil:
@@ -63,6 +62,15 @@ func Explore(ctx context.Context, image *firmware.Image, config Config, runs int
 		return nil, err
 	}
 	return &e.found, nil
+}
+
+// unattended drops all that concurrent runs could not share, or that would wait for the host.
+func unattended(c Config) Config {
+	c.Stdin, c.Stdout, c.Stderr, c.Log = nil, nil, nil, nil
+	c.Pins, c.Probe.Copies = nil, nil
+	c.Record, c.Debugger = Recordings{}, nil
+	c.RealTime = false
+	return c
 }
 
 // baseline makes the first run, and returns a config under which every run ends.

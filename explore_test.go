@@ -32,12 +32,15 @@ func TestExploreIsDeterministic(t *testing.T) {
 	// One run after another finds the first to fail.
 	want := embsim.Exploration{Passed: 1}
 	for want.Failure == nil || want.Failure.ExitCode == 0 {
-		if want.Passed++; want.Passed == 100 {
+		want.Passed++
+		if want.Passed == 100 {
 			t.Fatal("no run fails")
 		}
 		want.Config = base
-		want.Config.Scheduler, want.Config.Order = embsim.SchedulerGo, executor.OrderRandom
-		want.Config.Seed, want.Config.SpuriousWakes = uint64(want.Passed), want.Passed%2 == 1
+		want.Config.Scheduler = embsim.SchedulerGo
+		want.Config.Order = executor.OrderRandom
+		want.Config.Seed = uint64(want.Passed)
+		want.Config.SpuriousWakes = want.Passed%2 == 1
 		want.Failure = run(want.Config)
 	}
 
@@ -59,5 +62,13 @@ func TestAnInterruptedExplorationIsNoFailure(t *testing.T) {
 	found, err := embsim.Explore(ctx, image, embsim.Config{}, 1000, func(int) { cancel() })
 	if !errors.Is(err, context.Canceled) {
 		t.Errorf("got %+v and %v, want a cancellation", found, err)
+	}
+}
+
+// Concurrent runs would all write to the one file.
+func TestExploreRecordsNothing(t *testing.T) {
+	config := embsim.Config{Record: embsim.Recordings{Trace: fullDisk{}, Profile: fullDisk{}, Report: fullDisk{}}}
+	if found := must(embsim.Explore(t.Context(), example(t, "size"), config, 4, nil))(t); found.Passed != 4 {
+		t.Errorf("%d of 4 runs passed: %+v", found.Passed, found.Failure)
 	}
 }

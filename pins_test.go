@@ -32,7 +32,8 @@ func TestSigrokMeasuresPWMInTheVCD(t *testing.T) {
 }
 
 func BenchmarkVCDOfAnHourOfBlinking(b *testing.B) {
-	image, config := example(b, "nrf-blinky"), embsim.Config{For: embsim.Duration{Time: time.Hour}, Record: embsim.Recordings{VCD: io.Discard}}
+	image := example(b, "nrf-blinky")
+	config := embsim.Config{For: embsim.Duration{Time: time.Hour}, Record: embsim.Recordings{VCD: io.Discard}}
 	for b.Loop() {
 		must(embsim.Run(b.Context(), image, config))(b)
 	}

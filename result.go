@@ -134,7 +134,12 @@ func (s *Simulation) result(end ending) *Result {
 		Stack:        Stack{Peak: peak.Bytes, Room: peak.Room.Size(), Task: peak.Task, Backtrace: frames(peak.Trace)},
 	}
 	if report := end.report; report != nil {
-		r.Diagnosis = &Diagnosis{Summary: report.Summary, Place: frame(report.Place), Notes: report.Notes, Backtrace: frames(report.Trace)}
+		r.Diagnosis = &Diagnosis{
+			Summary:   report.Summary,
+			Place:     frame(report.Place),
+			Notes:     report.Notes,
+			Backtrace: frames(report.Trace),
+		}
 		if end.stop == StopStuck && len(report.Trace.Frames) == 0 {
 			r.Diagnosis.Place = frame(s.futures().FirstParked())
 		}

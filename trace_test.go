@@ -107,7 +107,8 @@ func TestTracesAreWellFormed(t *testing.T) {
 				if from < end || to > r.Time.Nanoseconds() {
 					t.Fatalf("%s: on %s, %+v overlaps the slice before it or the end", name, track, s)
 				}
-				if end = to; s.Pid != 1 {
+				end = to
+				if s.Pid != 1 {
 					drawn++
 				}
 			}

@@ -40,7 +40,8 @@ func Parse(name string, text []byte) (*Scenario, error) {
 		if len(lines) == len(f.Steps) {
 			step.Line = lines[i]
 		}
-		if s.Steps = append(s.Steps, step); err != nil {
+		s.Steps = append(s.Steps, step)
+		if err != nil {
 			return nil, fmt.Errorf("%s: %w", s.Where(i), err)
 		}
 	}
@@ -144,7 +145,8 @@ func readEach[T any](c *converter, key string, table map[string]any, parse func(
 
 func (f *file) convertSettings(s *Scenario) error {
 	var c converter
-	s.For, s.Timeout = read(&c, "for", f.For, parseDuration), read(&c, "timeout", f.Timeout, parseDuration)
+	s.For = read(&c, "for", f.For, parseDuration)
+	s.Timeout = read(&c, "timeout", f.Timeout, parseDuration)
 	s.FailOn = read(&c, "fail_on", f.FailOn, parseTexts)
 	s.I2C, s.SPI = map[string]I2CDevice{}, map[string]SPIDevice{}
 	for _, name := range sortedKeys(f.I2C) {
@@ -156,7 +158,13 @@ func (f *file) convertSettings(s *Scenario) error {
 	}
 	for _, name := range sortedKeys(f.SPI) {
 		d := f.SPI[name]
-		s.SPI[name] = SPIDevice{Bus: d.Bus, ChipSelect: d.ChipSelect, ReadBit: d.ReadBit, WriteBit: d.WriteBit, Script: d.convert(&c, "spi."+name)}
+		s.SPI[name] = SPIDevice{
+			Bus:        d.Bus,
+			ChipSelect: d.ChipSelect,
+			ReadBit:    d.ReadBit,
+			WriteBit:   d.WriteBit,
+			Script:     d.convert(&c, "spi."+name),
+		}
 	}
 	return c.err
 }
@@ -165,7 +173,10 @@ func (f *fileScript) convert(c *converter, key string) Script {
 	s := Script{AddressSize: f.AddressSize, AddressMask: f.AddressMask, RegisterSize: f.RegisterSize, Fill: f.Fill}
 	s.Registers = read(c, key+".registers", f.Registers, parseRegisters)
 	for _, r := range f.Replies {
-		s.Replies = append(s.Replies, Reply{To: read(c, key+".replies.to", r.To, parseBytes), With: read(c, key+".replies.with", r.With, parseBytes)})
+		s.Replies = append(s.Replies, Reply{
+			To:   read(c, key+".replies.to", r.To, parseBytes),
+			With: read(c, key+".replies.with", r.With, parseBytes),
+		})
 	}
 	return s
 }
@@ -173,7 +184,9 @@ func (f *fileScript) convert(c *converter, key string) Script {
 func (f *fileStep) convert() (Step, error) {
 	var c converter
 	step := Step{
-		Name: f.Name, Port: f.Port, Connect: f.Connect,
+		Name:    f.Name,
+		Port:    f.Port,
+		Connect: f.Connect,
 
 		After:  read(&c, "after", f.After, parseOffset),
 		Hold:   read(&c, "hold", f.Hold, parseDuration),

@@ -76,8 +76,11 @@ func (o *demoOptions) step(cmd *cobra.Command, lesson *report.Lesson) (finished 
 	}
 	out := cmd.OutOrStdout()
 	pager := demo.Pager{
-		Keys: cmd.InOrStdin(), Out: out, Palette: terminal.PaletteFor(out), Language: o.language,
-		Size: func() (int, int) { return terminal.Size(out) },
+		Keys:     cmd.InOrStdin(),
+		Out:      out,
+		Palette:  terminal.PaletteFor(out),
+		Language: o.language,
+		Size:     func() (int, int) { return terminal.Size(out) },
 	}
 	finished, err = pager.Show(cmd.Context(), lesson)
 	return finished, errors.Join(err, restore())

@@ -43,7 +43,8 @@ func startDebuggee(t *testing.T, elf string, flags ...string) *debuggee {
 	line, _ := bufio.NewReader(r).ReadString('\n')
 	go io.Copy(io.Discard, r) //nolint:errcheck // it ends with the run
 	addr, ok := strings.CutPrefix(strings.TrimSpace(line), "embsim: waiting for GDB on ")
-	if d.addr = addr; !ok || !strings.HasPrefix(addr, "127.0.0.1:") {
+	d.addr = addr
+	if !ok || !strings.HasPrefix(addr, "127.0.0.1:") {
 		t.Fatalf("embsim began with %q", line)
 	}
 	return d
@@ -52,7 +53,8 @@ func startDebuggee(t *testing.T, elf string, flags ...string) *debuggee {
 // gdb runs a session. In it, a line "= PATTERN" must match, in order, what GDB prints.
 func (d *debuggee) gdb(session string) {
 	d.t.Helper()
-	commands, patterns := []string{"set confirm off", "target extended-remote " + d.addr}, []string{}
+	commands := []string{"set confirm off", "target extended-remote " + d.addr}
+	patterns := []string{}
 	for line := range strings.Lines(session) {
 		line = strings.TrimSpace(line)
 		if pattern, ok := strings.CutPrefix(line, "= "); ok {
@@ -346,7 +348,8 @@ func TestGDBLoads(t *testing.T) {
 		t.Parallel()
 		d := startDebuggee(t, testenv.Example(t, "c-ticking"))
 		d.gdb("stepi 5\nload " + testenv.Example(t, "c-hello") + "\ncontinue\n= exited normally")
-		if d.ends(0); d.stdout.String() != "Hello from a Cortex-M4F\n" || !strings.Contains(d.log.String(), "as a stripped ELF") {
+		d.ends(0)
+		if d.stdout.String() != "Hello from a Cortex-M4F\n" || !strings.Contains(d.log.String(), "as a stripped ELF") {
 			t.Errorf("printed %q and %q", &d.stdout, &d.log)
 		}
 	})
@@ -354,7 +357,8 @@ func TestGDBLoads(t *testing.T) {
 
 func TestGDBChangesNoCycle(t *testing.T) {
 	elf, dir := testenv.Example(t, "blink"), t.TempDir()
-	plain, debugged := filepath.Join(dir, "plain.json"), filepath.Join(dir, "debugged.json")
+	plain := filepath.Join(dir, "plain.json")
+	debugged := filepath.Join(dir, "debugged.json")
 	_ = execute(t.Context(), []string{"run", elf, "--pace", "max", "--json", plain}, strings.NewReader(""), io.Discard, io.Discard)
 	d := startDebuggee(t, elf, "--pace", "max", "--json", debugged)
 	d.gdb(`

@@ -43,7 +43,8 @@ func groupedUsage(own string) func(*cobra.Command) error {
 		take := func(names []string) (flags []*pflag.Flag) {
 			for _, name := range names {
 				if f := cmd.Flags().Lookup(name); f != nil && !listed[name] {
-					flags, listed[name] = append(flags, f), true
+					flags = append(flags, f)
+					listed[name] = true
 				}
 			}
 			return flags
@@ -119,7 +120,8 @@ func wrap(head string, items []string, separator string) string {
 			n++
 		}
 		b.WriteString(head + strings.Join(items[:n], separator))
-		if head, items = strings.Repeat(" ", len(head)), items[n:]; len(items) > 0 {
+		head, items = strings.Repeat(" ", len(head)), items[n:]
+		if len(items) > 0 {
 			b.WriteString(strings.TrimSpace(separator))
 		}
 		b.WriteString("\n")

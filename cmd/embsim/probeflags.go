@@ -81,7 +81,8 @@ func (p *probeFiles) open(cmd *cobra.Command, config *embsim.Config, results *re
 				return nil, errors.Join(err, closeAll())
 			}
 			buffered := bufio.NewWriter(file)
-			writers[path], closers = buffered, append(closers, buffered.Flush, file.Close)
+			writers[path] = buffered
+			closers = append(closers, buffered.Flush, file.Close)
 		}
 		config.Probe.Copies[channel] = writers[path]
 	}

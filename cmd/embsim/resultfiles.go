@@ -38,7 +38,8 @@ func (r *resultFiles) create(path string) io.Writer {
 	if r.err = err; err != nil {
 		return nil
 	}
-	r.paths, r.files = append(r.paths, absolute), append(r.files, file)
+	r.paths = append(r.paths, absolute)
+	r.files = append(r.files, file)
 	return file
 }
 

@@ -58,7 +58,8 @@ func (t *testFlags) register(cmd *cobra.Command) {
 // resolve completes the options from the filters and from libtest's variables.
 func (t *testFlags) resolve(cmd *cobra.Command, filters []string) (embsim.TestOptions, error) {
 	o, given := t.options, cmd.Flags().Changed
-	o.Filters, o.Skip = filters, append(o.Skip, t.skipTests...)
+	o.Filters = filters
+	o.Skip = append(o.Skip, t.skipTests...)
 	o.Colour = t.colour == colourAlways || t.colour == colourAuto && terminal.PaletteFor(cmd.OutOrStdout()).Colour
 	o.Bench = o.Bench && !given("test")
 	if t.quiet && !given("format") {

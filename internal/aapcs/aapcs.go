@@ -49,7 +49,8 @@ func NewFrame(top, room uint32, hardFloat bool, args []any) (*Frame, error) {
 			return nil, fmt.Errorf("argument %d: %w", i+1, err)
 		}
 	}
-	if need += alignUp(uint64(len(p.stacked))); need > uint64(room) {
+	need += alignUp(uint64(len(p.stacked)))
+	if need > uint64(room) {
 		return nil, fmt.Errorf("the arguments need %d bytes of stack, and there are %d", need, room)
 	}
 	f.SP, f.Stack = top-uint32(need), make([]byte, need)

@@ -222,7 +222,8 @@ func (r *reader) showFields(v value, depth int) (string, bool) {
 		if !ok || len(fields) == maxShownFields {
 			return "", false
 		}
-		if named = !strings.HasPrefix(m.Name, "__"); named {
+		named = !strings.HasPrefix(m.Name, "__")
+		if named {
 			text = m.Name + ": " + text
 		}
 		fields = append(fields, text)

@@ -81,7 +81,9 @@ func (u *Unwinder) Walk(sites []Site, regs *cpu.Registers, limit int) []Site {
 				return sites
 			}
 		case u.followsCall(target):
-			c.r[cpu.PC], c.calling, preempted = target&^1, true, 0
+			c.r[cpu.PC] = target &^ 1
+			c.calling = true
+			preempted = 0
 		default:
 			return sites
 		}
@@ -236,8 +238,10 @@ func newRow(from firmware.UnwindRow) *row {
 	}
 	lr := from.Rules[cpu.LR].Kind
 	r := &row{
-		cfaRegister: from.CFARegister, cfaOffset: uint32(from.CFAOffset),
-		savesLR: lr != firmware.SameValue, outermost: lr == firmware.Undefined,
+		cfaRegister: from.CFARegister,
+		cfaOffset:   uint32(from.CFAOffset),
+		savesLR:     lr != firmware.SameValue,
+		outermost:   lr == firmware.Undefined,
 	}
 	for register := range cpu.PC {
 		if how, ok := from.Rules[register]; ok && isCore(how.Register) {

@@ -49,7 +49,8 @@ func TestOutputOutlivesABrokenStream(t *testing.T) {
 	var failures []error
 	var log strings.Builder
 	output := console.NewOutput(func(err error) { failures = append(failures, err) })
-	broken, working := output.Stream(writerFunc(func(string) error { return io.ErrClosedPipe })), output.Stream(&log)
+	broken := output.Stream(writerFunc(func(string) error { return io.ErrClosedPipe }))
+	working := output.Stream(&log)
 	for range 2 {
 		write(broken, "lost")
 		write(working, "kept")

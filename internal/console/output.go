@@ -57,7 +57,9 @@ func (s *stream) Write(p []byte) (int, error) {
 	if o.stream != s || len(o.buffer) >= bufferSize {
 		o.flush()
 	}
-	o.stream, o.buffer, o.midLine = s, append(o.buffer, p...), p[len(p)-1] != '\n'
+	o.stream = s
+	o.buffer = append(o.buffer, p...)
+	o.midLine = p[len(p)-1] != '\n'
 	if o.timer == nil {
 		o.timer = time.AfterFunc(flushDelay, func() { _ = o.Flush() })
 	}

@@ -96,7 +96,8 @@ func (h cborHead) unusual() string {
 }
 
 func (p *cborPrinter) item() {
-	if p.depth++; p.depth > maxDepth {
+	p.depth++
+	if p.depth > maxDepth {
 		p.fail(errTooLarge)
 	}
 	switch h := p.head(); {
@@ -126,7 +127,8 @@ func (p *cborPrinter) item() {
 func (p *cborPrinter) container(h cborHead, opening, closing string, element func()) {
 	indefinite := h.info == cborIndefinite
 	separator := " "
-	switch p.print(opening); {
+	p.print(opening)
+	switch {
 	case indefinite:
 		p.print("_")
 	case h.info >= cborOneByte:
@@ -208,7 +210,8 @@ func (p *cborPrinter) simple(h cborHead) {
 	default:
 		x = math.Float64frombits(h.argument)
 	}
-	if p.out = appendShortest(p.out, x, 64, math.MinInt, math.MaxInt); math.IsInf(x, 0) {
+	p.out = appendShortest(p.out, x, 64, math.MinInt, math.MaxInt)
+	if math.IsInf(x, 0) {
 		p.out = append(p.out[:len(p.out)-len("inf")], "Infinity"...)
 	}
 	p.print(h.indicator())
@@ -216,7 +219,9 @@ func (p *cborPrinter) simple(h cborHead) {
 
 // halfFloat widens an IEEE 754 binary16.
 func halfFloat(bits uint16) float64 {
-	sign, exponent, fraction := 1-2*float64(bits>>15), int(bits>>10&31), float64(bits&1023)
+	sign := 1 - 2*float64(bits>>15)
+	exponent := int(bits >> 10 & 31)
+	fraction := float64(bits & 1023)
 	switch {
 	case exponent == 0:
 		return sign * math.Ldexp(fraction, -24)

@@ -62,7 +62,8 @@ type Decoder struct {
 // complete, and tells warn of bytes that it must drop.
 func (t *Table) NewDecoder(emit func(*Frame), warn func(error)) *Decoder {
 	return &Decoder{
-		emit: emit, warn: warn,
+		emit:     emit,
+		warn:     warn,
 		reader:   reader{table: t, strings: map[uint16]*interned{}},
 		renderer: renderer{table: t},
 		frame:    Frame{table: t},
@@ -85,7 +86,8 @@ func (d *Decoder) Write(p []byte) (int, error) {
 func (d *Decoder) writeFramed(p []byte) {
 	for len(p) > 0 {
 		part, rest, ended := bytes.Cut(p, []byte{0})
-		if p = rest; !d.lost {
+		p = rest
+		if !d.lost {
 			d.pending = append(d.pending, part...)
 		}
 		var err error
@@ -148,11 +150,15 @@ func (d *Decoder) decode(data []byte) error {
 	w.values, w.out, w.steps = r.values, w.out[:0], 0
 	w.nested(&timestamp, nil)
 	split := len(w.out)
-	if w.nested(&message, nil); w.full() {
+	w.nested(&message, nil)
+	if w.full() {
 		return errTooLarge
 	}
 	f := &d.frame
-	f.Level, f.Timestamp, f.Message, f.statement = statement.level, w.out[:split], w.out[split:], statement
+	f.Level = statement.level
+	f.Timestamp = w.out[:split]
+	f.Message = w.out[split:]
+	f.statement = statement
 	d.emit(f)
 	return nil
 }
@@ -163,7 +169,8 @@ func (d *Decoder) decode(data []byte) error {
 func unpack(out, packed []byte) ([]byte, error) {
 	at := len(packed)
 	next := func() byte {
-		if at--; at < 0 {
+		at--
+		if at < 0 {
 			return 0
 		}
 		return packed[at]

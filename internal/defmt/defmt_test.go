@@ -191,7 +191,8 @@ func BenchmarkDecoder(b *testing.B) {
 // BenchmarkRawSlice has one frame of many values, which arrive one by one.
 func BenchmarkRawSlice(b *testing.B) {
 	const count = 100_000
-	table, data := tableOf(false, "info:{=[?]}", "prim:{=u32}"), wire(uint16(1), uint32(count), uint16(2), make([]byte, 4*count))
+	table := tableOf(false, "info:{=[?]}", "prim:{=u32}")
+	data := wire(uint16(1), uint32(count), uint16(2), make([]byte, 4*count))
 	for b.Loop() {
 		decode(table, data, 4)
 	}

@@ -90,7 +90,8 @@ func parseFormat(s string) (*format, error) {
 	for s != "" {
 		text, rest, found := strings.Cut(s, "{")
 		literal.WriteString(text)
-		if s = rest; !found {
+		s = rest
+		if !found {
 			break
 		}
 		if rest, escaped := strings.CutPrefix(s, "{"); escaped {
@@ -224,7 +225,8 @@ func parseHint(s string) *hint {
 	width := 0
 	if rest, padded := strings.CutPrefix(s, "0"); padded {
 		s = strings.TrimLeft(rest, "0123456789")
-		if width, padded = parseCount(rest[:len(rest)-len(s)]); !padded || width > widest {
+		width, padded = parseCount(rest[:len(rest)-len(s)])
+		if !padded || width > widest {
 			return &hint{}
 		}
 	}

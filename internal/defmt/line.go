@@ -38,7 +38,8 @@ func (t *Template) layOut(l line) []byte {
 	}
 	segments := t.unlocated
 	if t.wantsLocation {
-		if l.location = l.frame.Location(); l.location.File != "" {
+		l.location = l.frame.Location()
+		if l.location.File != "" {
 			segments = t.located
 		}
 	}
@@ -90,7 +91,8 @@ func (l *line) styled(s *segment, outer string) {
 func (l *line) restyle(from, to string) {
 	if from != to {
 		sequence := "\x1b[" + strings.TrimSuffix("0;"+strings.ReplaceAll(to, ";;", ";"), ";") + "m"
-		l.out, l.hidden = append(l.out, sequence...), l.hidden+len(sequence)
+		l.out = append(l.out, sequence...)
+		l.hidden += len(sequence)
 	}
 }
 
@@ -99,7 +101,8 @@ func (l *line) field(s *segment) {
 	case 's':
 		l.bytes(l.frame.Message)
 	case 't':
-		if l.bytes(l.frame.Timestamp); len(l.frame.Timestamp) == 0 {
+		l.bytes(l.frame.Timestamp)
+		if len(l.frame.Timestamp) == 0 {
 			l.text("<time>")
 		}
 	case 'L':
@@ -140,7 +143,8 @@ func (l *line) text(s string) {
 			l.out = append(l.out, terminal.Safe(s)...)
 			return
 		}
-		l.out, s = append(append(l.out, terminal.Safe(s[:end])...), s[end]), s[end+1:]
+		l.out = append(append(l.out, terminal.Safe(s[:end])...), s[end])
+		s = s[end+1:]
 	}
 }
 

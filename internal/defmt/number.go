@@ -124,7 +124,8 @@ func appendShortest(b []byte, x float64, bits, low, high int) []byte {
 	if exponent, _ := strconv.Atoi(string(b[e:])); exponent < low || exponent >= high {
 		return strconv.AppendInt(b[:e], int64(exponent), 10)
 	}
-	if b = strconv.AppendFloat(b[:start], x, 'f', -1, bits); bytes.IndexByte(b[start:], '.') < 0 {
+	b = strconv.AppendFloat(b[:start], x, 'f', -1, bits)
+	if bytes.IndexByte(b[start:], '.') < 0 {
 		b = append(b, ".0"...)
 	}
 	return b

@@ -38,7 +38,8 @@ func (g *generator) bytes(n int) []byte {
 	p, fill := make([]byte, n), pick[byte](g, 0, 0xff)
 	random := pick(g, n, n, g.IntN(n+1))
 	for i := range p {
-		if p[i] = fill; i < random {
+		p[i] = fill
+		if i < random {
 			p[i] = byte(g.Uint32())
 		}
 	}

@@ -88,7 +88,12 @@ func (r *reader) intern(symbol string) *interned {
 	}
 	r.fail(err)
 	level := levelOf(e.Tag)
-	return &interned{symbol: symbol, statement: level != Print || e.Tag == "defmt_println", level: level, text: []byte(e.Data)}
+	return &interned{
+		symbol:    symbol,
+		statement: level != Print || e.Tag == "defmt_println",
+		level:     level,
+		text:      []byte(e.Data),
+	}
 }
 
 func (r *reader) lookup(index int) *interned {
@@ -161,7 +166,8 @@ func (r *reader) variant(s *interned) *format {
 // nested reads the arguments of a format.
 func (r *reader) nested(f *format) value {
 	v := value{format: f, first: len(r.values)}
-	if r.depth++; r.depth > maxDepth || len(r.values) > maxValues {
+	r.depth++
+	if r.depth > maxDepth || len(r.values) > maxValues {
 		r.fail(errTooLarge)
 	}
 	r.values = append(r.values, make([]value, len(f.args))...)
@@ -255,7 +261,8 @@ func (r *reader) sequence() value {
 func (r *reader) link(list *value, last int, element value) int {
 	at := len(r.values)
 	r.values = append(r.values, element)
-	if list.count++; list.count == 1 {
+	list.count++
+	if list.count == 1 {
 		list.first = at
 	} else {
 		r.values[last].next = at

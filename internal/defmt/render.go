@@ -90,7 +90,8 @@ func (w *renderer) flags(x uint128, flags []flag) {
 	separator := ""
 	for _, f := range flags {
 		if x.contains(f.bits) && (f.bits != uint128{} || x == uint128{}) {
-			w.out, separator = append(append(w.out, separator...), f.name...), " | "
+			w.out = append(append(w.out, separator...), f.name...)
+			separator = " | "
 		}
 	}
 	if separator == "" {
@@ -100,7 +101,8 @@ func (w *renderer) flags(x uint128, flags []flag) {
 
 func (w *renderer) bitfield(x uint128, p *piece, h *hint) {
 	unused := 128 - (p.to - p.from)
-	if x = x.shiftLeft(128 - p.to).shiftRight(unused); h.is(styleASCII) {
+	x = x.shiftLeft(128 - p.to).shiftRight(unused)
+	if h.is(styleASCII) {
 		w.bytes(x.bigEndian()[unused/8:], h)
 	} else {
 		w.unsigned(x, h)
@@ -123,7 +125,8 @@ func (w *renderer) slice(v *value, h *hint) {
 func (w *renderer) asBytes(list *value) (p []byte, ok bool) {
 	for at := list.first; len(p) < list.count; at = w.values[at].next {
 		e := &w.values[at]
-		if w.steps++; len(e.format.pieces) != 1 || e.format.pieces[0] != (piece{}) || e.format.args[0] != number(kindUnsigned, "u8") {
+		w.steps++
+		if len(e.format.pieces) != 1 || e.format.pieces[0] != (piece{}) || e.format.args[0] != number(kindUnsigned, "u8") {
 			return nil, false
 		}
 		p = append(p, byte(w.values[e.first].number.lo))

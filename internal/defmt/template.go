@@ -81,7 +81,8 @@ func parseSegments(text string, group *segment) ([]segment, error) {
 		}
 		switch {
 		case text[0] == '{':
-			if end = closingBrace(text) + 1; end == 0 {
+			end = closingBrace(text) + 1
+			if end == 0 {
 				return nil, errors.New("a brace is not closed")
 			}
 			s, err := parseBraces(text[1 : end-1])
@@ -128,7 +129,8 @@ func parseBraces(inside string) (s segment, err error) {
 	if name == "" || strings.Trim(name, "f") != "" && (len(name) > 1 || !strings.ContainsAny(name, "cFlLmst")) {
 		return s, fmt.Errorf("{%s} is no field; there are {t}, {L}, {s}, {c}, {m}, {F}, {f} and {l}", name)
 	}
-	switch s.field, s.depth = name[0], len(name); s.field {
+	s.field, s.depth = name[0], len(name)
+	switch s.field {
 	case 'L':
 		s.width, s.colour = 5, "severity"
 	case 'l':
@@ -160,7 +162,8 @@ func (s *segment) setOption(option string) error {
 	if !ok || width > widest {
 		return fmt.Errorf("%q is no colour, style or width", option)
 	}
-	if s.width = width; digits[0] == '0' {
+	s.width = width
+	if digits[0] == '0' {
 		s.fill = '0'
 	}
 	return nil

@@ -69,7 +69,8 @@ func (t *trial) printed() report.Block {
 	for line := range strings.Lines(t.output) {
 		indent := ""
 		for _, part := range wrap(strings.TrimSuffix(line, "\n"), width) {
-			listing.Lines, indent = append(listing.Lines, report.Line{Text: indent + part}), margin
+			listing.Lines = append(listing.Lines, report.Line{Text: indent + part})
+			indent = margin
 		}
 	}
 	return report.Block{Listing: listing}

@@ -88,7 +88,8 @@ func (t *trial) fields(p *embassy.Pool, slot []byte) []field {
 	}
 	for _, f := range named {
 		skipTo(f.Offset)
-		fields, end = append(fields, f), max(end, f.Offset+f.Size)
+		fields = append(fields, f)
+		end = max(end, f.Offset+f.Size)
 	}
 	skipTo(p.Slot.Size)
 	return fields

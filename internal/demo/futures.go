@@ -28,13 +28,20 @@ func macros(l *lab) (facts, error) {
 		return nil, err
 	}
 	statics := t.symbol("overrun::STATICS")
-	fits, overruns := t.at(event.Spawn, statics.Addr, 0), t.at(event.Spawn, statics.Addr, 1)
+	fits := t.at(event.Spawn, statics.Addr, 0)
+	overruns := t.at(event.Spawn, statics.Addr, 1)
 	found := facts{
-		"source": blink.listing("async fn blink"), "parts": parts, "pool": p.Symbol.Size, "slots": p.Slots, "slot": p.Slot.Size,
-		"main-pool": main.Symbol.Size, "main-address": address(main.Symbol.Addr),
-		"executor":  address(uint64(blink.at(event.Spawn, main.Symbol.Addr, 0).event.Executor)),
-		"stack-top": address(*blink.layout.Stack.Top),
-		"generic":   t.listing("struct Statics", "fn hold"), "output": t.printed(),
+		"source":       blink.listing("async fn blink"),
+		"parts":        parts,
+		"pool":         p.Symbol.Size,
+		"slots":        p.Slots,
+		"slot":         p.Slot.Size,
+		"main-pool":    main.Symbol.Size,
+		"main-address": address(main.Symbol.Addr),
+		"executor":     address(uint64(blink.at(event.Spawn, main.Symbol.Addr, 0).event.Executor)),
+		"stack-top":    address(*blink.layout.Stack.Top),
+		"generic":      t.listing("struct Statics", "fn hold"),
+		"output":       t.printed(),
 	}
 	found["overrun"], err = t.overrun(statics.Addr, fits, overruns)
 	return found, err
@@ -78,7 +85,8 @@ func (t *trial) overrun(addr uint64, fits, overruns *moment) (report.Block, erro
 			if offset == balance.Offset {
 				owner = balance.Name
 			}
-			before, after := fits.bytes(addr+offset, wordSize), overruns.bytes(addr+offset, wordSize)
+			before := fits.bytes(addr+offset, wordSize)
+			after := overruns.bytes(addr+offset, wordSize)
 			g.add(markedIf(offset == balance.Offset && !bytes.Equal(before, after)), address(addr+offset), owner, hexBytes(before), hexBytes(after))
 		}
 		return g.block(), nil
@@ -88,7 +96,8 @@ func (t *trial) overrun(addr uint64, fits, overruns *moment) (report.Block, erro
 
 // await shows a future at each of its awaits, and measures two ways to build a large one.
 func await(l *lab) (facts, error) {
-	inPlace, byStack := &call{function: "in_place::spawn_in_place"}, &call{function: "in_place::spawn_by_stack"}
+	inPlace := &call{function: "in_place::spawn_in_place"}
+	byStack := &call{function: "in_place::spawn_by_stack"}
 	t, err := l.run("in-place", inPlace.measure, byStack.measure)
 	if err != nil {
 		return nil, err
@@ -98,7 +107,9 @@ func await(l *lab) (facts, error) {
 		return t.at(kind, p.Symbol.Addr, n).bytes(p.Symbol.Addr, p.Slot.Size)
 	}
 	l.page.Task = p.Task
-	spawned, first, second := at(event.Spawn, 0), at(event.PollEnd, 0), at(event.PollEnd, 1)
+	spawned := at(event.Spawn, 0)
+	first := at(event.PollEnd, 0)
+	second := at(event.PollEnd, 1)
 
 	costs := t.table("task", ">future", ">stack", ">cycles", "")
 	for _, c := range []*call{inPlace, byStack} {
@@ -106,12 +117,15 @@ func await(l *lab) (facts, error) {
 		costs.add(markedIf(c == byStack), task, t.pool(task).Slot.Future.Size, c.stack, c.cycles, bar(c.stack, max(inPlace.stack, byStack.stack)))
 	}
 	return facts{
-		"source": t.listing("async fn sensor"), "future": p.Slot.Future.Size,
-		"spawned": t.dump(p, p.Slot.FutureOffset, spawned, nil),
-		"first":   t.dump(p, p.Slot.FutureOffset, first, spawned),
-		"second":  t.dump(p, p.Slot.FutureOffset, second, first),
-		"ways":    t.listing("async fn receive", "fn in_place", "fn by_stack"), "costs": costs.block(),
-		"in-place": inPlace.stack, "by-stack": byStack.stack,
+		"source":   t.listing("async fn sensor"),
+		"future":   p.Slot.Future.Size,
+		"spawned":  t.dump(p, p.Slot.FutureOffset, spawned, nil),
+		"first":    t.dump(p, p.Slot.FutureOffset, first, spawned),
+		"second":   t.dump(p, p.Slot.FutureOffset, second, first),
+		"ways":     t.listing("async fn receive", "fn in_place", "fn by_stack"),
+		"costs":    costs.block(),
+		"in-place": inPlace.stack,
+		"by-stack": byStack.stack,
 	}, nil
 }
 
@@ -124,10 +138,13 @@ type call struct {
 func (c *call) measure(t *trial) {
 	m, regs := t.machine, t.machine.Registers()
 	m.Break(uint32(t.symbol(c.function).Addr), func() {
-		sp, back, began := regs.R[cpu.SP], regs.R[cpu.LR]&^1, m.Cycles()
+		sp := regs.R[cpu.SP]
+		back := regs.R[cpu.LR] &^ 1
+		began := m.Cycles()
 		var hook emulator.Hook
 		hook = m.OnInstruction(func(emulator.Executed) {
-			c.stack, c.cycles = max(c.stack, uint64(sp-regs.R[cpu.SP])), m.Cycles()-began
+			c.stack = max(c.stack, uint64(sp-regs.R[cpu.SP]))
+			c.cycles = m.Cycles() - began
 			if regs.R[cpu.PC] == back {
 				hook.Remove()
 			}

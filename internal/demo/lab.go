@@ -97,9 +97,15 @@ func (l *lab) run(name string, probes ...func(*trial)) (t *trial, err error) {
 		return nil, fmt.Errorf("%s ended with status %d (%s)", t.image.Name, result.ExitCode, result.Stop)
 	}
 	t.output = output.String()
-	l.page = report.Page{Firmware: t.image.Name, Layout: t.layout, Run: recorder.Finish(report.Outcome{
-		Chip: result.Chip, Stop: string(result.Stop), Cycles: result.Cycles, Time: result.Time, PeakStack: result.Stack.Peak,
-	})}
+	l.page = report.Page{Firmware: t.image.Name,
+		Layout: t.layout,
+		Run: recorder.Finish(report.Outcome{
+			Chip:      result.Chip,
+			Stop:      string(result.Stop),
+			Cycles:    result.Cycles,
+			Time:      result.Time,
+			PeakStack: result.Stack.Peak,
+		})}
 	return t, nil
 }
 
@@ -160,7 +166,8 @@ func (t *trial) symbol(name string) firmware.Symbol {
 func (t *trial) index(kind event.Kind, task uint64, n int) int {
 	for i := range t.moments {
 		if t.moments[i].is(kind, task) {
-			if n--; n < 0 {
+			n--
+			if n < 0 {
 				return i
 			}
 		}

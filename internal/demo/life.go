@@ -28,11 +28,13 @@ func lifecycle(l *lab) (facts, error) {
 		return t.chronicle(p, t.moments[first:next])
 	}
 	return facts{
-		"source": t.listing("    fn poll", "    fn drop"), "address": address(addr), "output": t.printed(),
-		"spawn": until(event.Spawn, 0),
-		"poll":  until(event.PollEnd, 0),
-		"exit":  until(event.PollEnd, 1),
-		"stale": until(event.PollEnd, 2),
+		"source":  t.listing("    fn poll", "    fn drop"),
+		"address": address(addr),
+		"output":  t.printed(),
+		"spawn":   until(event.Spawn, 0),
+		"poll":    until(event.PollEnd, 0),
+		"exit":    until(event.PollEnd, 1),
+		"stale":   until(event.PollEnd, 2),
 	}, nil
 }
 
@@ -80,8 +82,13 @@ func poolFull(l *lab) (facts, error) {
 	}
 	p := t.pool("job")
 	return facts{
-		"source": t.listing("async fn job", "async fn main"), "output": t.printed(), "search": search.block(),
-		"slots": p.Slots, "slot": p.Slot.Size, "first": address(slotAddr(p, 0)), "second": address(slotAddr(p, 1)),
+		"source": t.listing("async fn job", "async fn main"),
+		"output": t.printed(),
+		"search": search.block(),
+		"slots":  p.Slots,
+		"slot":   p.Slot.Size,
+		"first":  address(slotAddr(p, 0)),
+		"second": address(slotAddr(p, 1)),
 	}, nil
 }
 
@@ -127,10 +134,14 @@ func runQueue(l *lab) (facts, error) {
 		links.add(report.Plain, t.slotName(slotAddr(p, i)), address(slotAddr(p, i)), hexBytes(link), t.slotName(report.Number(link)))
 	}
 	return facts{
-		"source": t.listing("async fn runner", "async fn main"), "output": t.printed(), "links": links.block(),
-		"executor": address(uint64(full.event.Executor)), "size": t.program.Executor.Size,
+		"source":   t.listing("async fn runner", "async fn main"),
+		"output":   t.printed(),
+		"links":    links.block(),
+		"executor": address(uint64(full.event.Executor)),
+		"size":     t.program.Executor.Size,
 		// The first batch is main's.
-		"pushes": log[1].block(), "batch": log[2].block(),
+		"pushes": log[1].block(),
+		"batch":  log[2].block(),
 	}, nil
 }
 

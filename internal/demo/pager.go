@@ -77,7 +77,9 @@ func (p *Pager) pages(lesson *report.Lesson) []string {
 		page, left := heading, room
 		turnUnlessFits := func(n int) {
 			if n > left && left < room {
-				pages, page, left = append(pages, page+continued), heading, room
+				pages = append(pages, page+continued)
+				page = heading
+				left = room
 			}
 		}
 		for _, block := range screen.Blocks {

@@ -37,7 +37,8 @@ func TestKeysTurnThePages(t *testing.T) {
 		for _, p := range pages {
 			got += p[:1]
 		}
-		if got = fmt.Sprint(got, " ", finished); got != want {
+		got = fmt.Sprint(got, " ", finished)
+		if got != want {
 			t.Errorf("keys %q show %s, want %s", keys, got, want)
 		}
 	}

@@ -97,7 +97,8 @@ func (r renderer) prose(paragraph string) string {
 		if r.palette.Colour {
 			parts := strings.Split(line, "`")
 			for i, part := range parts {
-				if inCode = inCode != (i > 0); inCode {
+				inCode = inCode != (i > 0)
+				if inCode {
 					parts[i] = r.palette.Paint(terminal.Cyan, part)
 				}
 			}
@@ -114,7 +115,8 @@ func wrap(text string, width int) []string {
 	line := ""
 	for _, word := range unbreakable(text) {
 		if line != "" && terminal.Width(line+strings.TrimRight(word, " ")) > width {
-			lines, line = append(lines, strings.TrimRight(line, " ")), ""
+			lines = append(lines, strings.TrimRight(line, " "))
+			line = ""
 		}
 		line += word
 	}
@@ -130,7 +132,8 @@ func unbreakable(text string) []string {
 	for i, r := range text {
 		wide := terminal.Width(string(r)) == 2 || terminal.Width(string(previous)) == 2
 		if i > 0 && (previous == ' ' || wide) && !strings.ContainsRune(closing, r) && !strings.ContainsRune(opening, previous) {
-			words, start = append(words, text[start:i]), i
+			words = append(words, text[start:i])
+			start = i
 		}
 		previous = r
 	}

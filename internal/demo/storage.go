@@ -19,10 +19,16 @@ func slot(l *lab) (facts, error) {
 	l.page.Task = p.Task
 	addr := slotAddr(p, 0)
 	at := func(kind event.Kind) []byte { return t.at(kind, addr, 0).bytes(addr, p.Slot.Size) }
-	booted, spawned, parked, ended := t.booted.bytes(addr, p.Slot.Size), at(event.Spawn), at(event.PollEnd), at(event.Exit)
+	booted := t.booted.bytes(addr, p.Slot.Size)
+	spawned := at(event.Spawn)
+	parked := at(event.PollEnd)
+	ended := at(event.Exit)
 	return facts{
-		"source": t.listing("async fn p2"), "address": address(addr),
-		"slot": p.Slot.Size, "header": t.program.Header.Size, "future": p.Slot.Future.Size,
+		"source":  t.listing("async fn p2"),
+		"address": address(addr),
+		"slot":    p.Slot.Size,
+		"header":  t.program.Header.Size,
+		"future":  p.Slot.Future.Size,
 		"booted":  t.dump(p, 0, booted, nil),
 		"spawned": t.dump(p, 0, spawned, booted),
 		"parked":  t.dump(p, 0, parked, spawned),
@@ -60,8 +66,13 @@ func pools(l *lab) (facts, error) {
 	ram.add(report.Plain, t.say("other statics"), bss-t.poolBytes(), bar(bss-t.poolBytes(), stack))
 	ram.add(report.Plain, t.say("room for the stack"), stack, bar(stack, stack))
 	return facts{
-		"source": t.listing("async fn p1", "async fn p8"), "sizes": sizes.block(), "slots": slots.block(), "ram": ram.block(),
-		"slot": p.Slot.Size, "idle": idle, "more": stack / p.Slot.Size,
+		"source": t.listing("async fn p1", "async fn p8"),
+		"sizes":  sizes.block(),
+		"slots":  slots.block(),
+		"ram":    ram.block(),
+		"slot":   p.Slot.Size,
+		"idle":   idle,
+		"more":   stack / p.Slot.Size,
 	}, nil
 }
 
@@ -87,9 +98,17 @@ func timerItem(l *lab) (facts, error) {
 	h := t.program.Header
 	queue := t.timerQueue(t.at(event.PollEnd, t.pool("p1").Symbol.Addr, 0))
 	return facts{
-		"source": bare.listing("async fn empty"), "bare": spawned(bare), "timed": spawned(t), "queue": queue,
-		"bare-slot": bare.pool("empty").Slot.Size, "bare-header": bare.program.Header.Size, "align": bare.pool("empty").Slot.Align,
-		"slot": t.pool("empty").Slot.Size, "item": h.TimerItem.Size, "slots": slots, "all-items": uint64(slots) * h.TimerItem.Size,
+		"source":      bare.listing("async fn empty"),
+		"bare":        spawned(bare),
+		"timed":       spawned(t),
+		"queue":       queue,
+		"bare-slot":   bare.pool("empty").Slot.Size,
+		"bare-header": bare.program.Header.Size,
+		"align":       bare.pool("empty").Slot.Align,
+		"slot":        t.pool("empty").Slot.Size,
+		"item":        h.TimerItem.Size,
+		"slots":       slots,
+		"all-items":   uint64(slots) * h.TimerItem.Size,
 	}, nil
 }
 
@@ -143,8 +162,13 @@ func bss(l *lab) (facts, error) {
 	p := plain.pool("p1")
 	pollFn := plain.at(event.Spawn, p.Symbol.Addr, 0).bytes(p.Symbol.Addr+plain.program.Header.PollFn.Offset, wordSize)
 	return facts{
-		"zero": booted(plain), "deadline": booted(t), "costs": costs.block(),
-		"pools": plain.poolBytes(), "poll-fn": plain.pointer(pollFn),
-		"data": data.Size, "flash": address(data.LoadAddr), "nonzero": nonzero,
+		"zero":     booted(plain),
+		"deadline": booted(t),
+		"costs":    costs.block(),
+		"pools":    plain.poolBytes(),
+		"poll-fn":  plain.pointer(pollFn),
+		"data":     data.Size,
+		"flash":    address(data.LoadAddr),
+		"nonzero":  nonzero,
 	}, nil
 }

@@ -82,7 +82,8 @@ func fill(prose string, found facts, used map[string]bool) (report.Block, error)
 	var filled strings.Builder
 	for {
 		before, rest, more := strings.Cut(prose, "{")
-		if filled.WriteString(before); !more {
+		filled.WriteString(before)
+		if !more {
 			return report.Block{Prose: filled.String()}, nil
 		}
 		var key string

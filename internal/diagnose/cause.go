@@ -73,14 +73,16 @@ func (w *Watcher) explainBusError(f *fault, access string) (what, why string) {
 	what = fmt.Sprintf("a %s %#08x, where %s has nothing", access, f.Addr, chip)
 	switch {
 	case w.m.View(f.Addr) != nil && f.Store:
-		what, why = fmt.Sprintf("a write to %s, which is read-only", w.address(f.Addr)), "a write through a pointer to a constant"
+		what = fmt.Sprintf("a write to %s, which is read-only", w.address(f.Addr))
+		why = "a write through a pointer to a constant"
 		if f.Addr < nullPage {
 			why = "a null pointer"
 		}
 	case f.Addr < nullPage:
 		why = "a null pointer"
 	case f.Addr>>20 == systemSpace>>20:
-		what, why = fmt.Sprintf("a %s the system register at %#08x", access, f.Addr), "the code is unprivileged, or the register does not exist"
+		what = fmt.Sprintf("a %s the system register at %#08x", access, f.Addr)
+		why = "the code is unprivileged, or the register does not exist"
 	case nearStack(f):
 		why = cmp.Or(w.explainInitialSP(), "the stack overflowed, or the stack pointer is wrong")
 	case f.Addr >= peripherals && f.Addr < peripheralsEnd:

@@ -3,7 +3,7 @@
 //
 // A panic or a fault does not end the run, because its handler may still print,
 // recover or exit. It is remembered, and if the firmware has not cleared it up
-// within [Patience], the run stops with its [Report].
+// within five seconds, the run stops with its [Report].
 //
 // Watching changes no cycle. The package knows nothing of tasks or exit statuses.
 package diagnose
@@ -19,8 +19,8 @@ import (
 	"github.com/embsim/embsim/internal/backtrace"
 )
 
-// Patience is the virtual time that a panic or fault handler gets to finish.
-const Patience = 5 * time.Second
+// patience is the virtual time that a panic or fault handler gets to finish.
+const patience = 5 * time.Second
 
 // Options say what a Watcher does beyond watching.
 type Options struct {
@@ -100,7 +100,7 @@ func (w *Watcher) Failure() *Report {
 // failed starts the handler's time, unless it is running already.
 func (w *Watcher) failed() {
 	if !w.giveUp.Scheduled() {
-		w.giveUp.After(uint64(Patience))
+		w.giveUp.After(uint64(patience))
 	}
 }
 

@@ -23,7 +23,8 @@ func (w *Watcher) PanicMessage() (message string, ok bool) {
 // which its handler ends. A reset leaves it behind, and the next panic is a new one.
 func (w *Watcher) ExpectPanic() {
 	w.panic.expected = true
-	if w.giveUp.Cancel(); w.resets > 0 {
+	w.giveUp.Cancel()
+	if w.resets > 0 {
 		w.forgetPanic()
 	}
 }

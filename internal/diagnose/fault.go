@@ -44,13 +44,15 @@ func (w *Watcher) faulted(cause cpu.Fault) {
 		w.stopWithFailure() // it would go round for ever
 		return
 	}
-	if fs.refaults++; fs.last == nil || fs.last.Fault != cause || fs.returnedAt != w.m.Instructions() {
+	fs.refaults++
+	if fs.last == nil || fs.last.Fault != cause || fs.returnedAt != w.m.Instructions() {
 		fs.refaults = 0
 	}
 	if !slices.ContainsFunc(fs.open, func(f *fault) bool { return f.Taken == cause.Taken }) {
 		fs.open = append(fs.open, &fault{Fault: cause, at: w.moment(), regs: w.m.Registers().R})
 	}
-	if w.failed(); fs.refaults == maxRefaults {
+	w.failed()
+	if fs.refaults == maxRefaults {
 		w.stopWithFailure()
 	}
 }
@@ -68,7 +70,8 @@ func (w *Watcher) returned(e cpu.Exception) {
 		return
 	}
 	fs.last, fs.returnedAt = fs.open[i], w.m.Instructions()
-	if fs.open = slices.Delete(fs.open, i, i+1); len(fs.open) == 0 {
+	fs.open = slices.Delete(fs.open, i, i+1)
+	if len(fs.open) == 0 {
 		w.giveUp.Cancel()
 	}
 }

@@ -12,7 +12,8 @@ import (
 // message, or enter one that has been inlined and cannot be seen.
 func (w *Watcher) Panicked(message string, at firmware.Position) {
 	first := w.panic == nil
-	if w.panicking(false); first && w.panic != nil {
+	w.panicking(false)
+	if first && w.panic != nil {
 		w.panic.message, w.panic.location, w.panic.logged = &message, at, true
 		w.tellOfPanic()
 	}

@@ -134,7 +134,8 @@ func (w *Watcher) traceSharedCall(r *Report) {
 	for _, branch := range w.branchesToCall(w.panic.regs) {
 		place := w.unwinder.Resolve([]backtrace.Site{{Addr: branch, PC: branch}}).Blame()
 		if line := fmt.Sprintf("%s:%d", path.Base(place.File), place.Line); place.Line != 0 && !slices.Contains(lines, line) {
-			places, lines = append(places, place), append(lines, line)
+			places = append(places, place)
+			lines = append(lines, line)
 		}
 	}
 	const shared = "the optimiser gave several panics one call"

@@ -86,7 +86,8 @@ func (w *Watcher) stackLow() {
 		w.deepened(sp)
 	}
 	floor := s.low
-	if s.away = max(s.away-1, 0); s.away > 0 {
+	s.away = max(s.away-1, 0)
+	if s.away > 0 {
 		floor = s.home.low
 	}
 	w.m.SetStackFloor(false, floor)
@@ -94,8 +95,10 @@ func (w *Watcher) stackLow() {
 
 func (w *Watcher) deepened(sp uint32) {
 	s := &w.stack
-	if s.low = sp; s.room.Top-sp > s.peak {
-		s.peak, s.peakRoom, s.peakAt.task = s.room.Top-sp, s.room, w.options.Task()
+	s.low = sp
+	if s.room.Top-sp > s.peak {
+		s.peak, s.peakRoom = s.room.Top-sp, s.room
+		s.peakAt.task = w.options.Task()
 		if w.options.PeakChain {
 			s.peakAt.sites = w.unwinder.Walk(s.peakAt.sites[:0], w.m.Registers(), s.chainLimit())
 		}
@@ -109,7 +112,8 @@ func (w *Watcher) deepened(sp uint32) {
 // walking a thousand frames every time.
 func (s *stack) chainLimit() int {
 	const innermost = 32
-	if s.runaway = s.runaway || len(s.peakAt.sites) > backtrace.MaxFrames; s.runaway {
+	s.runaway = s.runaway || len(s.peakAt.sites) > backtrace.MaxFrames
+	if s.runaway {
 		return innermost
 	}
 	return backtrace.MaxFrames + 1
@@ -145,7 +149,8 @@ func (w *Watcher) overflowedInto(f cpu.Fault) bool {
 
 func (w *Watcher) overflowed(reached uint32) {
 	room := w.stack.room
-	into, effect := "the statics", "a chip would overwrite "+w.address(room.Bottom-1)+" and what lies below it, with no fault"
+	into := "the statics"
+	effect := "a chip would overwrite " + w.address(room.Bottom-1) + " and what lies below it, with no fault"
 	if !room.AboveStatics {
 		into, effect = "the start of RAM", ""
 	}
@@ -160,11 +165,13 @@ func (w *Watcher) overflowed(reached uint32) {
 
 // overflowCause says whether one function or the depth of the calls is to blame.
 func (w *Watcher) overflowCause() string {
+	const mostRepeats = 3 // of one call, before it counts as recursion
 	sites := w.moment().sites
 	var largest, size uint32
 	seen := make(map[uint32]int)
 	for i, site := range sites[1:] {
-		if seen[site.PC]++; seen[site.PC] > 3 {
+		seen[site.PC]++
+		if seen[site.PC] > mostRepeats {
 			return "likely cause: recursion that goes too deep"
 		}
 		if bytes := site.SP - sites[i].SP; site.Preempted == 0 && bytes > size {

@@ -44,7 +44,8 @@ func (w *Watcher) enteredThunk() {
 		return // it is the trampoline of a handler that never returns
 	}
 	first := w.panic == nil
-	if w.panicking(true); first && w.panic != nil {
+	w.panicking(true)
+	if first && w.panic != nil {
 		w.panic.guessed = true
 	}
 }
@@ -56,10 +57,12 @@ func (w *Watcher) enteredDiverging() {
 	if !ok {
 		return
 	}
-	if w.panicking(false); w.resets == 0 && w.panic != nil && !w.panic.handled {
+	w.panicking(false)
+	if w.resets == 0 && w.panic != nil && !w.panic.handled {
 		w.panic.message, w.panic.handled = nil, found.Whole
 		w.keep(found)
-		if w.tellOfPanic(); found.Whole {
+		w.tellOfPanic()
+		if found.Whole {
 			w.announcePanic()
 		}
 	}

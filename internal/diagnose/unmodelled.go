@@ -48,7 +48,8 @@ func (w *Watcher) touchedUnmodelled(access emulator.Unmodelled) {
 	u.last, u.lastAt = access, w.m.Instructions()
 	i := slices.IndexFunc(u.used, func(l *lacking) bool { return l.name == access.Name })
 	if i < 0 {
-		i, u.used = len(u.used), append(u.used, &lacking{name: access.Name})
+		i = len(u.used)
+		u.used = append(u.used, &lacking{name: access.Name})
 		w.warnUnmodelled(access)
 	}
 	if access.Write {
@@ -63,7 +64,8 @@ func (w *wait) read(now time.Duration, printed uint64) bool {
 	if w.reads == 0 || w.printed != printed {
 		*w = wait{printed: printed, last: now}
 	}
-	if w.reads++; now-w.last >= time.Second {
+	w.reads++
+	if now-w.last >= time.Second {
 		w.seconds, w.last = w.seconds+1, now
 	}
 	return w.seconds >= waitSeconds || w.reads >= waitLaps

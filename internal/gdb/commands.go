@@ -36,7 +36,8 @@ func (n *Session) handle(packet string) error {
 			s.send(replyOK)
 		}
 		// In extended mode, `run` begins with this.
-		if n.killed = true; !s.client.extended {
+		n.killed = true
+		if !s.client.extended {
 			return ErrKilled
 		}
 	case "R", "vRun", "vAttach":
@@ -118,7 +119,8 @@ func (n *Session) transfer(args string) string {
 		return replyMalformed
 	}
 	text := describe(n.registers())
-	if text = text[min(int(offset), len(text)):]; len(text) > int(length) {
+	text = text[min(int(offset), len(text)):]
+	if len(text) > int(length) {
 		return "m" + text[:length]
 	}
 	return "l" + text
@@ -157,7 +159,8 @@ func (n *Session) resumeThreads(actions string) {
 
 // start answers the packets that give a client in extended mode a program.
 func (n *Session) start(name string) error {
-	if n.killed = false; name != "vAttach" && n.m.Instructions() != 0 {
+	n.killed = false
+	if name != "vAttach" && n.m.Instructions() != 0 {
 		n.written = nil
 		return n.restart(nil)
 	}
@@ -169,7 +172,8 @@ func (n *Session) start(name string) error {
 
 func (n *Session) restart(loaded []Write) error {
 	err := n.target.Restart(loaded)
-	if n.restarting = err != nil; n.restarting {
+	n.restarting = err != nil
+	if n.restarting {
 		n.server.loaded = n.written
 	}
 	return err

@@ -30,7 +30,9 @@ func (n *Session) readMemory(args string) string {
 			part = binary.LittleEndian.AppendUint32(nil, value)[:size]
 		}
 		size := min(uint32(len(part)), left)
-		data, addr, left = append(data, part[:size]...), addr+size, left-size
+		data = append(data, part[:size]...)
+		addr += size
+		left -= size
 	}
 	if len(data) == 0 {
 		return replyRefused
@@ -92,7 +94,9 @@ func (n *Session) writeDevice(addr uint32, data []byte) string {
 // endBatch follows an unbroken run of writes, such as a load.
 func (n *Session) endBatch() error {
 	batch, loaded := n.batch, n.loading
-	n.written, n.batch, n.loading = append(n.written, batch...), nil, false
+	n.written = append(n.written, batch...)
+	n.batch = nil
+	n.loading = false
 	if loaded {
 		return n.restart(batch)
 	}

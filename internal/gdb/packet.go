@@ -113,7 +113,8 @@ func numbers(text string, into ...*uint32) bool {
 	fields := strings.SplitN(text, ",", len(into))
 	for i, field := range fields {
 		n, err := strconv.ParseUint(field, 16, 32)
-		if *into[i] = uint32(n); err != nil {
+		*into[i] = uint32(n)
+		if err != nil {
 			return false
 		}
 	}

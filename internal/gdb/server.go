@@ -123,7 +123,8 @@ func (s *Server) await(ctx context.Context) bool {
 func (s *Server) receive(ctx context.Context) (event, bool) {
 	for s.await(ctx) {
 		e := *s.next
-		if s.next = nil; s.admit(e) {
+		s.next = nil
+		if s.admit(e) {
 			return e, true
 		}
 	}

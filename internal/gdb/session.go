@@ -89,7 +89,13 @@ type stop struct {
 // Attach brings a machine out of its power-on reset, and halts it there.
 func (s *Server) Attach(target Target) *Session {
 	m := target.Machine
-	n := &Session{server: s, target: target, m: m, hooks: map[point]emulator.Hook{}, stop: stop{Verdict: Verdict{Signal: SIGTRAP}}}
+	n := &Session{
+		server: s,
+		target: target,
+		m:      m,
+		hooks:  map[point]emulator.Hook{},
+		stop:   stop{Verdict: Verdict{Signal: SIGTRAP}},
+	}
 	for _, w := range s.loaded {
 		_ = m.WriteMemory(w.Addr, w.Data) // it fitted the last machine
 	}
@@ -192,7 +198,10 @@ func (n *Session) resume(step *span) {
 		n.server.send(n.stopReply())
 		return
 	}
-	n.running, n.waiting, n.stop, n.written = true, n.server.client != nil, stop{}, nil
+	n.running = true
+	n.waiting = n.server.client != nil
+	n.stop = stop{}
+	n.written = nil
 	if step != nil {
 		n.step.begin(n, *step)
 	}
@@ -232,7 +241,8 @@ func (n *Session) interrupted() {
 		n.running, n.stop.Signal = false, SIGTRAP
 		return
 	}
-	if s.next = nil; !s.admit(e) {
+	s.next = nil
+	if !s.admit(e) {
 		return
 	}
 	if e.kind == kindHangUp {
@@ -248,7 +258,8 @@ func (n *Session) judge(cause error) error {
 	if !n.waiting {
 		return cause
 	}
-	if n.stop.Verdict = n.target.Judge(cause); n.stop.Signal == 0 {
+	n.stop.Verdict = n.target.Judge(cause)
+	if n.stop.Signal == 0 {
 		return cause
 	}
 	if bkpt, ok := errors.AsType[*emulator.BreakpointError](cause); ok && n.stop.Signal == SIGTRAP {

@@ -91,7 +91,8 @@ func (r *rig) reply() string {
 		_, _ = r.replies.ReadString('$')
 		text, err := r.replies.ReadString('#')
 		_, _ = r.replies.Discard(2)
-		if text = strings.TrimSuffix(text, "#"); err != nil || text == "OK" || !strings.HasPrefix(text, "O") {
+		text = strings.TrimSuffix(text, "#")
+		if err != nil || text == "OK" || !strings.HasPrefix(text, "O") {
 			return text
 		}
 	}
@@ -149,7 +150,8 @@ func TestDebuggingKeepsARunDeterministic(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			image, config := load(t, name), embsim.Config{Measure: true, Timeout: embsim.Duration{Time: 2 * time.Second}}
+			image := load(t, name)
+			config := embsim.Config{Measure: true, Timeout: embsim.Duration{Time: 2 * time.Second}}
 			var output bytes.Buffer
 			config.Stdout = &output
 			want, err := embsim.Run(t.Context(), image, config)
@@ -157,7 +159,9 @@ func TestDebuggingKeepsARunDeterministic(t *testing.T) {
 				t.Fatal(err)
 			}
 			for seed := range uint64(3) {
-				r, random, visited := newRig(t, image, config), rand.New(rand.NewPCG(seed, 0)), []uint32{}
+				r := newRig(t, image, config)
+				random := rand.New(rand.NewPCG(seed, 0))
+				visited := []uint32{}
 				stop := r.ask("vCont;r0,0")
 				for i := 0; i < 300 && strings.HasPrefix(stop, "T"); i++ {
 					stop = r.meddle(random, &visited)
@@ -187,7 +191,8 @@ func TestBreakpointThatIsSetAgainIsHit(t *testing.T) {
 	}
 	r.send("k")
 	r.reply()
-	if <-r.done; r.output.String() != "tick 1\n" {
+	<-r.done
+	if r.output.String() != "tick 1\n" {
 		t.Errorf("printed %q before the second tick", &r.output)
 	}
 }
@@ -237,7 +242,8 @@ func FuzzSession(f *testing.F) {
 			if _, err := r.replies.Peek(2); err != nil && strings.Contains(err.Error(), "timeout") {
 				t.Fatalf("no reply to %q", packet)
 			}
-			if r.reply(); strings.HasPrefix(packet, "D") {
+			r.reply()
+			if strings.HasPrefix(packet, "D") {
 				break
 			}
 		}

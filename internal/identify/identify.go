@@ -44,7 +44,8 @@ func (c Chip) MayBe(name string) bool {
 // Begins reports whether a chip's name begins with start, in any letter case.
 // Vendors write an x for what they leave open, such as the package.
 func Begins(name, start string) bool {
-	name, start = strings.ToLower(name), strings.TrimRight(strings.ToLower(start), "x")
+	name = strings.ToLower(name)
+	start = strings.TrimRight(strings.ToLower(start), "x")
 	for i := range len(start) {
 		if i == len(name) || name[i] != start[i] && name[i] != 'x' && start[i] != 'x' {
 			return false

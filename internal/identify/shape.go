@@ -69,7 +69,8 @@ func shapesOf(image *firmware.Image) []string {
 		if s.irqs != irqs || s.gaps != gaps {
 			continue
 		}
-		if all = append(all, s.part); s.handler != "" && hasHandler(image, s.handler) {
+		all = append(all, s.part)
+		if s.handler != "" && hasHandler(image, s.handler) {
 			named = append(named, s.part)
 		} else if table[0] == s.ramEnd { // the stack's top
 			sized = append(sized, s.part)

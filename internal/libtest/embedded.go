@@ -61,7 +61,13 @@ type definition struct {
 }
 
 func (d definition) test(name, command string) Test {
-	return Test{Name: name, Ignored: d.Ignored, ShouldPanic: d.ShouldPanic, Timeout: time.Duration(d.Timeout) * time.Second, Command: command}
+	return Test{
+		Name:        name,
+		Ignored:     d.Ignored,
+		ShouldPanic: d.ShouldPanic,
+		Timeout:     time.Duration(d.Timeout) * time.Second,
+		Command:     command,
+	}
 }
 
 // Discover returns the tests of an embedded-test binary.

@@ -104,7 +104,8 @@ func Run(ctx context.Context, w io.Writer, tests []Test, options Options, run Ru
 
 	r.begin()
 	for i := 0; i < len(chosen) && r.err == nil; i++ {
-		if r.starting(chosen[i]); chosen[i].Ignored {
+		r.starting(chosen[i])
+		if chosen[i].Ignored {
 			r.passOver(chosen[i])
 			continue
 		}
@@ -129,7 +130,8 @@ func start(ctx context.Context, workers *sync.WaitGroup, tests []Test, threads i
 	finished := make([]chan func() (Outcome, error), len(tests))
 	queue := make(chan int, len(tests))
 	for i, t := range tests {
-		if finished[i] = make(chan func() (Outcome, error), 1); !t.Ignored {
+		finished[i] = make(chan func() (Outcome, error), 1)
+		if !t.Ignored {
 			queue <- i
 		}
 	}

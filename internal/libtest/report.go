@@ -46,13 +46,6 @@ func quote(text string) string {
 	return string(quoted)
 }
 
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}
-
 func (r *report) list(tests []Test) {
 	if r.options.Format == JSON {
 		r.printf(`{ "type": "suite", "event": "discovery" }` + "\n")
@@ -66,7 +59,7 @@ func (r *report) list(tests []Test) {
 		r.printf("%s: test\n", terminal.Safe(t.Name))
 	}
 	if r.options.Format == Pretty {
-		r.printf("%s%s, 0 benchmarks\n", strings.Repeat("\n", min(len(tests), 1)), count(len(tests), "test"))
+		r.printf("%s%s, 0 benchmarks\n", strings.Repeat("\n", min(len(tests), 1)), terminal.Count(len(tests), "test"))
 	}
 }
 
@@ -74,7 +67,7 @@ func (r *report) begin() {
 	if r.options.Format == JSON {
 		r.printf(`{ "type": "suite", "event": "started", "test_count": %d }`+"\n", r.total)
 	} else {
-		r.printf("\nrunning %s\n", count(r.total, "test"))
+		r.printf("\nrunning %s\n", terminal.Count(r.total, "test"))
 	}
 }
 
@@ -139,7 +132,8 @@ func (r *report) mark(t Test, event, details, word, letter string) {
 		r.printf("%s --- %s\n", name, word)
 	default:
 		r.printf("%s", letter)
-		if r.column++; r.column == terseColumns {
+		r.column++
+		if r.column == terseColumns {
 			r.endRow()
 		}
 	}

@@ -38,7 +38,8 @@ func TestDiscardKeepsTheOldFile(t *testing.T) {
 }
 
 func TestWriteKeepsLinkAndMode(t *testing.T) {
-	target, link := filepath.Join(t.TempDir(), "target"), filepath.Join(t.TempDir(), "link")
+	target := filepath.Join(t.TempDir(), "target")
+	link := filepath.Join(t.TempDir(), "link")
 	must(t, os.WriteFile(target, nil, 0o600))
 	must(t, os.Symlink(target, link))
 	must(t, outfile.Write(link, []byte("new")))

@@ -68,7 +68,8 @@ func (p *Player) attachSPI(name string, d scenario.SPIDevice) error {
 
 func (p *Player) newDevice(name string, script scenario.Script) *device {
 	d := &device{Script: script, written: p.newStream(), memory: map[uint64]byte{}}
-	d.AddressSize, d.RegisterSize = max(d.AddressSize, 1), max(d.RegisterSize, 1)
+	d.AddressSize = max(d.AddressSize, 1)
+	d.RegisterSize = max(d.RegisterSize, 1)
 	d.AddressMask = cmp.Or(d.AddressMask, 1<<(8*d.AddressSize)-1)
 	d.store(script.Registers)
 
@@ -77,7 +78,9 @@ func (p *Player) newDevice(name string, script scenario.Script) *device {
 		c := byStart[string(r.To)]
 		if c == nil {
 			c = &command{to: r.To}
-			byStart[string(r.To)], d.commands, d.longest = c, append(d.commands, c), max(d.longest, len(r.To))
+			byStart[string(r.To)] = c
+			d.commands = append(d.commands, c)
+			d.longest = max(d.longest, len(r.To))
 		}
 		c.replies = append(c.replies, r.With)
 	}
@@ -101,10 +104,12 @@ func (d *device) beginWrite() {
 
 // takeAddress reports whether b, the next byte of a write, is part of a register's address.
 func (d *device) takeAddress(b byte) bool {
-	if d.count++; d.count > d.AddressSize {
+	d.count++
+	if d.count > d.AddressSize {
 		return false
 	}
-	if d.address = d.address<<8 | uint32(b); d.count == d.AddressSize {
+	d.address = d.address<<8 | uint32(b)
+	if d.count == d.AddressSize {
 		d.position = uint64(d.address&d.AddressMask) * uint64(d.RegisterSize)
 	}
 	return true

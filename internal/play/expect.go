@@ -118,7 +118,8 @@ func printedSince(output *stream, from int) []string {
 	lines := strings.Split(printed, "\n")
 	notes := []string{fmt.Sprintf("instead the firmware printed, last at %v:", output.last)}
 	if len(lines) > shown {
-		notes, lines = append(notes, "  ..."), lines[len(lines)-shown:]
+		notes = append(notes, "  ...")
+		lines = lines[len(lines)-shown:]
 	}
 	for _, l := range lines {
 		notes = append(notes, "  "+l)

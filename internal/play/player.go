@@ -65,10 +65,17 @@ type Player struct {
 // Attach checks s against the chip of m, which has not yet run, and schedules it.
 func Attach(m *emulator.Machine, s *scenario.Scenario, pins *pinout.Pins, host Host) (*Player, error) {
 	p := &Player{
-		m: m, host: host, scenario: s, pins: pins, devices: map[string]*device{}, ports: map[*wiring.Port]*stream{},
-		steps: make([]step, len(s.Steps)), left: len(s.Steps),
+		m:        m,
+		host:     host,
+		scenario: s,
+		pins:     pins,
+		devices:  map[string]*device{},
+		ports:    map[*wiring.Port]*stream{},
+		steps:    make([]step, len(s.Steps)),
+		left:     len(s.Steps),
 	}
-	p.output, p.look = p.newStream(), m.CoreClock().NewEvent(clock.Nothing, p.Review)
+	p.output = p.newStream()
+	p.look = m.CoreClock().NewEvent(clock.Nothing, p.Review)
 	if err := p.attachDevices(); err != nil {
 		return nil, fmt.Errorf("%s: %w", s.Title(), err)
 	}
@@ -105,7 +112,8 @@ func (p *Player) schedule() {
 		var event *clock.Event
 		event = on.NewEvent(clock.Anything, func() {
 			first := queue[0].step
-			if queue = queue[1:]; len(queue) > 0 {
+			queue = queue[1:]
+			if len(queue) > 0 {
 				event.At(queue[0].tick)
 			}
 			first.begin()
@@ -164,7 +172,8 @@ func (p *Player) fail(f Failure) {
 
 // Unmet returns, for a run that has ended, the expectation that failed or else the first that is still open.
 func (p *Player) Unmet() (Failure, bool) {
-	if p.Review(); p.failure != nil {
+	p.Review()
+	if p.failure != nil {
 		return *p.failure, true
 	}
 	if len(p.waiting) > 0 {

@@ -104,7 +104,9 @@ func (s *step) giveInputs() {
 
 func (s *step) await() {
 	p := s.player
-	s.phase, s.began, p.waiting = waiting, p.m.Now(), append(p.waiting, s)
+	s.phase = waiting
+	s.began = p.m.Now()
+	p.waiting = append(p.waiting, s)
 	for _, e := range s.events {
 		e.begin(s.review)
 	}
@@ -114,7 +116,8 @@ func (s *step) await() {
 	switch {
 	case !s.By.IsZero():
 		on, tick := Ticks(p.m, s.By)
-		if s.limit = on.NewEvent(clock.Anything, s.expire); on.Now() > tick {
+		s.limit = on.NewEvent(clock.Anything, s.expire)
+		if on.Now() > tick {
 			p.fail(Failure{Summary: fmt.Sprintf("%s: it began only at %v, and its deadline was %v", s.where(), s.began, s.By)})
 		}
 		s.limit.At(tick)
@@ -128,7 +131,8 @@ func (s *step) patience() scenario.Duration {
 }
 
 func (s *step) expire() {
-	if s.review(); s.phase != waiting || s.player.failure != nil {
+	s.review()
+	if s.phase != waiting || s.player.failure != nil {
 		return
 	}
 	deadline := fmt.Sprint("within ", s.patience())
@@ -179,14 +183,16 @@ func (s *step) settle() bool {
 // finish ends the step, and returns the next one if that has begun.
 func (s *step) finish() *step {
 	p := s.player
-	s.phase, p.waiting = done, slices.DeleteFunc(p.waiting, func(other *step) bool { return other == s })
+	s.phase = done
+	p.waiting = slices.DeleteFunc(p.waiting, func(other *step) bool { return other == s })
 	if s.limit != nil {
 		s.limit.Cancel()
 	}
 	for _, l := range s.levels {
 		l.stop()
 	}
-	if p.left--; p.left == 0 && p.failure == nil {
+	p.left--
+	if p.left == 0 && p.failure == nil {
 		p.host.Done()
 	}
 	if s.index+1 == len(p.steps) {

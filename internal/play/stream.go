@@ -37,7 +37,9 @@ func (s *stream) add(b byte) {
 	if len(s.tail) >= 2*s.keep {
 		s.tail = append(s.tail[:0], s.tail[len(s.tail)-s.keep:]...)
 	}
-	s.tail, s.total, s.last = append(s.tail, b), s.total+1, s.now()
+	s.tail = append(s.tail, b)
+	s.total++
+	s.last = s.now()
 	// A watch that is added on the way starts with the next byte.
 	for _, w := range s.watches {
 		if w.found() {
@@ -72,7 +74,8 @@ func (s *stream) transactions(from int) [][]byte {
 	rest := s.since(from)
 	for _, cut := range slices.Backward(s.cuts) {
 		if start := max(len(s.since(from))-len(s.since(cut)), 0); start < len(rest) {
-			list, rest = append(list, rest[start:]), rest[:start]
+			list = append(list, rest[start:])
+			rest = rest[:start]
 		}
 	}
 	if len(s.cuts) == 0 && len(rest) > 0 {

@@ -97,7 +97,11 @@ func (c *counter) deepest() int {
 
 func newCounter(image *firmware.Image) *counter {
 	return &counter{
-		image: image, segments: make([][]piece, 1), tree: newTree(), counts: map[countKey]*count{}, threads: threads{now: new(thread)},
+		image:       image,
+		segments:    make([][]piece, 1),
+		tree:        newTree(),
+		counts:      map[countKey]*count{},
+		threads:     threads{now: new(thread)},
 		transitions: new([1 << transitionBits]transition),
 	}
 }
@@ -129,11 +133,13 @@ func (c *counter) follow(trail []emulator.SegmentID) {
 		}
 		known.times++
 		// As a branch, this lets the host start on the next lookup before this one is done.
-		if cycles += uint64(known.cycles); known.next != state {
+		cycles += uint64(known.cycles)
+		if known.next != state {
 			state, row = known.next, known.nextRow
 		}
 	}
-	t.node, t.left, c.accounted = state.node(), state.left(), c.accounted+cycles
+	t.node, t.left = state.node(), state.left()
+	c.accounted += cycles
 }
 
 // find returns a transition that is not in its first slot. One that cannot be kept is counted at once.
@@ -155,7 +161,13 @@ func (c *counter) find(t *thread, k key, slot uint32) *transition {
 		found = &table[slot]
 		c.kept++
 	}
-	*found = transition{key: k, next: next, times: ^uint64(0), nextRow: next.row(), cycles: cycles} // the walk has counted this time
+	*found = transition{
+		key:     k,
+		next:    next,
+		times:   ^uint64(0),
+		nextRow: next.row(),
+		cycles:  cycles,
+	} // the walk has counted this time
 	return found
 }
 
@@ -180,13 +192,15 @@ func (c *counter) walk(t *thread, l label, segment emulator.SegmentID, times uin
 			c.land(t, p.pc)
 		}
 		t.left = sequential
-		at, recent := site{t.node, l}, &p.recent[(uint32(t.node)+uint32(l))%uint32(len(p.recent))]
+		at := site{t.node, l}
+		recent := &p.recent[(uint32(t.node)+uint32(l))%uint32(len(p.recent))]
 		if *recent == nil || (*recent).site != at {
 			*recent = c.countOf(p, at)
 		}
 		n := *recent
 		n.times += times
-		if cycles += p.cycles; p.exit != calls {
+		cycles += p.cycles
+		if p.exit != calls {
 			t.left = p.exit
 			continue
 		}

@@ -36,7 +36,8 @@ func cut(segment []emulator.Executed) []piece {
 			pieces = append(pieces, piece{pc: in.PC()})
 		}
 		p := &pieces[len(pieces)-1]
-		p.code, p.cycles = append(p.code, cost{in.PC(), in.Cost.Cycles}), p.cycles+in.Cost.Cycles
+		p.code = append(p.code, cost{in.PC(), in.Cost.Cycles})
+		p.cycles += in.Cost.Cycles
 		p.exit, p.returnTo = exitOf(in), in.Next()
 	}
 	return pieces

@@ -54,11 +54,16 @@ const (
 // New starts to profile a machine that has yet to run. Pass it every event.
 func New(m *emulator.Machine, image *firmware.Image) *Profiler {
 	p := &Profiler{
-		m: m, image: image, labels: make([]event.Context, firstTask),
-		filling: new(batch), counting: new(batch), counter: newCounter(image),
+		m:        m,
+		image:    image,
+		labels:   make([]event.Context, firstTask),
+		filling:  new(batch),
+		counting: new(batch),
+		counter:  newCounter(image),
 	}
 	m.Follow(func(trail []emulator.SegmentID) {
-		if p.filling.trail = append(p.filling.trail, trail...); len(p.filling.trail) >= batchTrail {
+		p.filling.trail = append(p.filling.trail, trail...)
+		if len(p.filling.trail) >= batchTrail {
 			p.handOver()
 		}
 	})
@@ -78,7 +83,8 @@ func (p *Profiler) Record(e *event.Event) {
 	case event.PollBegin, event.PollEnd, event.Sleep, event.Resume, event.Reset:
 	}
 	k.label = p.labelOf(e.In)
-	if p.filling.marks = append(p.filling.marks, k); len(p.filling.marks) >= batchMarks {
+	p.filling.marks = append(p.filling.marks, k)
+	if len(p.filling.marks) >= batchMarks {
 		p.handOver()
 	}
 }
@@ -90,7 +96,9 @@ func (p *Profiler) handOver() {
 	}
 	p.busy.Wait()
 	empty := p.counting
-	empty.segments, empty.trail, empty.marks = nil, empty.trail[:0], empty.marks[:0]
+	empty.segments = nil
+	empty.trail = empty.trail[:0]
+	empty.marks = empty.marks[:0]
 	p.filling, p.counting = empty, full
 	p.busy.Go(func() { p.counter.count(full) })
 }

@@ -34,15 +34,18 @@ func (ts *threads) suspend(sp uint32) {
 		if len(ts.suspended) == maxThreads {
 			ts.suspended = slices.Delete(ts.suspended, 0, 1)
 		}
-		t.sp, ts.suspended = sp, append(ts.suspended, t)
+		t.sp = sp
+		ts.suspended = append(ts.suspended, t)
 	}
 	ts.now = ts.start()
 }
 
 // retire ends the thread of a handler that has returned.
 func (ts *threads) retire(resumeSP uint32) {
-	if ts.resumeSP = resumeSP; ts.now != nil {
-		ts.spare, ts.now = append(ts.spare, ts.now), nil
+	ts.resumeSP = resumeSP
+	if ts.now != nil {
+		ts.spare = append(ts.spare, ts.now)
+		ts.now = nil
 	}
 }
 
@@ -73,6 +76,9 @@ func (ts *threads) start() *thread {
 		return new(thread)
 	}
 	t := ts.spare[last]
-	ts.spare, t.node, t.left, t.callers = ts.spare[:last], root, sequential, t.callers[:0]
+	ts.spare = ts.spare[:last]
+	t.node = root
+	t.left = sequential
+	t.callers = t.callers[:0]
 	return t
 }

@@ -36,7 +36,8 @@ func newTree() tree {
 func (t *tree) callee(caller node, returnTo uint32, deepest int) node {
 	e, n := edge{parent: caller, returnTo: returnTo}, caller
 	for ; n > truncated; n = t.edges[n].parent {
-		if deepest--; t.edges[n].returnTo == returnTo {
+		deepest--
+		if t.edges[n].returnTo == returnTo {
 			e.parent, e.folded = t.edges[n].parent, true
 		}
 	}
@@ -47,7 +48,8 @@ func (t *tree) callee(caller node, returnTo uint32, deepest int) node {
 		if len(t.edges) == maxNodes {
 			return truncated
 		}
-		t.nodes[e], t.edges = node(len(t.edges)), append(t.edges, e)
+		t.nodes[e] = node(len(t.edges))
+		t.edges = append(t.edges, e)
 	}
 	return t.nodes[e]
 }
@@ -58,7 +60,8 @@ func (t *tree) call(th *thread, callee node) {
 		if len(th.callers) == maxRemembered {
 			th.callers = th.callers[:copy(th.callers, th.callers[maxRemembered/2:])]
 		}
-		th.callers, th.recalled = append(th.callers, th.node), true
+		th.callers = append(th.callers, th.node)
+		th.recalled = true
 	}
 	th.node = callee
 }
@@ -68,8 +71,10 @@ func (t *tree) unwind(th *thread, limit int, matches func(returnTo uint32) bool)
 	n, callers := th.node, th.callers
 	for ; n != root && limit > 0; limit-- {
 		e := &t.edges[n]
-		if n = e.parent; e.folded {
-			if th.recalled, n = true, root; len(callers) > 0 {
+		n = e.parent
+		if e.folded {
+			th.recalled, n = true, root
+			if len(callers) > 0 {
 				n, callers = callers[len(callers)-1], callers[:len(callers)-1]
 			}
 		}

@@ -28,7 +28,8 @@ func (p *Profiler) Write(w io.Writer, exceptionName func(cpu.Exception) string) 
 	p.handOver()
 	p.busy.Wait()
 	c := p.counter
-	if c.flush(); !c.asleep {
+	c.flush()
+	if !c.asleep {
 		c.fill(stall, p.m.Cycles())
 	}
 	b, amounts := newBuilder(p, exceptionName), c.amounts()
@@ -76,9 +77,13 @@ type builder struct {
 
 func newBuilder(p *Profiler, exceptionName func(cpu.Exception) string) *builder {
 	return &builder{
-		Profiler: p, exceptionName: exceptionName, unwinder: backtrace.New(p.image, p.m),
-		locations: map[uint32]*pprof.Location{}, pseudo: map[string]*pprof.Location{},
-		functions: map[[2]string]*pprof.Function{}, tags: map[label]map[string][]string{},
+		Profiler:      p,
+		exceptionName: exceptionName,
+		unwinder:      backtrace.New(p.image, p.m),
+		locations:     map[uint32]*pprof.Location{},
+		pseudo:        map[string]*pprof.Location{},
+		functions:     map[[2]string]*pprof.Function{},
+		tags:          map[label]map[string][]string{},
 		profile: &pprof.Profile{
 			SampleType:        []*pprof.ValueType{{Type: "instructions", Unit: "count"}, {Type: "cycles", Unit: "count"}},
 			DefaultSampleType: "cycles",
@@ -94,7 +99,11 @@ func newBuilder(p *Profiler, exceptionName func(cpu.Exception) string) *builder 
 }
 
 func (b *builder) sample(leaf *pprof.Location, at site, a amount) {
-	s := &pprof.Sample{Location: []*pprof.Location{leaf}, Value: []int64{a.instructions, a.cycles}, Label: b.tagsOf(at.label)}
+	s := &pprof.Sample{
+		Location: []*pprof.Location{leaf},
+		Value:    []int64{a.instructions, a.cycles},
+		Label:    b.tagsOf(at.label),
+	}
 	n, edges := at.node, b.counter.tree.edges
 	for ; n > truncated; n = edges[n].parent {
 		s.Location = append(s.Location, b.location(edges[n].returnTo-1)) // inside the call
@@ -122,7 +131,11 @@ func (b *builder) location(addr uint32) *pprof.Location {
 		l := b.newLocation(addr)
 		for _, f := range b.unwinder.Resolve([]backtrace.Site{{Addr: addr}}).Frames {
 			name := cmp.Or(f.Function, fmt.Sprintf("%#08x", addr))
-			l.Line = append(l.Line, pprof.Line{Function: b.function(name, f.File), Line: int64(f.Line), Column: int64(f.Column)})
+			l.Line = append(l.Line, pprof.Line{
+				Function: b.function(name, f.File),
+				Line:     int64(f.Line),
+				Column:   int64(f.Column),
+			})
 		}
 		b.locations[addr] = l
 	}
@@ -149,7 +162,11 @@ func (b *builder) newLocation(addr uint32) *pprof.Location {
 func (b *builder) function(name, file string) *pprof.Function {
 	id := [2]string{name, file}
 	if b.functions[id] == nil {
-		b.functions[id] = &pprof.Function{ID: uint64(len(b.profile.Function) + 1), Name: terminal.Safe(name), Filename: terminal.Safe(file)}
+		b.functions[id] = &pprof.Function{
+			ID:       uint64(len(b.profile.Function) + 1),
+			Name:     terminal.Safe(name),
+			Filename: terminal.Safe(file),
+		}
 		b.profile.Function = append(b.profile.Function, b.functions[id])
 	}
 	return b.functions[id]

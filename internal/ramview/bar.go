@@ -39,7 +39,8 @@ func (p *page) ramBar(r *budget.Report, region budget.Region) {
 		free := *region.Free
 		if top := r.Stack.Top; r.Stack.Free != nil && *top-region.Address <= *region.Size {
 			stack := share{"room for the stack", "░", terminal.Green, min(*r.Stack.Free, free)}
-			if free -= stack.bytes; r.Stack.Flipped {
+			free -= stack.bytes
+			if r.Stack.Flipped {
 				shares = slices.Insert(shares, 0, stack)
 			} else {
 				shares = append(shares, stack)

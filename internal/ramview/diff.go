@@ -76,7 +76,8 @@ func figures(c budget.Change) (old, current, delta string) {
 		}
 		return fmt.Sprint(*n)
 	}
-	if delta = unknown; c.Delta != nil {
+	delta = unknown
+	if c.Delta != nil {
 		delta = fmt.Sprintf("%+d", *c.Delta)
 	}
 	return show(c.Old, c.Status == budget.Added), show(c.New, c.Status == budget.Removed), delta
@@ -125,7 +126,8 @@ func causeText(c budget.Cause, quote func(string) string) string {
 // baseline is suggested where that would help.
 func Verdict(palette terminal.Palette, v *budget.Verdict, update string) string {
 	p := &page{palette: palette}
-	ok, failed := table.Styled(terminal.Green, "ok  "), table.Styled(terminal.Red, "FAIL")
+	ok := table.Styled(terminal.Green, "ok  ")
+	failed := table.Styled(terminal.Red, "FAIL")
 	pastBaseline := false
 	for _, f := range v.Failures {
 		pastBaseline = pastBaseline || f.PastBaseline

@@ -173,7 +173,8 @@ func (p *page) findings(findings []budget.Finding, all bool) {
 		if given[first.Advice] {
 			continue
 		}
-		if given[first.Advice] = true; len(given) > 1 {
+		given[first.Advice] = true
+		if len(given) > 1 {
 			p.line()
 		}
 		for _, f := range findings {

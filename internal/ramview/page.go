@@ -89,10 +89,3 @@ func place(file string, line int) string {
 	}
 	return backtrace.Position(firmware.Position{File: file, Line: line})
 }
-
-func plural(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}

@@ -24,7 +24,7 @@ func Task(palette terminal.Palette, r *budget.Report, pool *budget.Pool, all boo
 		return p.String()
 	}
 	p.line(bold(pool.Name()), fmt.Sprintf("  %d bytes %s", *pool.Size, where))
-	p.line(fmt.Sprintf("%s × (%d header + %d future + %d padding)", plural(int(*pool.PoolSize), "slot"), *pool.HeaderSize, *pool.FutureSize, *pool.Padding))
+	p.line(fmt.Sprintf("%s × (%d header + %d future + %d padding)", terminal.Count(int(*pool.PoolSize), "slot"), *pool.HeaderSize, *pool.FutureSize, *pool.Padding))
 
 	f := &r.Futures[*pool.Future]
 	if len(f.Awaits) == 0 {
@@ -152,7 +152,7 @@ func (t *tree) future(index int, offset uint64, name, below, note string) {
 	}
 	t.opened[index] = true
 	if t.all && len(f.Awaits) > 1 {
-		row(plural(len(f.Awaits), "await"))
+		row(terminal.Count(len(f.Awaits), "await"))
 		for i := range f.Awaits {
 			a := &f.Awaits[i]
 			own, below := branches(below, i, len(f.Awaits))

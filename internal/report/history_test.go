@@ -16,7 +16,8 @@ func TestHistoryKeepsBothEnds(t *testing.T) {
 		}
 		next := uint64(0)
 		for _, s := range h.steps() {
-			if next += max(1, s.Skipped); s.Cycle != next-1 {
+			next += max(1, s.Skipped)
+			if s.Cycle != next-1 {
 				t.Fatalf("of %d steps, number %d is at cycle %d", n, next-1, s.Cycle)
 			}
 			if s.Skipped > 1 { // the last two that it stands for were of lanes 1 and 0

@@ -152,7 +152,8 @@ func (r *Recorder) readHeads(e *event.Event) []uint32 {
 		return nil
 	}
 	if e.Executor != 0 && !slices.Contains(r.recording.Executors, e.Executor) {
-		r.recording.Executors, r.heads = append(r.recording.Executors, e.Executor), append(slices.Clip(r.heads), 0)
+		r.recording.Executors = append(r.recording.Executors, e.Executor)
+		r.heads = append(slices.Clip(r.heads), 0)
 	}
 	for i, executor := range r.recording.Executors {
 		head := r.reader.head(executor)
@@ -171,6 +172,8 @@ func (r *Recorder) readHeads(e *event.Event) []uint32 {
 func (r *Recorder) Finish(outcome Outcome) *Recording {
 	r.advance(outcome.Time)
 	recording := &r.recording
-	recording.Outcome, recording.Steps, recording.Functions = outcome, r.history.steps(), r.reader.functions
+	recording.Outcome = outcome
+	recording.Steps = r.history.steps()
+	recording.Functions = r.reader.functions
 	return recording
 }

@@ -50,7 +50,8 @@ func newSlotReader(m *emulator.Machine, image *firmware.Image) *slotReader {
 		return r
 	}
 	r.header, r.queue = *program.Header, program.Executor.Queue
-	if r.alarm = host.Alarms(m, image); r.alarm != nil {
+	r.alarm = host.Alarms(m, image)
+	if r.alarm != nil {
 		r.item, _ = program.TimerItem()
 	}
 	r.pools, _ = program.Pools()
@@ -120,7 +121,8 @@ func (r *slotReader) open(t *event.Task, lane int) *slot {
 	}
 	layout := r.pools[i].Slot
 	if future := embassy.Describe(layout.Future); future != nil {
-		s.tag, s.awaits = r.view(t.Address, layout.FutureOffset+future.State.Offset, future.State.Size), make(map[uint64]string)
+		s.tag = r.view(t.Address, layout.FutureOffset+future.State.Offset, future.State.Size)
+		s.awaits = make(map[uint64]string)
 		for _, a := range future.Awaits {
 			s.awaits[a.State] = fmt.Sprintf("%s:%d", path.Base(a.Decl.File()), a.Decl.Line)
 		}
@@ -149,7 +151,8 @@ func (r *slotReader) update(s *slot, e *event.Event) bool {
 		}
 		r.nameFunction(uint32(Number(within(header, r.header.PollFn))))
 	}
-	if s.lastTag, s.state.Await = tag, ""; s.state.Live {
+	s.lastTag, s.state.Await = tag, ""
+	if s.state.Live {
 		s.state.Await = s.awaits[tag]
 	}
 	return s.state != before

@@ -189,7 +189,8 @@ func (p *Probe) drain(block []byte, i uint32) {
 		// A buffer may lie across two memories.
 		data := p.config.Memory.View(r.addr + r.read)
 		data = data[:min(uint32(len(data)), end-r.read)]
-		if ok = len(data) > 0; ok {
+		ok = len(data) > 0
+		if ok {
 			_, _ = c.to.Write(data) // the writer's owner deals with its failures
 			r.read = (r.read + uint32(len(data))) % r.size
 		}

@@ -109,7 +109,8 @@ func TestNoByteIsLostOrMadeUpAcrossResets(t *testing.T) {
 				t.Fatalf("the mode is %d, want SEGGER_RTT_MODE_BLOCK_IF_FIFO_FULL", mode)
 			}
 			for _, message := range rapid.SliceOf(rapid.SliceOfN(rapid.Byte(), 0, 200)).Draw(t, "messages") {
-				if sent = append(sent, message...); !fw.send(message) {
+				sent = append(sent, message...)
+				if !fw.send(message) {
 					t.Fatal("the firmware had to wait")
 				}
 			}
@@ -130,7 +131,8 @@ func TestModesHaveSEGGERsNumbers(t *testing.T) {
 			t.Fatal(err)
 		}
 		fw := newTarget(mode)
-		if fw.boot(8, 4, false); fw.load(up+flags) != want {
+		fw.boot(8, 4, false)
+		if fw.load(up+flags) != want {
 			t.Errorf("%s is %d, want %d", name, fw.load(up+flags), want)
 		}
 	}
@@ -162,7 +164,8 @@ func TestACorruptDescriptorIsReported(t *testing.T) {
 		fw := newTarget(BlockIfFull)
 		fw.boot(8, 4, false)
 		fw.store(up+field, value)
-		if fw.store(up+write, 3); fw.warned != 1 || fw.received.Len() > 0 {
+		fw.store(up+write, 3)
+		if fw.warned != 1 || fw.received.Len() > 0 {
 			t.Errorf("field %d: %d warnings, and received %q", field, fw.warned, &fw.received)
 		}
 	}

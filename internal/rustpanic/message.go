@@ -134,7 +134,9 @@ func (t *templateReader) placeholder(has uint32) part {
 		}
 		return t.number(size)
 	}
-	flags, width, precision := field(hasFlags, 4, defaultFlags), field(hasWidth, 2, 0), field(hasPrecision, 2, 0)
+	flags := field(hasFlags, 4, defaultFlags)
+	width := field(hasWidth, 2, 0)
+	precision := field(hasPrecision, 2, 0)
 	index := field(hasIndex, 2, t.next)
 	t.next = index + 1
 	// An argument that is a count has a null pointer and then the number.

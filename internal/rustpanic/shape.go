@@ -157,7 +157,8 @@ func (g *callGraph) entries(diverging map[uint32]bool, reset uint32) []uint32 {
 	thunks, weights := map[uint32][]uint32{}, map[uint32]int{} // by where they lead
 	for _, function := range slices.Sorted(maps.Keys(g.sites)) {
 		if to, ok := g.forwards(function); ok && function != main {
-			thunks[to], weights[to] = append(thunks[to], function), weights[to]+g.weight(function, 0)
+			thunks[to] = append(thunks[to], function)
+			weights[to] += g.weight(function, 0)
 		}
 	}
 	most := 0

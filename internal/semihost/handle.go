@@ -65,7 +65,8 @@ func (h *Host) open(path span, mode uint32) (uint32, error) {
 	}
 	slot := slices.Index(h.files, nil)
 	if slot < 0 {
-		if slot = len(h.files); slot == maxOpenFiles {
+		slot = len(h.files)
+		if slot == maxOpenFiles {
 			return 0, eMFILE
 		}
 		h.files = append(h.files, nil)
@@ -188,7 +189,8 @@ func (s stream) read(p []byte) (int, error) {
 		if err != nil {
 			return n, err
 		}
-		if p[n] = c; c == '\n' {
+		p[n] = c
+		if c == '\n' {
 			return n + 1, nil
 		}
 	}

@@ -122,7 +122,9 @@ func want[T comparable](t *testing.T, what string, got, want T) {
 
 func TestConsole(t *testing.T) {
 	g := newGuest(t, "", "xone\ntwo")
-	in, out, errOut := g.fopen(":tt", modeR), g.fopen(":tt", modeW), g.fopen(":tt", modeA)
+	in := g.fopen(":tt", modeR)
+	out := g.fopen(":tt", modeW)
+	errOut := g.fopen(":tt", modeA)
 	long := strings.Repeat("0123456789", 500)
 	want(t, "bytes left", g.fputs(out, long), 0)
 	g.fputs(errOut, "oops")

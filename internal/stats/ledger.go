@@ -168,14 +168,16 @@ func (l *Ledger) begin(a *Account, cycle uint64, base uint32) {
 
 func (l *Ledger) end(a *Account) {
 	length := a.Cycles - a.mark
-	if a.open, a.LongestPoll = false, max(a.LongestPoll, length); length >= l.m.CoreClock().Hz()/delaysPerSecond && a.task != nil {
+	a.open, a.LongestPoll = false, max(a.LongestPoll, length)
+	if a.task != nil && length >= l.m.CoreClock().Hz()/delaysPerSecond {
 		l.judge(a, length)
 	}
 }
 
 func (l *Ledger) resume(in event.Context, cycle uint64) {
 	sleeper := l.account(in)
-	l.asleep, sleeper.mark = l.asleep+l.m.Now()-l.fellAsleep, sleeper.mark-(cycle-l.settled)
+	l.asleep = l.asleep + l.m.Now() - l.fellAsleep
+	sleeper.mark -= (cycle - l.settled)
 	l.switchTo(sleeper, cycle)
 }
 
@@ -195,11 +197,13 @@ func (l *Ledger) closeAll() {
 func (a *Account) woken(e *event.Event) {
 	a.queuedAt[min(a.queued, 1)], a.executor = e.Cycle, e.Executor
 	a.queued++
-	if a.Wakes++; e.In.Task == e.Task {
+	a.Wakes++
+	if e.In.Task == e.Task {
 		a.SelfWakes++
 	}
 }
 
 func (a *Account) waited(cycles uint64) {
-	a.LongestLatency, a.TotalLatency = max(a.LongestLatency, cycles), a.TotalLatency+cycles
+	a.LongestLatency = max(a.LongestLatency, cycles)
+	a.TotalLatency += cycles
 }

@@ -25,7 +25,12 @@ func (l *Ledger) Close(in event.Context) Totals {
 		l.resume(in, l.m.Cycles())
 	}
 	l.closeAll()
-	t := Totals{SchedulerCycles: l.thread.Cycles, SleepCycles: l.sleep.Cycles, StartupCycles: l.startup, SleepTime: l.asleep}
+	t := Totals{
+		SchedulerCycles: l.thread.Cycles,
+		SleepCycles:     l.sleep.Cycles,
+		StartupCycles:   l.startup,
+		SleepTime:       l.asleep,
+	}
 	for _, a := range l.tasks {
 		t.TaskCycles += a.Cycles
 	}

@@ -32,12 +32,14 @@ type Table struct {
 func New(headings ...string) *Table {
 	t := new(Table)
 	var row []any
-	var all string
+	titled := false
 	for _, heading := range headings {
 		text, right := strings.CutPrefix(heading, ">")
-		t.right, row, all = append(t.right, right), append(row, Styled(terminal.Bold, text)), all+text
+		t.right = append(t.right, right)
+		row = append(row, Styled(terminal.Bold, text))
+		titled = titled || text != ""
 	}
-	if all != "" {
+	if titled {
 		t.Row(row...)
 	}
 	return t

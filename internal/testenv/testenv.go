@@ -32,8 +32,8 @@ func Root(tb testing.TB) string {
 	}
 }
 
-// ExampleDir returns the folder of the prebuilt example ELFs.
-func ExampleDir(tb testing.TB) string {
+// exampleDir returns the folder of the prebuilt example ELFs.
+func exampleDir(tb testing.TB) string {
 	tb.Helper()
 	return filepath.Join(Root(tb), "firmware", "examples", "elf")
 }
@@ -41,7 +41,7 @@ func ExampleDir(tb testing.TB) string {
 // Example returns the path of a prebuilt example, such as "blink" or "c-nvic".
 func Example(tb testing.TB, name string) string {
 	tb.Helper()
-	path := filepath.Join(ExampleDir(tb), name+".elf")
+	path := filepath.Join(exampleDir(tb), name+".elf")
 	if _, err := os.Stat(path); err != nil {
 		tb.Fatalf("no such example: %v", err)
 	}
@@ -51,7 +51,7 @@ func Example(tb testing.TB, name string) string {
 // Examples returns the names of all prebuilt examples, sorted.
 func Examples(tb testing.TB) []string {
 	tb.Helper()
-	entries, err := os.ReadDir(ExampleDir(tb))
+	entries, err := os.ReadDir(exampleDir(tb))
 	if err != nil {
 		tb.Fatal(err)
 	}

@@ -14,7 +14,8 @@ func Lines(text []byte, key string) []int {
 	line, counted := 1, uint32(0)
 	add := func(n *unstable.Node) {
 		line += bytes.Count(text[counted:max(counted, n.Raw.Offset)], []byte("\n"))
-		lines, counted = append(lines, line), max(counted, n.Raw.Offset)
+		lines = append(lines, line)
+		counted = max(counted, n.Raw.Offset)
 	}
 	var parser unstable.Parser
 	parser.Reset(text)

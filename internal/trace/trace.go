@@ -82,7 +82,9 @@ func (t *Writer) Record(e *event.Event) {
 		t.woken(e)
 	case event.PollBegin:
 		task := t.task(e.Task)
-		task.cause, task.wakes, task.queued = task.wakes[0], [2]wake{task.wakes[1]}, max(task.queued-1, 0)
+		task.cause = task.wakes[0]
+		task.wakes = [2]wake{task.wakes[1]}
+		task.queued = max(task.queued-1, 0)
 		task.begin(e.Time)
 	case event.Exit:
 		t.task(e.Task).exits = true

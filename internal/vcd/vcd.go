@@ -66,7 +66,8 @@ func (w *Writer) End(at time.Duration) error {
 
 func (w *Writer) advance(to time.Duration) {
 	if to > w.now {
-		w.now, w.line = to, append(strconv.AppendInt(append(w.line[:0], '#'), int64(to), 10), '\n')
+		w.now = to
+		w.line = append(strconv.AppendInt(append(w.line[:0], '#'), int64(to), 10), '\n')
 		_, _ = w.to.Write(w.line) // End reports it
 	}
 }
@@ -77,7 +78,8 @@ func appendCode(line []byte, signal int) []byte {
 	const first, count = '%', '~' - '%' + 1
 	for {
 		line = append(line, byte(first+signal%count))
-		if signal /= count; signal == 0 {
+		signal /= count
+		if signal == 0 {
 			return line
 		}
 	}

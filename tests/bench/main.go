@@ -69,7 +69,8 @@ func computes(name string) bool { return !regexp.MustCompile("hello|sleep|loggin
 // compare prints one row, and returns how many times faster embsim is than plain QEMU.
 func (o *options) compare(name string) (float64, error) {
 	embsim := append([]string{filepath.Join(o.dir, "embsim"), "run", o.elf(o.chip, name), "--chip", o.chip, "--timeout", "24h"}, o.flags...)
-	plain, counted := qemu(o.elf(qemuBoard, name)), qemu(o.elf(qemuBoard, name), "-icount", "shift=0")
+	plain := qemu(o.elf(qemuBoard, name))
+	counted := qemu(o.elf(qemuBoard, name), "-icount", "shift=0")
 	if strings.Contains(name, "sleep") {
 		// Plain QEMU sleeps in real time, and no QEMU sleeps in WFE: take its best.
 		plain = qemu(o.elf(qemuBoard, "c-sleep-wfi"), "-icount", "shift=0,sleep=off")

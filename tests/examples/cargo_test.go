@@ -92,7 +92,8 @@ test result: FAILED. 2 passed; 1 failed; 1 ignored; 0 measured; 0 filtered out`}
 		}
 	}
 
-	alone, together := cargo(t, "probe", "test --test outcomes -- --test-threads 1"), cargo(t, "probe", "test --test outcomes -- --test-threads 11")
+	alone := cargo(t, "probe", "test --test outcomes -- --test-threads 1")
+	together := cargo(t, "probe", "test --test outcomes -- --test-threads 11")
 	if diff := cmp.Diff(alone, together); diff != "" {
 		t.Errorf("the report depends on the threads:\n%s", diff)
 	}

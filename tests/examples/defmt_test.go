@@ -19,7 +19,8 @@ import (
 // transport. defmt-print reads the raw stream as QEMU gives it, and the rzCOBS one as it leaves the ITM.
 func TestLogsEqualThoseOfDefmtPrint(t *testing.T) {
 	t.Parallel()
-	oracle, qemu := testenv.Oracle(t, "defmt-print"), testenv.Oracle(t, "qemu-system-arm")
+	oracle := testenv.Oracle(t, "defmt-print")
+	qemu := testenv.Oracle(t, "qemu-system-arm")
 	raw := example("defmt-raw")
 	streams := map[example][]byte{
 		raw:         []byte(raw.execute(t, t.TempDir(), qemu, "-M", "mps2-an386", "-nographic", "-semihosting", "-kernel", raw.elf(t)).Output),

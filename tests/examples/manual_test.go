@@ -17,7 +17,8 @@ func TestExamplesGetTheManualsValues(t *testing.T) {
 	check := regexp.MustCompile(`(?m)^.{4} (.*): got (\w+), want (\w+)$`)
 	each(t, func(e example) bool { return e.checksItself(t) }, func(t *testing.T, e example) {
 		parent := t.TempDir()
-		hostDir, outside := filepath.Join(parent, "host"), filepath.Join(parent, "outside.txt")
+		hostDir := filepath.Join(parent, "host")
+		outside := filepath.Join(parent, "outside.txt")
 		if err := os.Mkdir(hostDir, 0o700); err != nil {
 			t.Fatal(err)
 		}

@@ -27,7 +27,9 @@ the ramp is over: true
 		"nrf52832-tour": "nRF52832 with 128 pages, reset on P0.21\n",
 	} {
 		r := newRig(t, e, "", "")
-		toggled, steady, ramp := r.edges("P0.13"), r.edges("P0.14"), r.edges("P0.15")
+		toggled := r.edges("P0.13")
+		steady := r.edges("P0.14")
+		ramp := r.edges("P0.15")
 		r.run(embsim.StopFinished, 0)
 		if diff := cmp.Diff(identity+rest, r.output.String()); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", e, diff)

@@ -38,7 +38,8 @@ func TestTypeChecksForMacOS(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	fset, checked := token.NewFileSet(), map[string]*types.Package{"unsafe": types.Unsafe}
+	fset := token.NewFileSet()
+	checked := map[string]*types.Package{"unsafe": types.Unsafe}
 	for decoder := json.NewDecoder(bytes.NewReader(out)); decoder.More(); { // dependencies come first
 		var p listed
 		if err := decoder.Decode(&p); err != nil {

@@ -44,7 +44,8 @@ func BenchmarkLayout(b *testing.B) {
 		start := cpuTime(b)
 		for b.Loop() {
 			r := report(b, elf)
-			if ramview.Layout(terminal.Palette{}, r, false); len(r.Pools) != tasks+1 || len(r.Notes) > 0 {
+			ramview.Layout(terminal.Palette{}, r, false)
+			if len(r.Pools) != tasks+1 || len(r.Notes) > 0 {
 				b.Fatalf("%d pools, and the notes %q", len(r.Pools), r.Notes)
 			}
 		}

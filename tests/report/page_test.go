@@ -32,7 +32,8 @@ func write(t *testing.T, page *report.Page) []byte {
 func (b *browser) stepTo(sentence string) {
 	b.t.Helper()
 	for range 100 {
-		if b.press(kb.ArrowRight); b.text(".now strong") == sentence {
+		b.press(kb.ArrowRight)
+		if b.text(".now strong") == sentence {
 			return
 		}
 	}
@@ -80,7 +81,8 @@ func TestTimelineAnswersKeysAndMouse(t *testing.T) {
 	b.shows(".now", "event 20 of")
 	for _, key := range []string{"+", "-", "t", "+", "0", "t", "d", "p"} {
 		before := b.picture()
-		if b.press(key); b.picture() == before {
+		b.press(key)
+		if b.picture() == before {
 			t.Errorf("the key %s does not change the timeline", key)
 		}
 	}

@@ -93,7 +93,8 @@ func TestStatesAgreeWithTheBytesOfEveryBuild(t *testing.T) {
 					if s.Lane != step.Subject {
 						continue
 					}
-					if checked++; field < 0 {
+					checked++
+					if field < 0 {
 						continue
 					}
 					header, _ := hex.DecodeString(string(s.Header))

@@ -48,7 +48,8 @@ func Replace(tb testing.TB, path string, contents map[string][]byte) []byte {
 			check(err)
 		}
 		sections[i].Flags &^= uint32(elf.SHF_COMPRESSED)
-		sections[i].Off, sections[i].Size = uint32(len(data)), uint32(len(replacement))
+		sections[i].Off = uint32(len(data))
+		sections[i].Size = uint32(len(replacement))
 		data = append(data, replacement...)
 	}
 	_, err = binary.Encode(data[header.Shoff:], binary.LittleEndian, sections)
