@@ -62,14 +62,15 @@ type caller struct {
 // function has failed to return, no more can be called. [Config.Timeout] bounds all
 // calls together.
 func (s *Simulation) Call(ctx context.Context, function string, args ...any) (Return, error) {
-	r, err := s.call(ctx, function, args)
+	defer s.cancelWith(ctx, ctx.Err)()
+	r, err := s.call(function, args)
 	if err = errors.Join(err, s.streams.Flush()); err != nil {
 		return Return{}, fmt.Errorf("call %s: %w", function, err)
 	}
 	return r, nil
 }
 
-func (s *Simulation) call(ctx context.Context, function string, args []any) (Return, error) {
+func (s *Simulation) call(function string, args []any) (Return, error) {
 	entry, err := findFunction(s.image, function)
 	if err != nil {
 		return Return{}, err
@@ -91,7 +92,7 @@ func (s *Simulation) call(ctx context.Context, function string, args []any) (Ret
 	regs.Jump(entry | 1)
 
 	cycles, instructions := m.Cycles(), m.Instructions()
-	if cause := m.Run(ctx); !errors.Is(cause, errReturned) {
+	if cause := m.Run(s.ctx); !errors.Is(cause, errReturned) {
 		s.caller.lost = true
 		return Return{}, s.explainCall(cause)
 	}

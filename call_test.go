@@ -5,13 +5,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"log"
 	"strings"
 	"testing"
 
 	"github.com/embsim/embsim"
+	"github.com/embsim/embsim/internal/listing"
 	"github.com/embsim/embsim/internal/testenv"
 )
+
 
 func ExampleSimulation_Call() {
 	image, err := embsim.Load("firmware/examples/elf/c-newlib.elf")
@@ -120,5 +123,34 @@ func TestCallIsListed(t *testing.T) {
 	must(loadKernels(t, embsim.Config{Record: embsim.Recordings{Instructions: &listing}}).Call(t.Context(), "sum", []byte{1}, 1))(t)
 	if !strings.Contains(listing.String(), "address 1") {
 		t.Errorf("the listing lacks the stall:\n%s", &listing)
+	}
+}
+
+// cancelling is an input that never comes, and that ends a context once it is asked for.
+type cancelling struct {
+	cancel  func()
+	release <-chan struct{}
+}
+
+func (c cancelling) Read([]byte) (int, error) {
+	c.cancel()
+	<-c.release
+	return 0, io.EOF
+}
+
+func TestCallGivesUpWaitingForInput(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	s := simulation(t, assembled(t, `
+	reset:
+		b reset
+		.thumb_func
+	ask:
+		movs r0, #7 @ SYS_READC
+		movs r1, #0
+		bkpt 0xAB
+		b ask`), embsim.Config{Stdin: cancelling{cancel, t.Context().Done()}})
+	if _, err := s.Call(ctx, "ask"); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v, want a cancellation", err)
 	}
 }

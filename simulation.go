@@ -147,10 +147,7 @@ func (s *Simulation) Machine() *emulator.Machine { return s.machine }
 // Run is [Run] for firmware that is already loaded. It is called once. If a hook
 // of the caller's stops the machine, its cause is the error.
 func (s *Simulation) Run(ctx context.Context) (*Result, error) {
-	if ctx.Err() != nil {
-		s.cancel(errInterrupted)
-	}
-	defer context.AfterFunc(ctx, func() { s.cancel(errInterrupted) })()
+	defer s.cancelWith(ctx, func() error { return errInterrupted })()
 
 	s.streams.Start()
 	cause := s.runMachine()
@@ -173,6 +170,14 @@ func (s *Simulation) Run(ctx context.Context) (*Result, error) {
 		result.failWith(err)
 	}
 	return result, err
+}
+
+// cancelWith makes the end of ctx end the machine's run and every wait, until stop is called.
+func (s *Simulation) cancelWith(ctx context.Context, cause func() error) (stop func() bool) {
+	if ctx.Err() != nil {
+		s.cancel(cause()) // at once, which AfterFunc would not
+	}
+	return context.AfterFunc(ctx, func() { s.cancel(cause()) })
 }
 
 // Close frees the machine.

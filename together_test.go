@@ -103,7 +103,7 @@ func TestAnInterruptedRunFinishesEveryRecording(t *testing.T) {
 	var files recorded
 	var log strings.Builder
 	s := simulation(t, example(t, "nrf-blinky"), files.everything(embsim.Config{RealTime: true, Log: &log}))
-	s.After(time.Millisecond, interrupt)
+	s.After(100*time.Millisecond, interrupt)
 	result := must(s.Run(ctx))(t)
 	if result.Stop != embsim.StopInterrupted || strings.Count(log.String(), "is sleeping until") != 1 {
 		t.Errorf("it ended by %s:\n%s", result.Stop, &log)

@@ -3,9 +3,11 @@ package diagnose
 import (
 	"strings"
 
+	"github.com/embsim/embsim/firmware/embassy"
 	"github.com/embsim/embsim/internal/backtrace"
 	"github.com/embsim/embsim/internal/terminal"
 )
+
 
 // A Kind is a way in which a run goes wrong.
 type Kind string
@@ -70,5 +72,5 @@ func (r *Report) where() string {
 	if r.Task == "" {
 		return r.Place.Where()
 	}
-	return r.Place.Where() + " (task " + terminal.Safe(r.Task) + ")"
+	return r.Place.Where() + " (task " + terminal.Safe(embassy.Tidy(r.Task)) + ")"
 }
