@@ -11,7 +11,6 @@ import (
 	"testing"
 
 	"github.com/embsim/embsim"
-	"github.com/embsim/embsim/internal/listing"
 	"github.com/embsim/embsim/internal/testenv"
 )
 

@@ -128,7 +128,7 @@ func (x explanation) pool(pool *embassy.Pool) {
 		facts = append(facts, fmt.Sprintf("%s: size %d, alignment %d", embassy.Short(t.Name), t.Size, t.Align))
 	}
 	if slot := pool.Slot; slot != nil {
-		facts = append(facts, fmt.Sprintf("%s of %d bytes, with the future at offset %d", plural(pool.Slots, "slot"), slot.Size, slot.FutureOffset))
+		facts = append(facts, fmt.Sprintf("%s of %d bytes, with the future at offset %d", terminal.Count(pool.Slots, "slot"), slot.Size, slot.FutureOffset))
 	}
 	purpose := map[embassy.Storage]string{
 		embassy.Static:  "is the one static of this task, declared inside the outer function",
@@ -146,7 +146,7 @@ func (x explanation) future(pool *embassy.Pool) {
 		facts = append(facts, fmt.Sprintf("size %d, alignment %d", t.Size, t.Align))
 		if f := embassy.Describe(t); f != nil {
 			facts = append(facts, fmt.Sprintf("%s, %s, and its state at offset %d",
-				plural(len(f.Arguments), "argument"), plural(len(f.Awaits), "await"), f.State.Offset))
+				terminal.Count(len(f.Arguments), "argument"), plural(len(f.Awaits), "await"), f.State.Offset))
 		}
 	}
 	x.part("Future (F)", cmp.Or(pool.FuturePath, unknown), "holds the arguments, and the locals that live across an await", facts...)
