@@ -146,7 +146,7 @@ func (x explanation) future(pool *embassy.Pool) {
 		facts = append(facts, fmt.Sprintf("size %d, alignment %d", t.Size, t.Align))
 		if f := embassy.Describe(t); f != nil {
 			facts = append(facts, fmt.Sprintf("%s, %s, and its state at offset %d",
-				terminal.Count(len(f.Arguments), "argument"), plural(len(f.Awaits), "await"), f.State.Offset))
+				terminal.Count(len(f.Arguments), "argument"), terminal.Count(len(f.Awaits), "await"), f.State.Offset))
 		}
 	}
 	x.part("Future (F)", cmp.Or(pool.FuturePath, unknown), "holds the arguments, and the locals that live across an await", facts...)
