@@ -213,7 +213,8 @@ func TestPanicInStrippedFirmware(t *testing.T) {
 
 func TestADiagnosisNamesMainAsItsSourceDoes(t *testing.T) {
 	var log strings.Builder
-	must(embsim.Run(t.Context(), example(t, "nrf-blinky"), embsim.Config{Timeout: embsim.Duration{Time: time.Millisecond}, Log: &log}))(t)
+	config := embsim.Config{Timeout: embsim.Duration{Time: time.Millisecond}, Measure: true, Log: &log}
+	must(embsim.Run(t.Context(), example(t, "nrf-blinky"), config))(t)
 	if !strings.Contains(log.String(), "(task nrf_blinky::main)") {
 		t.Errorf("the log is\n%s", &log)
 	}
