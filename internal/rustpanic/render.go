@@ -16,10 +16,12 @@ const unknownValue = "{?}"
 // Render returns the text of the message. The firmware's own code formats the
 // values, in a rehearsal that leaves no trace on the machine.
 func (msg *Message) Render(m *emulator.Machine, image *firmware.Image) string {
+	// All values share these, since a corrupt message may have thousands that never return.
+	steps := 1 << 18
 	// The options that an older compiler's formatters take changed from release to
 	// release, but core::fmt::write makes them itself, if it was linked.
 	if write, linked := image.Symbol("core::fmt::write"); linked && msg.older != 0 {
-		text, ok := capture(m, uint32(write.Addr), value{}, func(formatter uint32) [3]uint32 {
+		text, ok := capture(m, image, new(steps), uint32(write.Addr), value{}, func(formatter uint32) [3]uint32 {
 			return [3]uint32{formatter, formatter + vtableOffset, msg.older}
 		})
 		if ok && text != "" {
@@ -27,7 +29,7 @@ func (msg *Message) Render(m *emulator.Machine, image *firmware.Image) string {
 		}
 	}
 	return msg.join(func(v value) (string, bool) {
-		return capture(m, v.format, v, func(formatter uint32) [3]uint32 { return [3]uint32{v.addr, formatter} })
+		return capture(m, image, &steps, v.format, v, func(formatter uint32) [3]uint32 { return [3]uint32{v.addr, formatter} })
 	})
 }
 
@@ -59,9 +61,10 @@ func (v value) formatter(addr, writeStr, writeChar uint32) []byte {
 }
 
 // capture calls a function of the firmware and returns what it writes to a
-// Formatter with the given options, whose methods are met here.
-func capture(m *emulator.Machine, function uint32, options value, args func(formatter uint32) [3]uint32) (text string, ok bool) {
-	const maxSteps = 1 << 18
+// Formatter with the given options, whose methods are met here. It uses up steps.
+func capture(
+	m *emulator.Machine, image *firmware.Image, steps *int, function uint32, options value, args func(formatter uint32) [3]uint32,
+) (text string, ok bool) {
 	// These lie in the vector table, where no code is.
 	base := m.Board().Vectors
 	done, writeStr, writeChar := base, base+2, base+4
@@ -76,7 +79,7 @@ func capture(m *emulator.Machine, function uint32, options value, args func(form
 		regs.Jump(function | 1)
 
 		var out []byte
-		for range maxSteps {
+		for ; *steps > 0; *steps-- {
 			switch regs.R[cpu.PC] {
 			case done:
 				text, ok = string(out), true
@@ -87,6 +90,10 @@ func capture(m *emulator.Machine, function uint32, options value, args func(form
 			case writeChar:
 				out = utf8.AppendRune(out, rune(regs.R[1]))
 			default:
+				// Empty memory is all instructions, and a step into new code takes Unicorn a millisecond.
+				if image.SectionAt(uint64(regs.R[cpu.PC])) == nil {
+					return
+				}
 				if _, err := rehearsal.Step(); err != nil {
 					return
 				}

@@ -7,8 +7,11 @@ import (
 	"fmt"
 	"testing"
 
+	"github.com/embsim/embsim/emulator"
+	"github.com/embsim/embsim/emulator/board"
 	"github.com/embsim/embsim/emulator/cpu"
 	"github.com/embsim/embsim/firmware"
+	"github.com/embsim/embsim/internal/testenv"
 )
 
 const (
@@ -101,4 +104,25 @@ func FuzzSuspect(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestValuesThatNeverReturnShareOneAllowance(t *testing.T) {
+	m, err := emulator.New(board.Default().Board, emulator.Config{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer m.Close()
+	const returns, loops, nowhere = 0x100, 0x102, 0x10000
+	m.Write32(returns, 0xE7FE_4770) // bx lr; b .
+	m.Reset(emulator.PowerOn)
+	m.Registers().R[cpu.SP] = 0x20001000
+	quick, endless := part{value: &value{format: returns}}, part{value: &value{format: loops}}
+	message := Message{parts: []part{{value: &value{format: nowhere}}, quick, {text: "a"}, endless, {text: "b"}, quick}}
+	image, err := firmware.Open(testenv.Example(t, "c-hello"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got, want := message.Render(m, image), "{?}a{?}b{?}"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
 }
