@@ -51,7 +51,7 @@ func read(path string) ([]byte, error) {
 // Decode fills the struct that v points to. Its error is one line that starts
 // with name, and suggests a key for one that the struct lacks.
 func Decode(name string, text []byte, v any) error {
-	err := toml.NewDecoder(bytes.NewReader(text)).DisallowUnknownFields().Decode(v)
+	err := decodeStrictly(text[:firstUnknownKey(text, reflect.TypeOf(v).Elem())], v)
 	if missing, ok := errors.AsType[*toml.StrictMissingError](err); ok {
 		first := &missing.Errors[0]
 		line, column := first.Position()
