@@ -83,10 +83,15 @@ func (o *checkOptions) run(cmd *cobra.Command, args []string) error {
 	}
 	out := cmd.OutOrStdout()
 	if o.update {
+		if err := cmd.Context().Err(); err != nil {
+			return err
+		}
 		if err := o.record(text, file.Baseline); err != nil {
 			return err
 		}
-		fmt.Fprintf(out, "Recorded the baseline in %s.\n", terminal.Safe(o.path))
+		if err := printText(out, "Recorded the baseline in "+terminal.Safe(o.path)+".\n"); err != nil {
+			return err
+		}
 		verdict.Diff = nil // there is no news in equalling it
 	}
 	if err := printText(out, ramview.Verdict(terminal.PaletteFor(out), verdict, o.updateCommand(img))); err != nil {

@@ -9,18 +9,13 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/signal"
 	"syscall"
 
 	"github.com/embsim/embsim/internal/terminal"
 )
 
 func main() {
-	// A closed pipe must come back as a failed write, so that result files are still written.
-	signal.Ignore(syscall.SIGPIPE)
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	context.AfterFunc(ctx, stop) // a second Ctrl-C ends the process at once
-	os.Exit(int(execute(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr)))
+	os.Exit(int(execute(catchSignals(), os.Args[1:], os.Stdin, os.Stdout, os.Stderr)))
 }
 
 // An exitStatus is the error of a command that has already said what went

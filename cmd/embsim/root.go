@@ -34,8 +34,8 @@ func newRootCommand() *cobra.Command {
 	root.SetHelpCommand(newHelpCommand())
 
 	addGroup(root, "Run firmware:", newRunCommand(), newExploreCommand(), newBoardsCommand())
-	addGroup(root, "Keep RAM in check:", newLayoutCommand(), newDiffCommand(), newCheckCommand())
-	addGroup(root, "Learn how tasks are stored:", newDemoCommand(), newExplainCommand())
+	addGroup(root, "Keep RAM in check:", abandonable(newLayoutCommand()), abandonable(newDiffCommand()), abandonable(newCheckCommand()))
+	addGroup(root, "Learn how tasks are stored:", newDemoCommand(), abandonable(newExplainCommand()))
 	root.AddCommand(newVersionCommand(), newCompletionCommand())
 	return root
 }
@@ -99,11 +99,14 @@ func flagError(cmd *cobra.Command, err error) error {
 	return fmt.Errorf("%w%s", err, cmp.Or(suggest.Hint("--"+name, own), fmt.Sprintf("; `%s --help` lists the flags", cmd.CommandPath())))
 }
 
-// checkPaths catches a flag that has taken the next flag for its path, as in "--report --stats".
+// checkPaths catches a flag that has taken the next flag for its path, as in "--report --stats",
+// and an unset shell variable, which would pass for a flag that was left out.
 func checkPaths(cmd *cobra.Command, _ []string) (err error) {
 	cmd.Flags().Visit(func(f *pflag.Flag) {
 		if value := f.Value.String(); takesPath(f) && strings.HasPrefix(value, "--") {
 			err = fmt.Errorf("--%s needs a path, and is followed by the flag %s", f.Name, value)
+		} else if takesPath(f) && value == "" {
+			err = fmt.Errorf("--%s needs a path, and has an empty one", f.Name)
 		}
 	})
 	return err

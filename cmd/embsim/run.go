@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"encoding/json"
-	"errors"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -132,7 +131,7 @@ func (o *runOptions) runImage(cmd *cobra.Command, args []string, image *firmware
 	}
 
 	result, err := o.tests.run(cmd, image, config, slices.Clone(own[1:]))
-	if err = errors.Join(err, closeFiles()); result == nil {
+	if err = cmp.Or(err, closeFiles()); result == nil {
 		return err
 	}
 	if jsonFile != nil {

@@ -1,8 +1,6 @@
 package main
 
 import (
-	"errors"
-
 	"github.com/spf13/cobra"
 
 	"github.com/embsim/embsim"
@@ -19,8 +17,6 @@ func scenarioPath(cmd *cobra.Command) string { return cmd.Flag("scenario").Value
 func loadScenario(cmd *cobra.Command, config *embsim.Config) (err error) {
 	if path := scenarioPath(cmd); path != "" {
 		config.Scenario, err = scenario.Load(path)
-	} else if cmd.Flag("scenario").Changed { // an unset shell variable must not pass for a scenario that is met
-		err = errors.New("--scenario needs the name of a file")
 	}
 	return err
 }

@@ -140,6 +140,24 @@ func (s *Streams) Flush() error {
 	return nil
 }
 
+// Tee returns a writer to w and to a copy, whose failure counts as that of a stream.
+func (s *Streams) Tee(w, copyTo io.Writer) io.Writer {
+	return io.MultiWriter(w, vital{copyTo, s.config.WriteFailed})
+}
+
+type vital struct {
+	to     io.Writer
+	failed func(error)
+}
+
+func (v vital) Write(p []byte) (int, error) {
+	n, err := v.to.Write(p)
+	if err != nil {
+		v.failed(outputError(err))
+	}
+	return n, err
+}
+
 func outputError(err error) error { return fmt.Errorf("cannot write the output: %w", err) }
 
 // Close puts the terminal back as it was.

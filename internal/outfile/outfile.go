@@ -5,8 +5,10 @@ package outfile
 
 import (
 	"bufio"
+	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -47,17 +49,52 @@ func (f *File) open() error {
 		if err := existing.Close(); err != nil {
 			return err
 		}
-		if target, err = filepath.EvalSymlinks(target); err != nil {
-			return err
-		}
+	} else if !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	target, err := followLinks(target)
+	if err != nil {
+		return err
 	}
 	pending, err := renameio.NewPendingFile(target, renameio.WithTempDir(filepath.Dir(target)),
 		renameio.WithPermissions(0o666), renameio.WithExistingPermissions())
 	if err != nil {
 		return err
 	}
-	f.Writer, f.commit, f.discard = bufio.NewWriter(pending), pending.CloseAtomicallyReplace, pending.Cleanup
+	f.Writer, f.commit, f.discard = bufio.NewWriter(named{pending, f.path}), pending.CloseAtomicallyReplace, pending.Cleanup
 	return nil
+}
+
+// followLinks returns the file that path leads to, which need not exist yet.
+func followLinks(path string) (string, error) {
+	dir, name := filepath.Split(path)
+	dir, err := filepath.EvalSymlinks(cmp.Or(dir, "."))
+	if err != nil {
+		return "", err
+	}
+	path = filepath.Join(dir, name)
+	next, _ := os.Readlink(path)
+	switch {
+	case next == "":
+		return path, nil
+	case filepath.IsAbs(next):
+		return followLinks(next)
+	}
+	return followLinks(dir + string(filepath.Separator) + next)
+}
+
+// A named is a writer whose errors have the user's path in place of the temporary one.
+type named struct {
+	to   io.Writer
+	path string
+}
+
+func (n named) Write(p []byte) (int, error) {
+	written, err := n.to.Write(p)
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		pathErr.Path = n.path
+	}
+	return written, err
 }
 
 // isStandardStream reports whether file is where a shell has redirected our

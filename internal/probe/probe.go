@@ -92,7 +92,7 @@ func (p *Probe) Close() error {
 // copied returns a writer to w, and to the copy that is wanted of a channel.
 func (p *Probe) copied(w io.Writer, kind, channel string) io.Writer {
 	if to := cmp.Or(p.Copies[kind+":"+channel], p.Copies[channel], p.Copies[""]); to != nil {
-		return io.MultiWriter(w, to)
+		return p.streams.Tee(w, to)
 	}
 	return w
 }

@@ -2,6 +2,9 @@
 // in the timing graph, and either pays for it or hands it back to Go.
 #include "hook.h"
 
+#include <pthread.h>
+#include <sys/mman.h>
+
 #include "_cgo_export.h"
 
 enum { SP = 13, PC = 15, THUMB_BIT = 1 << 24, CONTROL_FPCA = 4 };
@@ -271,7 +274,7 @@ static void on_instruction(uc_engine *uc, uint64_t address, uint32_t size, void 
     }
 }
 
-uc_err engine_open(engine *e) {
+static uc_err configure(engine *e) {
     // UC_MODE_MCLASS would force a Cortex-M33, whatever model is chosen.
     uc_err err = uc_open(UC_ARCH_ARM, UC_MODE_THUMB, &e->uc);
     if (err == UC_ERR_OK) {
@@ -292,6 +295,22 @@ uc_err engine_open(engine *e) {
     }
     uc_hook hook;
     return err != UC_ERR_OK ? err : uc_hook_add(e->uc, &hook, UC_HOOK_CODE, on_instruction, e, 1, 0);
+}
+
+// Unicorn exits the process if it cannot map its buffer, so the room is tried
+// first. The lock keeps two engines from counting on the same room.
+uc_err engine_open(engine *e) {
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    const size_t size = (size_t)(1024 + 192) << 20; // with some for the C heap and other threads
+    uc_err err = UC_ERR_NOMEM;
+    pthread_mutex_lock(&lock);
+    void *room = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANON, -1, 0);
+    if (room != MAP_FAILED) {
+        munmap(room, size);
+        err = configure(e);
+    }
+    pthread_mutex_unlock(&lock);
+    return err;
 }
 
 uc_err engine_run(engine *e, uint32_t leaf) {

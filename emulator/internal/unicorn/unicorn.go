@@ -65,7 +65,11 @@ func (e *Engine) open() error {
 	e.c.s = (*C.state)(unsafe.Pointer(e.mem.State))
 	e.c.hot = C.uint32_t(e.hot)
 	e.c.handle = C.uintptr_t(cgo.NewHandle(e))
-	err := check(C.engine_open(e.c))
+	status := C.engine_open(e.c)
+	err := check(status)
+	if status == C.UC_ERR_NOMEM {
+		err = errors.New("cannot reserve the 1 GiB of address space that Unicorn takes for each machine, and hardly uses; raise ulimit -v and ulimit -d")
+	}
 	for _, w := range e.mem.Windows() {
 		if err == nil { // the page tables keep stores away from flash
 			err = check(C.uc_mem_map_ptr(e.c.uc, C.uint64_t(w.Base), C.size_t(len(w.Bytes)), C.UC_PROT_ALL, unsafe.Pointer(&w.Bytes[0])))
