@@ -59,6 +59,9 @@ func RunTests(ctx context.Context, image *firmware.Image, config Config, options
 	if news := chip.Announcement(); news != "" && !options.List {
 		terminal.Say(u.log, terminal.Dim, news)
 	}
+	for _, slip := range options.Slips(tests) {
+		terminal.Say(u.log, terminal.Yellow, "warning: "+slip)
+	}
 	followsOneRun := config.Debugger != nil || config.Record.any()
 	if followsOneRun && !options.List && len(options.Choose(tests)) > 1 {
 		return nil, errors.New("a debugger or a recording follows only one test at a time; name it, with --exact")

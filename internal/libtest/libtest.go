@@ -9,12 +9,15 @@ package libtest
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"io"
 	"runtime"
 	"slices"
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/embsim/embsim/internal/suggest"
 )
 
 // A Test is one test of a suite.
@@ -80,6 +83,26 @@ func (o *Options) Choose(tests []Test) []Test {
 	}
 	slices.SortStableFunc(chosen, func(a, b Test) int { return cmp.Compare(a.Name, b.Name) })
 	return chosen
+}
+
+// Slips describes each filter that matches no test, but is close to the name of one. Any other
+// may be meant for another binary, since Cargo gives them all the same filters.
+func (o *Options) Slips(tests []Test) (slips []string) {
+	var names []string
+	for _, t := range tests {
+		for end, more := t.Name, true; more; _, end, more = strings.Cut(end, "::") {
+			if end == t.Name || !o.Exact {
+				names = append(names, end)
+			}
+		}
+	}
+	for _, filter := range o.Filters {
+		alone := Options{Filters: []string{filter}, Exact: o.Exact}
+		if hint := suggest.Hint(filter, names); hint != "" && len(alone.Choose(tests)) == 0 {
+			slips = append(slips, fmt.Sprintf("no test matches %q%s", filter, hint))
+		}
+	}
+	return slips
 }
 
 // A Runner runs one test. It is called from several goroutines at once, and

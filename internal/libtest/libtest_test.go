@@ -116,3 +116,16 @@ func FuzzParseList(f *testing.F) {
 		}
 	})
 }
+
+func TestAMistypedFilterGetsASuggestion(t *testing.T) {
+	tests := []Test{{Name: "tests::waits"}, {Name: "tests::adds"}}
+	for want, options := range map[string]Options{
+		`no test matches "wiats"; did you mean "waits"?`:        {Filters: []string{"wiats", "adds"}},
+		`no test matches "waits"; did you mean "tests::waits"?`: {Filters: []string{"waits"}, Exact: true},
+		"": {Filters: []string{"waits", "of_another_binary"}},
+	} {
+		if got := strings.Join(options.Slips(tests), "\n"); got != want {
+			t.Errorf("%+v: got %q, want %q", options, got, want)
+		}
+	}
+}
