@@ -21,10 +21,13 @@ type resultFiles struct {
 	err   error // the first, of create
 }
 
-// create returns a writer to path. It is nil if there is no path, or if that sets r.err.
+// create returns a writer to path, where "-" is standard output. It is nil if there is no path, or if that sets r.err.
 func (r *resultFiles) create(path string) io.Writer {
 	if path == "" || r.err != nil {
 		return nil
+	}
+	if path == "-" {
+		path = "/dev/stdout"
 	}
 	if r.err = r.refuseInput(path); r.err != nil {
 		return nil
