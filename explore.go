@@ -30,7 +30,7 @@ type Exploration struct {
 // does not end with status 0. The first is in Embassy's own order and the second
 // in FIFO order. The rest are in random orders, with seeds that count up from
 // config's, and every other one has spurious wakes. Which run is the first to
-// fail does not depend on the host.
+// fail does not depend on the host. A run of an embedded-test binary is all its tests.
 //
 // The runs have no input, output, recordings or debugger. progress, if not nil, is
 // told how many have finished, by one goroutine at a time.
@@ -81,6 +81,10 @@ func baseline(ctx context.Context, image *firmware.Image, config Config) (Config
 		enoughInstructions = 1_000_000
 		enoughTime         = 100 * time.Second
 	)
+	if HasTests(image) { // each test has a timeout already
+		result, err := runToEnd(ctx, image, config)
+		return config, result, err
+	}
 	trial := config
 	if !config.Bounded() {
 		trial.Timeout.Time = time.Second
@@ -110,9 +114,13 @@ func ample(length time.Duration) time.Duration {
 	return (10*min(length, longest) + 2*time.Second).Truncate(time.Second)
 }
 
-// runToEnd is Run, but an interrupted run is an error and no failure.
-func runToEnd(ctx context.Context, image *firmware.Image, config Config) (*Result, error) {
-	result, err := Run(ctx, image, config)
+// runToEnd is Run or RunTests, but an interrupted run is an error and no failure.
+func runToEnd(ctx context.Context, image *firmware.Image, config Config) (result *Result, err error) {
+	if HasTests(image) {
+		result, err = RunTests(ctx, image, config, TestOptions{Threads: 1})
+	} else {
+		result, err = Run(ctx, image, config)
+	}
 	if err == nil && result.Stop == StopInterrupted {
 		return nil, ctx.Err()
 	}

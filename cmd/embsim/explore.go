@@ -88,6 +88,11 @@ func describeFailure(w *strings.Builder, found *embsim.Exploration) {
 		how += " with spurious wakes"
 	}
 	fmt.Fprintf(w, "Run %d fails with status %d, %s.\n", found.Passed+1, found.Failure.ExitCode, how)
+	for _, test := range found.Failure.Tests {
+		if test.Failure != "" {
+			fmt.Fprintf(w, "  test %s: %s\n", terminal.Safe(test.Name), terminal.Safe(test.Failure))
+		}
+	}
 	if d := found.Failure.Diagnosis; d != nil {
 		fmt.Fprintf(w, "  %s\n", terminal.Safe(d.Summary))
 		if d.Place.File != "" {

@@ -33,6 +33,19 @@ func cargo(t *testing.T, pkg, line string, input ...byte) outcome {
 	return outcome{string(out), cmd.ProcessState.ExitCode()}
 }
 
+func TestExploreRunsEachTestOfASuite(t *testing.T) {
+	if testing.Short() {
+		t.Skip("compiles firmware")
+	}
+	t.Parallel()
+	got := cargo(t, "probe", `test --test outcomes --config target.thumbv7em-none-eabihf.runner=["embsim","explore"]`)
+	for _, want := range []string{"Run 1 fails with status 101", "test failing::asserts: panicked: arithmetic still holds"} {
+		if !strings.Contains(got.Output, want) {
+			t.Errorf("%q is not in:\n%s", want, got.Output)
+		}
+	}
+}
+
 func TestCargoUsesEmbsimAsItsRunner(t *testing.T) {
 	if testing.Short() {
 		t.Skip("compiles firmware")
