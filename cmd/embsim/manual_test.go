@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"io/fs"
 	"os"
@@ -22,6 +23,8 @@ type page struct {
 
 const fence = "(?ms)^```(\\w*)\n(.*?)^```$"
 
+func (p page) prose() string { return regexp.MustCompile(fence).ReplaceAllString(p.text, "") }
+
 func manual(t *testing.T) (pages []page) {
 	t.Helper()
 	root := os.DirFS(testenv.Root(t))
@@ -34,6 +37,31 @@ func manual(t *testing.T) (pages []page) {
 		pages = append(pages, page{name, string(text)})
 	}
 	return pages
+}
+
+func TestManualLinksLeadSomewhere(t *testing.T) {
+	pages, anchors := manual(t), map[string]bool{}
+	for _, p := range pages {
+		for _, heading := range regexp.MustCompile(`(?m)^#+ (.*)`).FindAllStringSubmatch(p.prose(), -1) {
+			words := regexp.MustCompile(`[^\pL\d_ -]`).ReplaceAllString(strings.ToLower(heading[1]), "") // as GitHub does
+			anchors[p.name+"#"+strings.ReplaceAll(words, " ", "-")] = true
+		}
+	}
+	inREADME := map[string]bool{"README.md": true}
+	for _, p := range pages {
+		for _, link := range regexp.MustCompile(`\]\(([^:#)]*)(#[^)]*)?\)`).FindAllStringSubmatch(p.prose(), -1) {
+			target := filepath.Join(filepath.Dir(p.name), cmp.Or(link[1], filepath.Base(p.name)))
+			if _, err := os.Stat(filepath.Join(testenv.Root(t), target)); err != nil || link[2] != "" && !anchors[target+link[2]] {
+				t.Errorf("%s: dead link to %s%s", p.name, link[1], link[2])
+			}
+			inREADME[target] = inREADME[target] || p.name == "README.md"
+		}
+	}
+	for _, p := range pages {
+		if !inREADME[p.name] {
+			t.Errorf("the README has no link to %s", p.name)
+		}
+	}
 }
 
 func TestManualAndCommandsHaveTheSameFlags(t *testing.T) {
