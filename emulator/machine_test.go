@@ -131,7 +131,7 @@ func TestHotCodeThatIsChangedThroughAMirror(t *testing.T) {
 }
 
 // An interrupt that comes during the 12 cycles of another's entry goes first if
-// it is more urgent, and the other is tail-chained (ARMv7-M ARM, B1.5.11).
+// it is more urgent, and the other is tail-chained.
 func TestLateArrival(t *testing.T) {
 	onBothEngines(t, `
 		reset:   wfi

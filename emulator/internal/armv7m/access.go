@@ -75,7 +75,7 @@ func (c *Core) storeWords(addr uint32, words []uint32, privileged bool) (fault c
 	return fault, ok
 }
 
-// The components on the private peripheral bus (C1.1), of 4 KiB each.
+// The components on the private peripheral bus, of 4 KiB each.
 const (
 	baseITM      = 0xE0000000
 	baseDWT      = 0xE0001000

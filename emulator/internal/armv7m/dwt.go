@@ -5,7 +5,7 @@ import (
 	"github.com/embsim/embsim/emulator/internal/timing"
 )
 
-// Registers of the DWT (C1.8.6).
+// Registers of the DWT.
 const (
 	regDWTCTRL  = 0xE0001000
 	regCYCCNT   = 0xE0001004

@@ -2,7 +2,7 @@ package armv7m
 
 import "github.com/embsim/embsim/emulator/cpu"
 
-// Registers that control the FPU (B3.2.20 to B3.2.23, B4.7).
+// Registers that control the FPU (B3.2.20 to B3.2.23).
 const (
 	regCPACR  = 0xE000ED88
 	regFPCCR  = 0xE000EF34

@@ -1,6 +1,6 @@
 package armv7m
 
-// Registers of the ITM (C1.7.2), and of the TPIU (C1.10.1) that carries its output.
+// Registers of the ITM, and of the TPIU that carries its output.
 const (
 	itmPorts = 32
 
@@ -70,7 +70,7 @@ func (t *itm) read(addr uint32) uint32 {
 	return 0
 }
 
-// writeITM ignores what unprivileged code may not do; it does not fault (C1.7.1).
+// writeITM ignores what unprivileged code may not do; it does not fault.
 func (c *Core) writeITM(addr uint32, size uint8, value, mask uint32, privileged bool) {
 	t := &c.itm
 	if port := (addr - baseITM) / 4; port < itmPorts {

@@ -6,7 +6,7 @@ import (
 	"github.com/embsim/embsim/emulator/internal/memory"
 )
 
-// Registers of the MPU (B3.5.4). Three aliases of RBAR and RASR follow them.
+// Registers of the MPU. Three aliases of RBAR and RASR follow them.
 const (
 	regMPUTYPE = 0xE000ED90
 	regMPUCTRL = 0xE000ED94
@@ -95,7 +95,7 @@ func (c *Core) mpuApplies() bool {
 	return c.mpu.ctrl&mpuENABLE != 0 && (c.mpu.ctrl&mpuHFNMIENA != 0 || c.executionPriority(false) >= 0)
 }
 
-// rights is ValidateAddress() of B3.5.3.
+// rights is the manual's ValidateAddress().
 func (c *Core) rights(addr uint32, privileged bool) rights {
 	if !c.mpuApplies() || IsPrivate(addr) {
 		return defaultRights(addr)
