@@ -94,6 +94,10 @@ func TestIdleOverTheMatrix(t *testing.T) {
 			if idle := r.host.Idle(); idle != host.Busy {
 				t.Fatalf("%v at %v, with timers still to come", idle, r.Now())
 			}
+			// An executor that spins where this one sleeps must go on too, even if its timers cannot be seen.
+			if r.host.Endless(emulator.Spin{}) {
+				t.Fatalf("endless at %v, with timers still to come", r.Now())
+			}
 		})
 		r.finish(t)
 
