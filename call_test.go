@@ -14,7 +14,6 @@ import (
 	"github.com/embsim/embsim/internal/testenv"
 )
 
-
 func ExampleSimulation_Call() {
 	image, err := embsim.Load("firmware/examples/elf/c-newlib.elf")
 	if err != nil {

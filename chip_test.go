@@ -15,12 +15,7 @@ import (
 // stripped returns an example after arm-none-eabi-strip with the given flag.
 func stripped(t *testing.T, name, flag string) *firmware.Image {
 	t.Helper()
-	path := filepath.Join(t.TempDir(), "stripped.elf")
-	strip := exec.CommandContext(t.Context(), testenv.Oracle(t, "arm-none-eabi-strip"), flag, "-o", path, testenv.Example(t, name))
-	if out, err := strip.CombinedOutput(); err != nil {
-		t.Fatalf("%v\n%s", err, out)
-	}
-	return must(embsim.Load(path))(t)
+	return tool(t, "strip", flag, testenv.Example(t, name))
 }
 
 // linked returns a program of one breakpoint, with a vector table at base, from a source file of the given name.

@@ -17,13 +17,7 @@ import (
 
 	"github.com/embsim/embsim"
 	"github.com/embsim/embsim/firmware"
-	"github.com/embsim/embsim/internal/testenv"
 )
-
-func example(tb testing.TB, name string) *firmware.Image {
-	tb.Helper()
-	return must(embsim.Load(testenv.Example(tb, name)))(tb)
-}
 
 // transcript returns all that a run shows: its output, embsim's words and the JSON.
 func transcript(t *testing.T, image *firmware.Image, config embsim.Config) string {

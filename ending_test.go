@@ -3,7 +3,6 @@ package embsim_test
 import (
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -18,27 +17,6 @@ import (
 )
 
 const troubleSource = "testdata/trouble.c"
-
-func must[T any](value T, err error) func(testing.TB) T {
-	return func(tb testing.TB) T {
-		tb.Helper()
-		if err != nil {
-			tb.Fatal(err)
-		}
-		return value
-	}
-}
-
-// tool runs one of the GNU tools for Arm, with the path of a new ELF after -o, and loads that.
-func tool(tb testing.TB, name string, args ...string) *firmware.Image {
-	tb.Helper()
-	path := filepath.Join(tb.TempDir(), "fw.elf")
-	cmd := exec.CommandContext(tb.Context(), testenv.Oracle(tb, "arm-none-eabi-"+name), append(args, "-o", path)...)
-	if out, err := cmd.CombinedOutput(); err != nil {
-		tb.Fatalf("%v\n%s", err, out)
-	}
-	return must(embsim.Load(path))(tb)
-}
 
 func buildTrouble(tb testing.TB, flags ...string) *firmware.Image {
 	tb.Helper()

@@ -9,22 +9,14 @@ import (
 
 	"github.com/embsim/embsim"
 	"github.com/embsim/embsim/executor"
-	"github.com/embsim/embsim/internal/testenv"
 )
 
 // The timeout leaves no room for more than a few extra cycles, so that some runs
 // fail and some do not.
 func TestExploreIsDeterministic(t *testing.T) {
-	image, err := embsim.Load(testenv.Example(t, "size"))
-	if err != nil {
-		t.Fatal(err)
-	}
+	image := example(t, "size")
 	run := func(config embsim.Config) *embsim.Result {
-		result, err := embsim.Run(t.Context(), image, config)
-		if err != nil {
-			t.Fatal(err)
-		}
-		return result
+		return must(embsim.Run(t.Context(), image, config))(t)
 	}
 	longest := max(run(embsim.Config{}).Cycles, run(embsim.Config{Order: executor.OrderFIFO}).Cycles)
 	base := embsim.Config{Timeout: embsim.Duration{Cycles: longest + 1}}
@@ -53,10 +45,7 @@ func TestExploreIsDeterministic(t *testing.T) {
 }
 
 func TestAnInterruptedExplorationIsNoFailure(t *testing.T) {
-	image, err := embsim.Load(testenv.Example(t, "blink"))
-	if err != nil {
-		t.Fatal(err)
-	}
+	image := example(t, "blink")
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	found, err := embsim.Explore(ctx, image, embsim.Config{}, 1000, func(int) { cancel() })

@@ -5,7 +5,6 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
-	"syscall"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -83,10 +82,6 @@ func TestListingAccountsForEveryCycleAndChangesNone(t *testing.T) {
 		}
 	}
 }
-
-type fullDisk struct{}
-
-func (fullDisk) Write([]byte) (int, error) { return 0, syscall.ENOSPC }
 
 func TestListingThatCannotBeWritten(t *testing.T) {
 	_, err := embsim.Run(t.Context(), example(t, "c-hello"), embsim.Config{Record: embsim.Recordings{Instructions: fullDisk{}}})

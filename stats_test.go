@@ -15,27 +15,11 @@ import (
 	"github.com/embsim/embsim"
 	"github.com/embsim/embsim/emulator"
 	"github.com/embsim/embsim/event"
-	"github.com/embsim/embsim/firmware"
-	"github.com/embsim/embsim/internal/testenv"
 )
 
 // inspected are examples with pre-emption, sleep, an RTOS, faults, resets, changes of clock and pins.
 func inspected() []string {
 	return []string{"blink", "preempt", "gateway", "priority", "c-rtos", "c-nvic", "c-sleep", "c-faults", "c-reset", "nrf-blinky", "stm32-blinky"}
-}
-
-func aSecond() embsim.Duration { return embsim.Duration{Time: time.Second} }
-
-func simulation(t *testing.T, image *firmware.Image, config embsim.Config) *embsim.Simulation {
-	t.Helper()
-	s := must(embsim.New(image, config))(t)
-	t.Cleanup(func() { _ = s.Close() })
-	return s
-}
-
-func assembled(t *testing.T, source string) *firmware.Image {
-	t.Helper()
-	return must(embsim.Load(testenv.Assemble(t, source)))(t)
 }
 
 func TestCyclesAddUp(t *testing.T) {

@@ -116,7 +116,19 @@ func (u *suite) simulate(c Config, command string, timeout time.Duration) (*Simu
 // discover also finds, before any report, what would keep every test from starting.
 func (u *suite) discover(ctx context.Context) ([]libtest.Test, error) {
 	c := u.config
-	quiet := Config{Engine: c.Engine, CrystalHz: c.CrystalHz, HostDir: c.HostDir, Probe: c.Probe, Scenario: c.Scenario, UART: c.UART}
+	quiet := Config{
+		Engine:    c.Engine,
+		CrystalHz: c.CrystalHz,
+		Scenario:  c.Scenario,
+		HostDir:   c.HostDir,
+		UART:      c.UART,
+		Probe:     c.Probe,
+		Pins:      c.Pins,
+		Record:    Recordings{VCDPins: c.Record.VCDPins},
+	}
+	if c.Record.VCD != nil {
+		quiet.Record.VCD = io.Discard
+	}
 	s, err := u.simulate(quiet, libtest.ListCommand, 0)
 	if err != nil {
 		return nil, err

@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 
@@ -33,8 +32,7 @@ func newBoardsCommand() *cobra.Command {
 			for _, entry := range entries {
 				descriptions = append(descriptions, describeBoard(entry, terminal.PaletteFor(cmd.OutOrStdout())))
 			}
-			_, err := io.WriteString(cmd.OutOrStdout(), strings.Join(descriptions, "\n"))
-			return err
+			return printText(cmd.OutOrStdout(), strings.Join(descriptions, "\n"))
 		},
 	}
 }

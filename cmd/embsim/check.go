@@ -112,12 +112,12 @@ func (o *checkOptions) record(text []byte, baseline *budget.Baseline) error {
 }
 
 func (o *checkOptions) updateCommand(img *firmware.Image) string {
-	command := "embsim check " + img.Name + " --update"
+	words := []string{"embsim", "check", img.Name, "--update"}
 	if o.path != defaultBudgetFile {
-		command += " --budget " + o.path
+		words = append(words, "--budget", o.path)
 	}
 	if o.chip != "" {
-		command += " --chip " + o.chip
+		words = append(words, "--chip", o.chip)
 	}
-	return command
+	return shellLine(words...)
 }

@@ -2,8 +2,6 @@ package main
 
 import (
 	"fmt"
-	"io"
-	"regexp"
 	"strconv"
 	"strings"
 
@@ -73,7 +71,7 @@ func (o *exploreOptions) run(cmd *cobra.Command, args []string) error {
 		describeFailure(&report, found)
 		fmt.Fprintf(&report, "Replay it with:\n  %s\n", replay(cmd, args, &found.Config))
 	}
-	if _, err := io.WriteString(cmd.OutOrStdout(), report.String()); err != nil || found.Failure == nil {
+	if err := printText(cmd.OutOrStdout(), report.String()); err != nil || found.Failure == nil {
 		return err
 	}
 	return exitFailed
@@ -137,16 +135,5 @@ func replay(cmd *cobra.Command, args []string, config *embsim.Config) string {
 	if len(args) > 1 {
 		words = append(append(words, "--"), args[1:]...)
 	}
-	return shellLine(words)
-}
-
-// shellLine quotes words for a POSIX shell.
-func shellLine(words []string) string {
-	plain := regexp.MustCompile(`^[\w@%+=:,./-]+$`)
-	for i, word := range words {
-		if !plain.MatchString(word) {
-			words[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-		}
-	}
-	return strings.Join(words, " ")
+	return shellLine(words...)
 }

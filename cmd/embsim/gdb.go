@@ -14,7 +14,6 @@ import (
 
 	"github.com/embsim/embsim"
 	"github.com/embsim/embsim/firmware"
-	"github.com/embsim/embsim/internal/terminal"
 )
 
 // The port is OpenOCD's, which most .gdbinit files and editors expect.
@@ -72,7 +71,6 @@ func listen(cmd *cobra.Command, address string) (net.Listener, error) {
 	if tcp, ok := listener.Addr().(*net.TCPAddr); ok && !tcp.IP.IsLoopback() {
 		warn(cmd, "anyone who can reach "+tcp.String()+" can control the firmware, and through it what --host-dir holds")
 	}
-	stderr := cmd.ErrOrStderr()
-	fmt.Fprintln(stderr, terminal.PaletteFor(stderr).Paint(terminal.Dim, "embsim:"), "waiting for GDB on", listener.Addr())
+	say(cmd, "waiting for GDB on "+listener.Addr().String())
 	return listener, nil
 }

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"context"
+	"encoding/json"
 	"io"
 	"net"
 	"os"
@@ -420,6 +421,31 @@ func TestGDBMachineInterface(t *testing.T) {
 		}
 	}
 	d.ends(exitInterrupted)
+}
+
+// A session that stops, resets and goes on must leave the log decoded and every recording whole.
+func TestGDBWithDefmtAndRecordings(t *testing.T) {
+	dir := t.TempDir()
+	flags := []string{"--stats", "--pace", "max", "--no-location", "--no-timestamps"}
+	for _, name := range []string{"trace", "profile", "report", "json"} {
+		flags = append(flags, "--"+name, filepath.Join(dir, name))
+	}
+	d := startDebuggee(t, testenv.Example(t, "panic-probe"), flags...)
+	d.gdb(`continue
+		= SIGABRT
+		monitor reset
+		continue
+		= SIGABRT
+		detach`)
+	d.ends(134)
+	if n := strings.Count(d.stdout.String(), "[INFO ] 55 °C\n"); n != 2 {
+		t.Errorf("two lives logged the line %d times:\n%s", n, &d.stdout)
+	}
+	for _, name := range []string{"trace", "json"} {
+		if text, err := os.ReadFile(filepath.Join(dir, name)); err != nil || !json.Valid(text) {
+			t.Errorf("the %s is %q, with error %v", name, text, err)
+		}
+	}
 }
 
 func TestGDBAddressErrors(t *testing.T) {

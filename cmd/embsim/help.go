@@ -111,24 +111,6 @@ func describeFlags(flags []*pflag.Flag) string {
 	return b.String()
 }
 
-// wrap joins items in lines that break between them. The first starts with head, and the others are indented as far.
-func wrap(head string, items []string, separator string) string {
-	var b strings.Builder
-	for len(items) > 0 {
-		n := 1
-		for n < len(items) && len(head)+len(strings.Join(items[:n+1], separator)) < helpWidth {
-			n++
-		}
-		b.WriteString(head + strings.Join(items[:n], separator))
-		head, items = strings.Repeat(" ", len(head)), items[n:]
-		if len(items) > 0 {
-			b.WriteString(strings.TrimSpace(separator))
-		}
-		b.WriteString("\n")
-	}
-	return b.String()
-}
-
 // newHelpCommand replaces cobra's, which takes a mistyped name for a success.
 func newHelpCommand() *cobra.Command {
 	return &cobra.Command{

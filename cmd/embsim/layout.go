@@ -1,9 +1,7 @@
 package main
 
 import (
-	"encoding/json"
 	"fmt"
-	"io"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -77,16 +75,4 @@ not run, so it may be built for any architecture.`,
 	cmd.Flags().BoolVar(&all, "all", false, "list every static and finding, and open nested futures at every await")
 	cmd.Flags().StringVar(&reportPath, "report", "", "also write a map that opens from region to field to an HTML `FILE`")
 	return cmd
-}
-
-func printText(w io.Writer, text string) error {
-	_, err := io.WriteString(w, text)
-	return err
-}
-
-func printJSON(w io.Writer, document any) error {
-	encoder := json.NewEncoder(w)
-	encoder.SetIndent("", "  ")
-	encoder.SetEscapeHTML(false) // Rust's types are full of < and >
-	return encoder.Encode(document)
 }

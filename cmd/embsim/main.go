@@ -55,6 +55,6 @@ func execute(ctx context.Context, args []string, stdin io.Reader, stdout, stderr
 	case errors.Is(err, context.Canceled):
 		return exitInterrupted
 	}
-	_, _ = fmt.Fprintln(stderr, terminal.PaletteFor(stderr).Paint(terminal.Red, "embsim:"), terminal.Safe(err.Error()))
+	terminal.Say(stderr, terminal.Red, err.Error())
 	return exitBadInput
 }

@@ -65,8 +65,17 @@ func (r *resultFiles) commit() (err error) {
 	return err
 }
 
-func (r *resultFiles) discard() {
+func (r *resultFiles) discard() { r.discardAllBut(nil) }
+
+// discardAllBut leaves the paths of the other files as they were.
+func (r *resultFiles) discardAllBut(kept io.Writer) {
+	var left []*outfile.File
 	for _, file := range r.files {
-		file.Discard()
+		if file == kept {
+			left = append(left, file)
+		} else {
+			file.Discard()
+		}
 	}
+	r.files = left
 }

@@ -65,7 +65,7 @@ func unknownCommand(parent *cobra.Command, args []string) error {
 	}
 	hint := suggest.Hint(args[0], commandNames(parent))
 	if info, err := os.Stat(args[0]); err == nil && info.Mode().IsRegular() {
-		hint = "; to run it: " + shellLine([]string{"embsim", "run", args[0]})
+		hint = "; to run it: " + shellLine("embsim", "run", args[0])
 	}
 	return fmt.Errorf("unknown command %q%s", args[0], cmp.Or(hint, "; the commands are "+strings.Join(commandNames(parent), ", ")))
 }

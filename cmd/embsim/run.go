@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"encoding/json"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -20,17 +19,17 @@ const (
 )
 
 type runOptions struct {
-	config   embsim.Config
-	pace     pace
-	jsonPath string
-	vcdPath  string
-	files    probeFiles
-	tests    testFlags
+	config     embsim.Config
+	pace       pace
+	gdbAddress string
+	paths      resultPaths
+	files      probeFiles
+	tests      testFlags
+}
 
-	tracePath, profilePath string
-	listingPath            string
-	gdbAddress             string
-	reportPath             string
+// resultPaths name the files that a run is to write. Each may be "".
+type resultPaths struct {
+	json, report, trace, profile, instructions, vcd string
 }
 
 func newRunCommand() *cobra.Command {
@@ -68,12 +67,12 @@ The exit status is the firmware's own if it exits by semihosting, and otherwise:
 	addChoice(cmd, &o.pace, "pace", "whether sleep follows the wall clock; auto is realtime when nothing bounds the run",
 		"auto", "realtime", "max")
 	f.BoolVar(&o.config.Stats, "stats", false, "show the cycles of each task and interrupt, and what each task awaits")
-	f.StringVar(&o.jsonPath, "json", "", "write the result to `FILE`, as JSON")
-	f.StringVar(&o.reportPath, "report", "", "write the run and the RAM map to an HTML `FILE`, to step through")
-	f.StringVar(&o.tracePath, "trace", "", "write a timeline of tasks, interrupts, logs and pins to `FILE`, for Perfetto")
-	f.StringVar(&o.profilePath, "profile", "", "write the cycles of each line and call stack to `FILE`, for go tool pprof")
-	f.StringVar(&o.listingPath, "instructions", "", "write each executed instruction, its cycles and its stalls to `FILE`")
-	addPinFlags(cmd, &o.config, &o.vcdPath)
+	f.StringVar(&o.paths.json, "json", "", "write the result to `FILE`, as JSON")
+	f.StringVar(&o.paths.report, "report", "", "write the run and the RAM map to an HTML `FILE`, to step through")
+	f.StringVar(&o.paths.trace, "trace", "", "write a timeline of tasks, interrupts, logs and pins to `FILE`, for Perfetto")
+	f.StringVar(&o.paths.profile, "profile", "", "write the cycles of each line and call stack to `FILE`, for go tool pprof")
+	f.StringVar(&o.paths.instructions, "instructions", "", "write each executed instruction, its cycles and its stalls to `FILE`")
+	addPinFlags(cmd, &o.config, &o.paths.vcd)
 	addGDBFlag(cmd, &o.gdbAddress)
 	addProbeFlags(cmd, &o.config.Probe)
 	o.files.register(cmd)
@@ -98,30 +97,34 @@ func (o *runOptions) run(cmd *cobra.Command, args []string) error {
 		if err := checkGDBSpelling(beforeDash(cmd, args)[1:]); err != nil {
 			return err
 		}
-		return underGDB(cmd, o.gdbAddress, image, &o.config, func(image *firmware.Image) error { return o.runImage(cmd, args, image) })
+		return underGDB(cmd, o.gdbAddress, image, &o.config, func(image *firmware.Image) error {
+			return o.runImage(cmd, args, image)
+		})
 	}
 	return o.runImage(cmd, args, image)
 }
 
-func (o *runOptions) runImage(cmd *cobra.Command, args []string, image *firmware.Image) (err error) {
+func (o *runOptions) runImage(cmd *cobra.Command, args []string, image *firmware.Image) error {
 	config := o.config
 	if err := loadScenario(cmd, &config); err != nil {
 		return err
 	}
 	own := beforeDash(cmd, args)
 	config.Args = args[len(own):]
-	config.Stdin, config.Stdout, config.Stderr, config.Log = cmd.InOrStdin(), cmd.OutOrStdout(), cmd.ErrOrStderr(), cmd.ErrOrStderr()
-	config.RealTime = o.pace == paceRealTime || o.pace == paceAuto && !config.Bounded() && !embsim.HasTests(image) && !libtest.IsDefmtTest(image)
+	config.Stdin, config.Stdout = cmd.InOrStdin(), cmd.OutOrStdout()
+	config.Stderr, config.Log = cmd.ErrOrStderr(), cmd.ErrOrStderr()
+	unwatched := config.Bounded() || embsim.HasTests(image) || libtest.IsDefmtTest(image)
+	config.RealTime = o.pace == paceRealTime || o.pace == paceAuto && !unwatched
 
 	results := &resultFiles{elfPath: args[0], scenarioPath: scenarioPath(cmd)}
 	defer results.discard()
-	jsonFile := results.create(o.jsonPath)
+	jsonFile := results.create(o.paths.json)
 	config.Measure = jsonFile != nil
-	config.Record.Report = results.create(o.reportPath)
-	config.Record.Instructions = results.create(o.listingPath)
-	config.Record.Trace = results.create(o.tracePath)
-	config.Record.Profile = results.create(o.profilePath)
-	config.Record.VCD = results.create(o.vcdPath)
+	config.Record.Report = results.create(o.paths.report)
+	config.Record.Instructions = results.create(o.paths.instructions)
+	config.Record.Trace = results.create(o.paths.trace)
+	config.Record.Profile = results.create(o.paths.profile)
+	config.Record.VCD = results.create(o.paths.vcd)
 	if results.err != nil {
 		return results.err
 	}
@@ -131,14 +134,16 @@ func (o *runOptions) runImage(cmd *cobra.Command, args []string, image *firmware
 	}
 
 	result, err := o.tests.run(cmd, image, config, slices.Clone(own[1:]))
-	if err = cmp.Or(err, closeFiles()); result == nil {
+	err = cmp.Or(err, closeFiles())
+	if result == nil {
 		return err
 	}
+	if result.Stop == embsim.StopTests && len(result.Tests) == 0 {
+		// Cargo gives the same flags to each test binary, and an earlier one may have had the test.
+		results.discardAllBut(jsonFile)
+	}
 	if jsonFile != nil {
-		encoder := json.NewEncoder(jsonFile)
-		encoder.SetIndent("", "  ")
-		encoder.SetEscapeHTML(false)
-		_ = encoder.Encode(result) // commit reports a failed write
+		_ = printJSON(jsonFile, result) // commit reports a failed write
 	}
 	if err := cmp.Or(err, results.commit()); err != nil {
 		return err

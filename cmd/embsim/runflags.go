@@ -1,10 +1,7 @@
 package main
 
 import (
-	"fmt"
 	"os"
-	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -30,26 +27,4 @@ func addRunFlags(cmd *cobra.Command, config *embsim.Config) {
 	addChoice(cmd, &config.Engine, "engine", "unicorn turns the translator off; results are identical", "auto", "unicorn")
 
 	_ = cmd.MarkFlagDirname("host-dir") // it fails only for a flag that does not exist
-}
-
-// A choice is a flag that takes one of a few words. The word's index is the value.
-type choice[T ~uint8] struct {
-	value *T
-	words []string
-}
-
-func addChoice[T ~uint8](cmd *cobra.Command, value *T, name, usage string, words ...string) {
-	cmd.Flags().Var(choice[T]{value, words}, name, usage)
-}
-
-func (c choice[T]) String() string { return c.words[*c.value] }
-func (c choice[T]) Type() string   { return strings.Join(c.words, "|") }
-
-func (c choice[T]) Set(word string) error {
-	i := slices.Index(c.words, strings.ToLower(word))
-	if i < 0 {
-		return fmt.Errorf("want one of %s", strings.Join(c.words, ", "))
-	}
-	*c.value = T(i)
-	return nil
 }

@@ -109,8 +109,3 @@ func (t *testFlags) run(cmd *cobra.Command, image *firmware.Image, config embsim
 	}
 	return embsim.Run(cmd.Context(), image, config)
 }
-
-func warn(cmd *cobra.Command, message string) {
-	stderr := cmd.ErrOrStderr()
-	_, _ = fmt.Fprintln(stderr, terminal.PaletteFor(stderr).Paint(terminal.Yellow, "embsim:"), "warning:", message)
-}

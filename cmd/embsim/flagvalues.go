@@ -2,9 +2,13 @@ package main
 
 import (
 	"errors"
+	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/spf13/cobra"
 )
 
 // megahertz is a flag for the frequency of a crystal. It holds hertz.
@@ -22,5 +26,27 @@ func (m *megahertz) Set(text string) error {
 		return errors.New("want from 1 to 50 MHz, such as 25 or 12.288MHz")
 	}
 	*m = megahertz(math.Round(mhz * 1e6))
+	return nil
+}
+
+// A choice is a flag that takes one of a few words. The word's index is the value.
+type choice[T ~uint8] struct {
+	value *T
+	words []string
+}
+
+func addChoice[T ~uint8](cmd *cobra.Command, value *T, name, usage string, words ...string) {
+	cmd.Flags().Var(choice[T]{value, words}, name, usage)
+}
+
+func (c choice[T]) String() string { return c.words[*c.value] }
+func (c choice[T]) Type() string   { return strings.Join(c.words, "|") }
+
+func (c choice[T]) Set(word string) error {
+	i := slices.Index(c.words, strings.ToLower(word))
+	if i < 0 {
+		return fmt.Errorf("want one of %s", strings.Join(c.words, ", "))
+	}
+	*c.value = T(i)
 	return nil
 }
