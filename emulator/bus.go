@@ -34,9 +34,11 @@ func (m *Machine) Map(p Peripheral) {
 // NameOf returns the name of the memory, the peripheral or the unmodelled range
 // that addr lies in, or "".
 func (m *Machine) NameOf(addr uint32) string {
-	for _, region := range m.board.Regions() {
-		if region.Contains(uint64(addr)) {
-			return region.Name
+	if m.mem.Find(addr) != nil {
+		for _, region := range m.board.Regions() {
+			if region.Contains(uint64(addr)) {
+				return region.Name
+			}
 		}
 	}
 	if p := m.bus.find(addr); p != nil {

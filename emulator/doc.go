@@ -40,5 +40,6 @@
 //
 // [Machine.Rehearse] runs code and undoes it. [Machine.Learn] makes a [Shortcut]
 // of such a run, which [Machine.Take] repeats at the same cost in cycles.
-// [Machine.FlowAt] and [Machine.Repeats] tell what code can go on to do.
+// [Machine.FlowAt], [Machine.MentionAt] and [Machine.Repeats] tell what code can
+// go on to do.
 package emulator

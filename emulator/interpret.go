@@ -33,13 +33,14 @@ func (m *Machine) interpret(leaf *graph.Leaf, addr uint32) bool {
 			m.deliverTrail(false)
 		}
 		r.Jump(next)
-		r.IT, m.pipeline = uint8(leaf.Next.IT()), leaf.Next.Context&^0xFF
+		r.IT, m.pipeline = uint8(leaf.Next.IT()), leaf.Next.Pipeline()
 		m.s.Instructions++
 		if in.Op == thumb.SVC && leaf.Facts.Passed {
 			m.core.SupervisorCall()
 		}
 	}
-	if completed || in.Op != thumb.BKPT { // which will be met again
+	// A BKPT that has stopped the run is met again, and paid for then.
+	if completed || in.Op != thumb.BKPT {
 		m.spend(uint64(leaf.Cost.Cycles - leaf.Cost.AccessAt))
 	}
 	if completed && leaf.Facts.Passed && in.Access.Count != 0 && !in.Access.Store && m.mem.Find(addr) == nil {
@@ -165,7 +166,10 @@ func (m *Machine) access(addr uint32, a *thumb.Access, items []uint32) bool {
 		var ok bool
 		if a.Store {
 			fault, ok = m.core.Store(at, a.Size, items[i], privileged)
-		} else if items[i], fault, ok = m.core.Load(at, a.Size, privileged); a.Signed {
+		} else {
+			items[i], fault, ok = m.core.Load(at, a.Size, privileged)
+		}
+		if a.Signed {
 			unused := 32 - 8*a.Size
 			items[i] = uint32(int32(items[i]<<unused) >> unused)
 		}

@@ -76,7 +76,8 @@ func (m *Machine) MentionAt(pc uint32, c *Constants) Mention {
 		}
 	}
 	mention := m.Mention(addr)
-	if mention.Store = in.Access.Store; made != thumb.NoReg && m.bus.find(addr) == nil {
+	mention.Store = in.Access.Store
+	if made != thumb.NoReg && m.bus.find(addr) == nil {
 		mention.Device = "" // any large number may lie in reserved space
 	}
 	return mention
@@ -108,13 +109,15 @@ func (m *Machine) FlowAt(pc uint32) (Flow, bool) {
 		f.Next = nil
 	case thumb.B:
 		f.Jumps = true
-		if f.Next = append(f.Next, in.Imm); in.Cond == thumb.AL {
+		f.Next = append(f.Next, in.Imm)
+		if in.Cond == thumb.AL {
 			f.Next = f.Next[1:]
 		}
 	case thumb.CBZ, thumb.CBNZ:
 		f.Next = append(f.Next, in.Imm)
 	case thumb.TBB, thumb.TBH:
-		f.Next, f.Escapes = m.tableTargets(next, uint32(in.Access.Size)), in.Rn != thumb.PC && !in.Access.Literal
+		f.Next = m.tableTargets(next, uint32(in.Access.Size))
+		f.Escapes = in.Rn != thumb.PC && !in.Access.Literal
 	case thumb.IT:
 		f.Next = m.itBlock(next, thumb.ITState(in.Imm))
 	default:
@@ -152,10 +155,6 @@ func (m *Machine) tableTargets(table, size uint32) (targets []uint32) {
 	}
 	return targets
 }
-
-// SleepsOnExit reports whether the core sleeps after each handler, and so does
-// not come back to thread mode.
-func (m *Machine) SleepsOnExit() bool { return m.core.SleepsOnExit() }
 
 // Repeats reports whether a stretch that comes back to where it began takes the
 // same path on every lap. That holds for as long as nobody else changes the

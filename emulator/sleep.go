@@ -27,6 +27,10 @@ func (m *Machine) Asleep() bool { return m.asleep != awake }
 // SleepsDeeply reports whether firmware has asked for deep sleep.
 func (m *Machine) SleepsDeeply() bool { return m.core.SleepsDeeply() }
 
+// SleepsOnExit reports whether the core sleeps after each handler, and so does
+// not come back to thread mode.
+func (m *Machine) SleepsOnExit() bool { return m.core.SleepsOnExit() }
+
 // sleep wakes the core, or jumps to the next event.
 func (m *Machine) sleep() {
 	if m.woken() {

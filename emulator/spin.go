@@ -37,6 +37,8 @@ func (e *SpinError) Error() string {
 // so it happens at the same points on every host and engine.
 const (
 	sampleInterval = 1 << 16 // cycles, at first; it grows to hot.MaxBudget
+	doublesAfter   = 8       // samples; it grows with their square
+	maxSamples     = 1 << 10 // that are counted, so that the square cannot overflow
 	maxSampleGap   = 1 << 12 // samples
 	maxLap         = 2048    // instructions
 
@@ -74,12 +76,16 @@ func (d *spinDetector) postpone(now uint64) { d.nextSample = now + sampleInterva
 
 func (m *Machine) sample() {
 	d := &m.spin
-	d.nextSample = m.Cycles() + min(sampleInterval+d.samples*d.samples*sampleInterval/64, hot.MaxBudget)
-	d.samples = min(d.samples+1, 1<<10)
+	interval := sampleInterval + d.samples*d.samples*sampleInterval/(doublesAfter*doublesAfter)
+	d.nextSample = m.Cycles() + min(interval, hot.MaxBudget)
+	d.samples = min(d.samples+1, maxSamples)
 	suspect := d.retry || m.s.R == d.kept && d.ignore == 0
 	d.retry, d.ignore = false, max(d.ignore-1, 0)
-	if d.age++; d.age > d.keepFor {
-		d.kept, d.age, d.keepFor = m.s.R, 0, min(2*d.keepFor+1, maxSampleGap)
+	d.age++
+	if d.age > d.keepFor {
+		d.kept = m.s.R
+		d.age = 0
+		d.keepFor = min(2*d.keepFor+1, maxSampleGap)
 	}
 	if suspect && d.trial == nil {
 		d.trial = &trial{registers: m.s.Registers, pipeline: m.pipeline, nextEvent: m.time.Next()}
@@ -89,7 +95,10 @@ func (m *Machine) sample() {
 
 func (m *Machine) beginLap() {
 	t := m.spin.trial
-	t.cycles, t.instructions, m.journal, m.spin.observed = m.Cycles(), m.s.Instructions, &journal{}, false
+	t.cycles = m.Cycles()
+	t.instructions = m.s.Instructions
+	m.journal = &journal{}
+	m.spin.observed = false
 }
 
 func (m *Machine) abandonTrial() {
@@ -123,7 +132,8 @@ func (m *Machine) spinning(j *journal, cycles, length uint64) {
 	if m.core.Preempted() {
 		return
 	}
-	if m.hooks.spin.call(spin); m.cause != nil {
+	m.hooks.spin.call(spin)
+	if m.cause != nil {
 		return
 	}
 	if !m.expectsAnything() && (!j.pollsModel || !spin.Unannounced) {
@@ -132,7 +142,10 @@ func (m *Machine) spinning(j *journal, cycles, length uint64) {
 	}
 	d, next := &m.spin, m.time.Next()
 	if length <= shortLap {
-		d.retry, d.nextSample, d.patience, d.ignore = true, next+retryDelay, 0, 0
+		d.retry = true
+		d.nextSample = next + retryDelay
+		d.patience = 0
+		d.ignore = 0
 	}
 	if next > m.Cycles() && !d.observed && len(m.hooks.instruction) == 0 && !m.mode.CountsEvents {
 		laps := (next - m.Cycles() - 1) / cycles

@@ -4,10 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/embsim/embsim/emulator"
 	"github.com/embsim/embsim/emulator/cpu"
 	"github.com/embsim/embsim/firmware"
-	"github.com/embsim/embsim/internal/rtt"
 )
 
 // within reports whether the code at pc belongs to a function that matches, or
@@ -63,20 +61,6 @@ func isTimer(name string) bool {
 	return strings.Contains(name, "TIM") || strings.HasPrefix(name, "RTC")
 }
 
-// A survey is what a handler can come to on any path.
-type survey struct {
-	escapes bool // something that could wake a task, be seen outside or end the run
-	queue   bool // the timer queue
-	generic bool // and that is a generic one
-	hal     bool // the interrupt code of a HAL's time driver
-
-	// What it names outside the timer queue.
-	devices map[string]bool
-	statics map[uint64]bool
-
-	keepsTime bool // the verdict
-}
-
 // servesOnlyTimers reports whether a handler is the time driver's and does nothing
 // else. It is a HAL's, or runs the timer queue, or counts overflows: then it lies
 // in the driver's crate and knows no peripheral but the one that interrupts.
@@ -106,92 +90,4 @@ func (h *Host) crateOf(f firmware.Frame) string {
 	}
 	crate, _, _ := strings.Cut(path, "::")
 	return crate
-}
-
-// A lead is an instruction that a survey has yet to look at, and how it got there.
-type lead struct {
-	pc        uint32
-	constants emulator.Constants
-}
-
-func (h *Host) survey(handler uint32) *survey {
-	const limit = 20_000 // instructions
-	s, seen := &survey{devices: map[string]bool{}, statics: map[uint64]bool{}}, map[uint32]bool{}
-	// Where DWARF does not show what was inlined, a HAL's handler is a timer's
-	// that changes the driver's state.
-	symbol, _ := h.img.SymbolAt(uint64(handler))
-	driver := h.timers().driver
-	mayBeHAL := driver.Size != 0 && isTimer(symbol.Name)
-	for todo := []lead{{pc: handler}}; len(todo) > 0 && !s.hal && (!s.escapes || mayBeHAL) && len(seen) <= limit; {
-		at := todo[len(todo)-1]
-		if todo = todo[:len(todo)-1]; seen[at.pc] {
-			continue
-		}
-		seen[at.pc] = true
-		flow, ok := h.m.FlowAt(at.pc)
-		mention, trusted := h.m.MentionAt(at.pc, &at.constants), h.within(at.pc, inTimerQueue)
-		s.hal = h.within(at.pc, servesHALInterrupt) || mayBeHAL && mention.Store && driver.Contains(uint64(mention.Addr))
-		s.escapes = s.escapes || !ok || len(seen) > limit
-		if trusted {
-			s.queue, s.generic = true, s.generic || h.within(at.pc, inGenericQueue)
-		} else {
-			s.escapes = s.escapes || flow.Escapes || h.isOutput(mention)
-			h.note(s, mention)
-		}
-		todo = h.follow(todo, at, flow, trusted)
-	}
-	if s.hal {
-		s.statics[driver.Addr] = true
-	}
-	return s
-}
-
-func (h *Host) note(s *survey, mention emulator.Mention) {
-	if mention.Device != "" {
-		s.devices[mention.Device] = true
-	} else if static, ok := h.static(mention.Addr); ok {
-		s.statics[static] = true
-	}
-}
-
-// isOutput reports whether an instruction does more than time keeping needs: it
-// drives a pin or a port, logs, pends another handler or resets the chip.
-func (h *Host) isOutput(mention emulator.Mention) bool {
-	const itmEnd, ispr, isprEnd, icsr, aircr, stir = 0xE000_1000, 0xE000_E200, 0xE000_E280, 0xE000_ED04, 0xE000_ED0C, 0xE000_EF00
-	switch addr := mention.Addr; {
-	case mention.System:
-		return mention.Store && (addr < itmEnd || ispr <= addr && addr < isprEnd || addr == icsr || addr == aircr || addr == stir)
-	case mention.Device != "":
-		return mention.Store && !isTimer(mention.Device)
-	}
-	s, _ := h.img.SymbolAt(uint64(mention.Addr))
-	return s.Name == rtt.Symbol
-}
-
-// follow appends where an instruction leads. It leaves out panics, and what
-// trusted code calls.
-func (h *Host) follow(todo []lead, from lead, flow emulator.Flow, trusted bool) []lead {
-	if flow.Calls {
-		if callee, _ := h.img.SymbolAt(uint64(flow.Callee)); panics(callee.Name) {
-			return todo
-		}
-		if !trusted {
-			todo = append(todo, lead{flow.Callee, from.constants})
-		}
-		from.constants.Returned()
-	}
-	// Only a tail call leaves the function. What follows a call that never returns is not its code.
-	function, _ := h.img.SymbolAt(uint64(from.pc))
-	for _, next := range flow.Next {
-		if function.Contains(uint64(next)) || flow.Jumps && !trusted || function.Size == 0 {
-			todo = append(todo, lead{next, from.constants})
-		}
-	}
-	return todo
-}
-
-// static returns where the variable that holds addr begins.
-func (h *Host) static(addr uint32) (start uint64, ok bool) {
-	s, _ := h.img.SymbolAt(uint64(addr))
-	return s.Addr, s.Section != nil && s.Section.Writable()
 }

@@ -28,12 +28,14 @@ func readTimers(img *firmware.Image, b *build) (t timers) {
 		return t
 	}
 	// Unreadable is the same as unknown.
-	if t.item, _ = b.program.TimerItem(); t.item != nil && t.item.Waker.Present() {
+	t.item, _ = b.program.TimerItem()
+	if t.item != nil && t.item.Waker.Present() {
 		t.item.Waker = embassy.Field{Offset: t.item.Waker.Offset + wakerTag(img), Size: wordSize}
 		return t
 	}
 	// Before 0.9 a header has its item even if the queue is generic.
-	if t.lengths = genericQueues(img, symbols); len(t.lengths) != 0 {
+	t.lengths = genericQueues(img, symbols)
+	if len(t.lengths) != 0 {
 		t.item = nil
 	}
 	return t

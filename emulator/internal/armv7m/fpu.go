@@ -72,7 +72,8 @@ func (c *Core) PrepareFP() (stacked bool) {
 		c.Raise(cpu.Fault{Cause: cpu.NOCP})
 		return false
 	}
-	if stacked = c.fpu.fpccr&fpccrLSPACT != 0; stacked && !c.stackDeferredFP() {
+	stacked = c.fpu.fpccr&fpccrLSPACT != 0
+	if stacked && !c.stackDeferredFP() {
 		return true
 	}
 	if c.fpu.fpccr&fpccrASPEN != 0 && r.Control&cpu.FPCA == 0 {
