@@ -177,7 +177,7 @@ func TestLayouts(t *testing.T) {
 }
 
 func TestStackInAMirror(t *testing.T) {
-	chip := append(stm32f4()[:3], memmap.Region{Base: 0x2001c000, Size: 0x1c000, MirrorOffset: 0x1c000})
+	chip := []memmap.Region{{Base: 0x20000000, Size: 0x1c000}, {Base: 0x2001c000, Size: 0x1c000, MirrorOffset: 0x1c000}}
 	img := link(t, statics(0x20000000)+"_stack_start = 0x20038000;")
 	if s := memmap.Of(img, chip).Stack; s.Floor != 0x2001c210 || !s.AboveStatics {
 		t.Errorf("the stack does not end at the image of the statics: %#x", s.Floor)

@@ -223,7 +223,7 @@ func (s *saadc) measure() float64 {
 	scale := float64(int(256) << (2 * min(*s.reg(saadcRESOLUTION), 3)))
 	if config&differential != 0 {
 		volts -= s.input(s.setting(saadcPSELN), apb.Field(config, 4, 2))
-		scale = scale / 2
+		scale /= 2
 	}
 	reference := internalReference
 	if config&referenceVDD != 0 {

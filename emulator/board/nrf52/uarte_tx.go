@@ -61,11 +61,12 @@ func (u *uarte) sendByte(b byte) {
 func (u *uarte) stopSending() {
 	t := &u.tx
 	t.on, t.queued, t.stopping = false, false, true
-	if !t.busy {
+	switch {
+	case !t.busy:
 		u.endSending()
-	} else if t.paused {
+	case t.paused:
 		t.count = t.done
-	} else {
+	default:
 		t.count = min(t.count, t.done+1)
 	}
 }
