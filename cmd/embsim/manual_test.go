@@ -65,10 +65,11 @@ func TestManualLinksLeadSomewhere(t *testing.T) {
 }
 
 func TestManualAndCommandsHaveTheSameFlags(t *testing.T) {
-	var text string
+	var all strings.Builder
 	for _, p := range manual(t) {
-		text += p.text
+		all.WriteString(p.text)
 	}
+	text := all.String()
 	flag, root := regexp.MustCompile(`--([a-z][a-z-]*)`), newRootCommand()
 	named := flag.FindAllString(text, -1)
 	for _, cmd := range root.Commands() {

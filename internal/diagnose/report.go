@@ -8,7 +8,6 @@ import (
 	"github.com/embsim/embsim/internal/terminal"
 )
 
-
 // A Kind is a way in which a run goes wrong.
 type Kind string
 
