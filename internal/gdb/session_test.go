@@ -234,6 +234,7 @@ func FuzzSession(f *testing.F) {
 	f.Fuzz(func(t *testing.T, packets string) {
 		r := newRig(t, image, embsim.Config{Timeout: embsim.Duration{Cycles: 100_000}})
 		for packet := range strings.SplitSeq(packets, "\n") {
+			packet = strings.TrimLeft(packet, "#}")                               // which send leaves out
 			if strings.HasPrefix(packet, "k") || strings.HasPrefix(packet, "R") { // these have no reply
 				packet = "vKill"
 			}

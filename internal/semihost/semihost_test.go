@@ -196,9 +196,13 @@ func TestHostIsOutOfReach(t *testing.T) {
 		g.wantErrno("rename from "+name, g.do(Rename, g.text(name), size, g.text("x"), 1), eACCES)
 		g.wantErrno("rename to "+name, g.do(Rename, g.text("inside"), 6, g.text(name), size), eACCES)
 	}
+	for name, target := range map[string]string{"alias": private, "relative": "../private", "dangling": "../new"} {
+		must(t, os.Symlink(target, filepath.Join(dir, name)))
+		g.wantErrno("open the link "+name, g.fopen(name, modeW), eACCES)
+	}
 	g.wantErrno("a named pipe", g.fopen("pipe", modeR), eACCES)
 	g.wantErrno("System", g.do(System, g.text("true"), 4), eNOSYS)
-	want(t, "warnings", len(g.warnings), 14)
+	want(t, "warnings", len(g.warnings), 17)
 	content, _ := os.ReadFile(private)
 	want(t, "the file outside", string(content), "mine")
 
