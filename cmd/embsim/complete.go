@@ -11,6 +11,7 @@ import (
 	"github.com/embsim/embsim/emulator/board"
 	"github.com/embsim/embsim/emulator/wiring"
 	"github.com/embsim/embsim/firmware/embassy"
+	"github.com/embsim/embsim/internal/terminal"
 	"github.com/embsim/embsim/memmap/budget"
 )
 
@@ -63,7 +64,7 @@ func completeTask(_ *cobra.Command, args []string, typed string) (names []string
 	for _, pool := range layout.Pools {
 		for end, more := embassy.Tidy(pool.Task), true; more; _, end, more = strings.Cut(end, "::") {
 			if _, err := layout.Task(end); err == nil && strings.HasPrefix(end, typed) {
-				names = append(names, end)
+				names = append(names, terminal.Safe(end))
 				break
 			}
 		}

@@ -55,12 +55,16 @@ func Decode(name string, text []byte, v any) error {
 	if missing, ok := errors.AsType[*toml.StrictMissingError](err); ok {
 		first := &missing.Errors[0]
 		line, column := first.Position()
-		source := bytes.SplitN(text, []byte("\n"), line+1)[line-1]
+		source := lineOf(text, line)
 		inline := bytes.Contains(source[:min(column, len(source))], []byte("{"))
 		return fmt.Errorf("%s:%d: %s", name, line, unknownKey(reflect.TypeOf(v), first.Key(), inline))
 	}
 	if malformed, ok := errors.AsType[*toml.DecodeError](err); ok {
-		line, _ := malformed.Position()
+		line, column := malformed.Position()
+		// Text pasted from a web page has these, and the decoder would name its first byte, as 'Â'.
+		if source := lineOf(text, line); bytes.HasPrefix(source[min(column-1, len(source)):], []byte("\u00a0")) {
+			return fmt.Errorf("%s:%d: column %d has a no-break space; type a plain one in its place", name, line, column)
+		}
 		return fmt.Errorf("%s:%d: %s", name, line, describe(reflect.TypeOf(v), malformed))
 	}
 	if err != nil {
@@ -68,6 +72,8 @@ func Decode(name string, text []byte, v any) error {
 	}
 	return nil
 }
+
+func lineOf(text []byte, line int) []byte { return bytes.SplitN(text, []byte("\n"), line+1)[line-1] }
 
 // describe words a mismatch of types for someone who has not seen the struct.
 func describe(root reflect.Type, err *toml.DecodeError) string {

@@ -28,6 +28,7 @@ func TestErrorsNameTheLineAndTheFix(t *testing.T) {
 		"[pins.a]\nhigh = 'yes'":     `f:2: pins.a.high must be true or false`,
 		"[[step]]\ncount = 'many'":   `f:2: step.count must be a whole number`,
 		"name = 1":                   `f:1: name must be a string`,
+		"name =\u00a0'a'":            `f:1: column 7 has a no-break space; type a plain one in its place`,
 		"pins = 1":                   `f:1: pins must be a table`,
 	} {
 		if err := tomlfile.Decode("f", []byte(text), new(document)); err == nil || err.Error() != want {
