@@ -84,7 +84,12 @@ func (l *lowering) successor(id shared.NodeID) (label x86.Label, next bool) {
 func price(cycles, instructions uint32) int32 { return int32(cycles<<countBits + instructions) }
 
 func (l *lowering) lower(b *block) {
-	l.block, l.step, l.refund, l.fetched, l.addressed, l.fpStarted = b, &step{}, 0, 0, false, false
+	l.block = b
+	l.step = &step{}
+	l.refund = 0
+	l.fetched = 0
+	l.addressed = false
+	l.fpStarted = false
 	if b.settled != 0 {
 		l.replay(replay{b.inherited.in, b.settled})
 	}
@@ -97,7 +102,8 @@ func (l *lowering) lower(b *block) {
 	startsInstruction := true
 	for i := range b.steps {
 		s := &b.steps[i]
-		if l.step = s; startsInstruction && b.variant == careful {
+		l.step = s
+		if startsInstruction && b.variant == careful {
 			l.Test(x86.Qword, x86.R(budgetReg), x86.R(budgetReg))
 			l.JumpIf(x86.LE, l.exit(pause, s.id))
 		}
@@ -142,7 +148,8 @@ func (l *lowering) retire(s *step) {
 	case s.executes():
 		l.execute(s.in)
 	}
-	if l.addressed = false; l.t.s.Following {
+	l.addressed = false
+	if l.t.s.Following {
 		l.retired = append(l.retired, s.leaf)
 	}
 	if paid := price(s.cycles, 1); l.block.variant != careful {
@@ -193,13 +200,15 @@ func (l *lowering) stub(kind exitKind, node shared.NodeID, refund int32) x86.Lab
 		for _, r := range replays {
 			l.replay(r)
 		}
-		if l.tread(retired); refund != 0 {
+		l.tread(retired)
+		if refund != 0 {
 			l.Op(x86.Add, x86.Qword, x86.R(budgetReg), imm(refund))
 		}
 		if kind == indirect {
 			l.Mov(x86.Dword, saved(thumb.PC), ax())
 		}
-		if l.Mov(x86.Dword, ax(), imm(id)); kind == toCareful {
+		l.Mov(x86.Dword, ax(), imm(id))
+		if kind == toCareful {
 			l.Op(x86.Cmp, x86.Byte, field(unsafe.Offsetof(layout.Loose)), imm(0))
 			l.JumpIf(x86.NE, l.leave)
 		}
@@ -232,7 +241,8 @@ func (l *lowering) handBackIf(c x86.Cond) { l.JumpIf(c, l.exit(handBack, l.step.
 
 // require hands the present instruction back unless a flag of the state is as wanted.
 func (l *lowering) require(offset uintptr, want bool) {
-	if l.Op(x86.Cmp, x86.Byte, field(offset), imm(0)); want {
+	l.Op(x86.Cmp, x86.Byte, field(offset), imm(0))
+	if want {
 		l.handBackIf(x86.E)
 	} else {
 		l.handBackIf(x86.NE)

@@ -59,7 +59,8 @@ func (t *Translator) predicate(fork step, missing bool) []step {
 // steps of the first if they meet.
 func (t *Translator) lockstep(way, other shared.NodeID, missing bool) (steps []step) {
 	for retired := 0; way != other; {
-		if way = t.likeliest(way, missing); way == 0 || retired == maxApart {
+		way = t.likeliest(way, missing)
+		if way == 0 || retired == maxApart {
 			return nil
 		}
 		s := t.step(way)

@@ -29,7 +29,8 @@ func (b *buffer) open() (err error) {
 
 func (b *buffer) close() error {
 	memory := b.memory
-	if *b = (buffer{}); memory == nil {
+	*b = (buffer{})
+	if memory == nil {
 		return nil
 	}
 	return unix.Munmap(memory)

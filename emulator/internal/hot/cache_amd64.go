@@ -63,7 +63,8 @@ func (l *lowering) guessLine(s *step) {
 	l.JumpIf(wrong, l.exit(toOtherGuess, s.id))
 
 	if mask != 0 {
-		if l.Mov(x86.Qword, cx(), c.last().Plus(set)); hit {
+		l.Mov(x86.Qword, cx(), c.last().Plus(set))
+		if hit {
 			l.Op(x86.Cmp, x86.Qword, cx(), dx())
 			l.Cmov(x86.E, x86.Qword, x86.CX, c.floor().Plus(set))
 		}
@@ -75,7 +76,8 @@ func (l *lowering) guessLine(s *step) {
 		l.Mov(x86.Dword, c.log().Indexed(x86.DX, 2), line)
 	}
 	l.MovqFrom(used, c.reg())
-	if l.SSE(x86.Psubq, c.reg(), x86.R(minusOneReg)); mask == 0 && !hit {
+	l.SSE(x86.Psubq, c.reg(), x86.R(minusOneReg))
+	if mask == 0 && !hit {
 		l.evict(c)
 	}
 }

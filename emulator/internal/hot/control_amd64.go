@@ -78,7 +78,8 @@ func (l *lowering) readSpecial(in *graph.Instr) {
 
 func (l *lowering) changePrimask(in *graph.Instr) {
 	disable := in.Imm / armv7m.CPSDisable & 1
-	if l.require(unsafe.Offsetof(layout.MayMask), true); disable == 0 {
+	l.require(unsafe.Offsetof(layout.MayMask), true)
+	if disable == 0 {
 		l.require(unsafe.Offsetof(layout.Pending), false)
 	}
 	l.timeMask(in)
@@ -113,7 +114,9 @@ func (l *lowering) timeMask(in *graph.Instr) {
 		return
 	}
 	masking := func(offset uintptr) x86.Operand { return field(unsafe.Offsetof(layout.Masking) + offset) }
-	since, masked, done := masking(unsafe.Offsetof(layout.Masking.Since)), l.Label(), l.Label()
+	since := masking(unsafe.Offsetof(layout.Masking.Since))
+	masked := l.Label()
+	done := l.Label()
 	l.Lea(x86.Qword, x86.CX, x86.Mem(budgetReg, l.refund+(1<<countBits-1)))
 	l.Shift(x86.Sar, x86.Qword, x86.CX, countBits)
 	l.Mov(x86.Qword, ax(), masking(unsafe.Offsetof(layout.Masking.Deadline)))

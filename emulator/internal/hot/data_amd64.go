@@ -105,13 +105,15 @@ func (l *lowering) computeInto(result x86.Operand, in *graph.Instr, store flags)
 		return
 	}
 	carry := store&flagC != 0 && !arithmetic(in.Op)
-	second, inverted := imm(in.Imm), in.Op == thumb.MVN || in.Op == thumb.BIC || in.Op == thumb.ORN
+	second := imm(in.Imm)
+	inverted := in.Op == thumb.MVN || in.Op == thumb.BIC || in.Op == thumb.ORN
 	if in.Rm != thumb.NoReg {
 		scratch := x86.CX
 		if r, ok := result.Reg(); ok && in.Rn == thumb.NoReg {
 			scratch = r
 		}
-		if second = l.shifted(in, in.Rm, scratch, carry); inverted {
+		second = l.shifted(in, in.Rm, scratch, carry)
+		if inverted {
 			l.move(x86.R(scratch), second, scratch)
 			second = x86.R(scratch)
 			l.Unary(x86.Not, x86.Dword, second)
@@ -126,7 +128,8 @@ func (l *lowering) computeInto(result x86.Operand, in *graph.Instr, store flags)
 	}
 
 	if in.Op == thumb.MOV || in.Op == thumb.MVN {
-		if l.move(result, second, x86.CX); store&flagsNZ != 0 {
+		l.move(result, second, x86.CX)
+		if store&flagsNZ != 0 {
 			l.Op(x86.Cmp, x86.Dword, result, imm(0))
 			l.setFlags(flagsNZ, store, false)
 		} else if in.SetFlags {
@@ -226,7 +229,8 @@ func (l *lowering) shiftWide(op x86.Shift, carry bool) {
 	}
 	l.loadCarry(false)
 	l.ShiftByCL(op, x86.Qword, x86.AX)
-	if l.Set(x86.B, flagField(flagC)); op == x86.Shl {
+	l.Set(x86.B, flagField(flagC))
+	if op == x86.Shl {
 		l.Shift(x86.Shr, x86.Qword, x86.AX, 32)
 	}
 }
@@ -253,7 +257,8 @@ func (l *lowering) bits(dst x86.Reg, src x86.Operand, lsb, width uint8, signed b
 		l.Shift(x86.Shl, x86.Qword, dst, 64-lsb-width)
 		l.Shift(x86.Sar, x86.Qword, dst, 64-width)
 	default:
-		if l.move(x86.R(dst), src, dst); lsb != 0 {
+		l.move(x86.R(dst), src, dst)
+		if lsb != 0 {
 			l.Shift(x86.Shr, x86.Dword, dst, lsb)
 		}
 		if lsb+width != 32 {

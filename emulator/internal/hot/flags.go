@@ -59,7 +59,8 @@ func (b *block) place(set replay, from int, mayBequeath bool) (store flags) {
 		} else {
 			store |= current & tests
 		}
-		if store |= current & later.reads(); !replayable {
+		store |= current & later.reads()
+		if !replayable {
 			store |= exposed
 		}
 		owed = append(owed, exposed)

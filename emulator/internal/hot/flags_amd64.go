@@ -53,7 +53,8 @@ func (l *lowering) condition(c thumb.Cond) x86.Cond {
 		holds = x86.A
 	case even == thumb.GE, even == thumb.GT:
 		l.Extend(x86.Dword, x86.AX, x86.Byte, flagField(flagN), false)
-		if l.Op(x86.Xor, x86.Byte, ax(), flagField(flagV)); even == thumb.GT {
+		l.Op(x86.Xor, x86.Byte, ax(), flagField(flagV))
+		if even == thumb.GT {
 			l.Op(x86.Or, x86.Byte, ax(), flagField(flagZ))
 		}
 		holds = x86.E
@@ -70,7 +71,8 @@ func (l *lowering) condition(c thumb.Cond) x86.Cond {
 // again is quicker than a round trip of the flags through memory.
 func (l *lowering) test(s *step) x86.Cond {
 	if c := s.in.Cond; s.comparison != nil && !l.hostHolds(c) {
-		if l.compute(s.comparison, 0); !l.hostHolds(c) {
+		l.compute(s.comparison, 0)
+		if !l.hostHolds(c) {
 			l.compute(s.comparison, tested(c))
 		}
 	}

@@ -79,7 +79,10 @@ func (l *lowering) startFP() {
 		return
 	}
 	l.fpStarted = true
-	live, start, done, refused := field(unsafe.Offsetof(layout.FPLive)), l.Label(), l.Label(), l.exit(handBack, l.step.id)
+	live := field(unsafe.Offsetof(layout.FPLive))
+	start := l.Label()
+	done := l.Label()
+	refused := l.exit(handBack, l.step.id)
 	l.Op(x86.Cmp, x86.Byte, live, imm(0))
 	l.JumpIf(x86.E, start)
 	l.Bind(done)
@@ -179,7 +182,8 @@ func (l *lowering) floatMove(in *graph.Instr) {
 		l.Mov(x86.Dword, single(in.Sd), imm(in.Imm))
 		return
 	}
-	if l.Mov(x86.Dword, ax(), single(in.Sm)); in.Op == thumb.VABS {
+	l.Mov(x86.Dword, ax(), single(in.Sm))
+	if in.Op == thumb.VABS {
 		l.Op(x86.And, x86.Dword, ax(), imm(signBit-1))
 	} else if in.Op == thumb.VNEG {
 		l.Op(x86.Xor, x86.Dword, ax(), imm(-signBit))
@@ -242,14 +246,16 @@ func (l *lowering) scale(exponent int) {
 // toInteger hands back what would saturate, before the host raises a flag for it.
 func (l *lowering) toInteger(in *graph.Instr) {
 	width, fraction := fixedPoint(in)
-	if l.Mov(x86.Dword, ax(), single(in.Sm)); in.Op == thumb.VCVTToS32 || in.Op == thumb.VCVTRToS32 || in.Op == thumb.VCVTToFixedS {
+	l.Mov(x86.Dword, ax(), single(in.Sm))
+	if in.Op == thumb.VCVTToS32 || in.Op == thumb.VCVTRToS32 || in.Op == thumb.VCVTToFixedS {
 		l.Op(x86.And, x86.Dword, ax(), imm(signBit-1))
 		width--
 	}
 	l.Op(x86.Cmp, x86.Dword, ax(), powerOfTwo(int(width)-fraction))
 	l.handBackIf(x86.AE)
 	l.SSE(x86.Movss, x86.X0, single(in.Sm))
-	if l.scale(fraction); in.Op == thumb.VCVTRToS32 || in.Op == thumb.VCVTRToU32 {
+	l.scale(fraction)
+	if in.Op == thumb.VCVTRToS32 || in.Op == thumb.VCVTRToU32 {
 		l.SSE(x86.Cvtss2si, x86.AX, x86.R(x86.X0))
 	} else {
 		l.SSE(x86.Cvttss2si, x86.AX, x86.R(x86.X0))

@@ -38,7 +38,8 @@ func (b *block) dropImplied(open memory.Open) {
 		}
 		store := s.Flags&shared.FlagStore != 0
 		implied := r.first <= first && last <= r.last && s.AlignMask <= r.alignMask && uint8(first-r.aligned)&s.AlignMask == 0
-		if r.first, r.last = min(r.first, first), max(r.last, last); s.AlignMask > r.alignMask {
+		r.first, r.last = min(r.first, first), max(r.last, last)
+		if s.AlignMask > r.alignMask {
 			r.aligned, r.alignMask = first, s.AlignMask
 		}
 		return implied && open.Has(window, store)

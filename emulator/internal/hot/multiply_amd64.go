@@ -12,7 +12,8 @@ func (l *lowering) multiply(in *graph.Instr) {
 	switch in.Op {
 	case thumb.MUL, thumb.MLA, thumb.MLS:
 		l.Mov(x86.Dword, ax(), n)
-		if l.Multiply(x86.Dword, x86.AX, m); in.Op == thumb.MLS {
+		l.Multiply(x86.Dword, x86.AX, m)
+		if in.Op == thumb.MLS {
 			l.Unary(x86.Neg, x86.Dword, ax())
 		}
 		if in.Op != thumb.MUL {
@@ -69,7 +70,8 @@ func (l *lowering) accumulate(word x86.Operand, signed bool) {
 // finishLong writes or adds AX to the pair of Rd and Ra.
 func (l *lowering) finishLong(in *graph.Instr, add bool) {
 	l.Mov(x86.Qword, dx(), ax())
-	if l.Shift(x86.Shr, x86.Qword, x86.DX, 32); add {
+	l.Shift(x86.Shr, x86.Qword, x86.DX, 32)
+	if add {
 		l.Op(x86.Add, x86.Dword, guest(in.Rd), ax())
 		l.Op(x86.Adc, x86.Dword, guest(in.Ra), dx())
 	} else {
@@ -135,13 +137,15 @@ func (l *lowering) multiplySigned(in *graph.Instr) {
 }
 
 func (l *lowering) multiplyHigh(in *graph.Instr) {
-	if l.product(guest(in.Rn), guest(in.Rm), true); in.Op >= thumb.SMMLS {
+	l.product(guest(in.Rn), guest(in.Rm), true)
+	if in.Op >= thumb.SMMLS {
 		l.Unary(x86.Neg, x86.Qword, ax())
 	}
 	if rounds := (in.Op-thumb.SMMUL)%2 == 1; rounds {
 		l.Op(x86.Sub, x86.Qword, ax(), imm(-1<<31))
 	}
-	if l.Shift(x86.Shr, x86.Qword, x86.AX, 32); in.Ra != thumb.NoReg {
+	l.Shift(x86.Shr, x86.Qword, x86.AX, 32)
+	if in.Ra != thumb.NoReg {
 		l.Op(x86.Add, x86.Dword, ax(), guest(in.Ra))
 	}
 	l.finish(in)

@@ -33,7 +33,8 @@ func (l *lowering) saturate(width uint8, signed, setQ bool) {
 	}{{low, x86.L}, {high, x86.G}} {
 		l.Mov(x86.Qword, cx(), imm(bound.value))
 		l.Op(x86.Cmp, x86.Qword, ax(), cx())
-		if l.Cmov(bound.beyond, x86.Qword, x86.AX, cx()); setQ {
+		l.Cmov(bound.beyond, x86.Qword, x86.AX, cx())
+		if setQ {
 			l.Set(bound.beyond, cx())
 			l.Op(x86.Or, x86.Byte, field(unsafe.Offsetof(layout.Q)), cx())
 		}
@@ -43,7 +44,8 @@ func (l *lowering) saturate(width uint8, signed, setQ bool) {
 // lanes builds Rd from lanes of a width. Each call of lane leaves one in AX.
 func (l *lowering) lanes(in *graph.Instr, width uint8, lane func(lsb uint8)) {
 	for lsb := uint8(0); lsb < 32; lsb += width {
-		if lane(lsb); lsb == 0 {
+		lane(lsb)
+		if lsb == 0 {
 			l.Extend(x86.Dword, x86.DX, x86.Size(width/8), ax(), false)
 			continue
 		}
@@ -75,7 +77,9 @@ const (
 
 func (l *lowering) parallel(in *graph.Instr) {
 	index := int(in.Op - thumb.SADD16)
-	operation, prefix, signed := index%parallelOperations, index/parallelOperations%prefixes, in.Op < thumb.UADD16
+	operation := index % parallelOperations
+	prefix := index / parallelOperations % prefixes
+	signed := in.Op < thumb.UADD16
 	width, exchange := uint8(16), uint8(0)
 	if operation >= parallelAdd8 {
 		width = 8
@@ -100,7 +104,8 @@ func (l *lowering) parallel(in *graph.Instr) {
 		case prefixHalving:
 			l.Shift(x86.Sar, x86.Qword, x86.AX, 1)
 		default: // GE is set by a carry, or by a result that is not negative
-			if l.Mov(x86.Dword, cx(), ax()); !signed && op == x86.Add {
+			l.Mov(x86.Dword, cx(), ax())
+			if !signed && op == x86.Add {
 				l.Shift(x86.Shl, x86.Dword, x86.CX, 31-width)
 			} else {
 				l.Unary(x86.Not, x86.Dword, cx())
@@ -129,7 +134,8 @@ func (l *lowering) packed(in *graph.Instr) {
 		l.bits(x86.AX, l.shifted(in, in.Rn, x86.AX, false), 0, 32, true)
 		l.saturate(in.Width, in.Op == thumb.SSAT, true)
 	case thumb.QADD, thumb.QSUB, thumb.QDADD, thumb.QDSUB:
-		if l.bits(x86.AX, guest(in.Rn), 0, 32, true); in.Op >= thumb.QDADD {
+		l.bits(x86.AX, guest(in.Rn), 0, 32, true)
+		if in.Op >= thumb.QDADD {
 			l.Op(x86.Add, x86.Qword, ax(), ax())
 			l.saturate(32, true, true)
 		}
@@ -152,7 +158,8 @@ func (l *lowering) packed(in *graph.Instr) {
 		l.SSE(x86.Movd, x86.X0, guest(in.Rn))
 		l.SSE(x86.Movd, x86.X1, guest(in.Rm))
 		l.SSE(x86.Psadbw, x86.X0, x86.R(x86.X1))
-		if l.MovdFrom(ax(), x86.X0); in.Op == thumb.USADA8 {
+		l.MovdFrom(ax(), x86.X0)
+		if in.Op == thumb.USADA8 {
 			l.Op(x86.Add, x86.Dword, ax(), guest(in.Ra))
 		}
 	default:

@@ -164,10 +164,12 @@ func (t *Translator) plan(k key) *block {
 }
 
 func (b *block) add(s step) {
-	if b.last = s.Next; s.Kind != shared.GuardManual { // which is for Unicorn
+	b.last = s.Next
+	if s.Kind != shared.GuardManual { // which is for Unicorn
 		b.steps = append(b.steps, s)
 	}
-	if b.missing = s.missing(b.missing); s.Kind == shared.Retire {
+	b.missing = s.missing(b.missing)
+	if s.Kind == shared.Retire {
 		b.cycles, b.instructions = b.cycles+s.cycles, b.instructions+1
 	}
 }

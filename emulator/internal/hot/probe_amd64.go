@@ -41,7 +41,8 @@ func (l *lowering) check(s *step) {
 func (l *lowering) operand(dst x86.Reg, base, index thumb.Reg, shift uint8, offset uint32) {
 	var addr x86.Operand
 	if base == thumb.NoReg {
-		if l.Mov(x86.Dword, x86.R(dst), imm(offset)); index == thumb.NoReg {
+		l.Mov(x86.Dword, x86.R(dst), imm(offset))
+		if index == thumb.NoReg {
 			return
 		}
 		addr = x86.Mem(dst, 0)
@@ -88,7 +89,8 @@ func (l *lowering) guessAccess(s *step) {
 	w, store := l.t.mem.Window(id), s.Flags&shared.FlagStore != 0
 	size, open := uint32(len(w.Bytes)), l.t.open.Has(id, store)
 	if addr := s.Arg - w.Base; s.Base == thumb.NoReg && s.Index == thumb.NoReg && open && addr < size-uint32(s.LastByte) {
-		l.address, l.addressed = field(shared.GuestOffset+uintptr(w.Offset+addr)), true
+		l.address = field(shared.GuestOffset + uintptr(w.Offset+addr))
+		l.addressed = true
 		return
 	}
 
@@ -110,7 +112,8 @@ func (l *lowering) guessAccess(s *step) {
 // checkPages hands back an access that Go wants to see. One that only shares a
 // page with such, as a task does with an RTT buffer's watched index, goes on.
 func (l *lowering) checkPages(s *step, w *memory.Window, onePage bool) {
-	pages, withheld := unsafe.Offsetof(layout.Load), unsafe.Offsetof(layout.Withheld)+uintptr(w.ID)*unsafe.Sizeof(shared.Extent{})
+	pages := unsafe.Offsetof(layout.Load)
+	withheld := unsafe.Offsetof(layout.Withheld) + uintptr(w.ID)*unsafe.Sizeof(shared.Extent{})
 	if s.Flags&shared.FlagStore != 0 {
 		pages, withheld = unsafe.Offsetof(layout.Store), withheld+unsafe.Sizeof(layout.Withheld[0])
 	}
@@ -118,7 +121,10 @@ func (l *lowering) checkPages(s *step, w *memory.Window, onePage bool) {
 	if onePage {
 		ends = ends[:1]
 	}
-	missing, plain, refused, lastByte := l.Label(), l.Label(), l.exit(handBack, s.id), int32(s.LastByte)
+	missing := l.Label()
+	plain := l.Label()
+	refused := l.exit(handBack, s.id)
+	lastByte := int32(s.LastByte)
 	for _, end := range ends {
 		l.Lea(x86.Dword, x86.CX, x86.Mem(x86.AX, int32(end)))
 		l.Shift(x86.Shr, x86.Dword, x86.CX, shared.PageBits)

@@ -176,7 +176,8 @@ func (t *Translator) Run(code Code) (handedBack bool) {
 	for {
 		id := t.backend.run(t, code)
 		e := &t.exits[id]
-		if s.At = e.node; e.kind == indirect {
+		s.At = e.node
+		if e.kind == indirect {
 			s.Jump(s.R[cpu.PC])
 			return false
 		}
@@ -190,7 +191,8 @@ func (t *Translator) Run(code Code) (handedBack bool) {
 		case e.kind == handBack:
 			return true
 		}
-		if code = t.follow(id); code == 0 {
+		code = t.follow(id)
+		if code == 0 {
 			return at.Kind != shared.GuardStack
 		}
 	}
@@ -199,7 +201,8 @@ func (t *Translator) Run(code Code) (handedBack bool) {
 // follow returns the code that an exit leads to, and links the two.
 func (t *Translator) follow(id uint32) Code {
 	e := &t.exits[id]
-	if e.taken++; e.kind != toCareful && e.taken < linkPatience {
+	e.taken++
+	if e.kind != toCareful && e.taken < linkPatience {
 		return 0
 	}
 	e.taken = 0
