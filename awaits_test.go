@@ -137,7 +137,8 @@ func TestBacktracesAreShown(t *testing.T) {
 			})
 		}
 		must(s.Run(ctx))(t)
-		if interrupt(); len(regexp.MustCompile(c.says).FindAllString(log.String(), -1)) != 1 {
+		interrupt()
+		if len(regexp.MustCompile(c.says).FindAllString(log.String(), -1)) != 1 {
 			t.Errorf("%s:\n%s", name, &log)
 		}
 	}
@@ -179,7 +180,8 @@ func TestAwaitsOverTheMatrix(t *testing.T) {
 				suspended++
 			}
 		})
-		if must(s.Run(t.Context()))(t); suspended < 5 {
+		must(s.Run(t.Context()))(t)
+		if suspended < 5 {
 			t.Errorf("%s showed an await %d times", b.Name, suspended)
 		}
 	}
@@ -197,7 +199,8 @@ func TestCorruptFuturesAreSafeToShow(t *testing.T) {
 			future[random.IntN(len(future))] = byte(random.UintN(256) >> random.IntN(8))
 		}
 		text := strings.Join(s.Backtraces(), "")
-		if seen[text] = true; strings.ContainsAny(text, "\x1b\n\x00") {
+		seen[text] = true
+		if strings.ContainsAny(text, "\x1b\n\x00") {
 			t.Fatalf("%q", text)
 		}
 	}

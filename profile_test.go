@@ -183,7 +183,8 @@ func TestProfileIsBounded(t *testing.T) {
 	var total, cut int64
 	got := stacks(p, instructionsValue)
 	for stack, n := range got {
-		if total += n; strings.HasPrefix(stack, "[more callers]") {
+		total += n
+		if strings.HasPrefix(stack, "[more callers]") {
 			cut += n
 		}
 	}

@@ -10,8 +10,11 @@ import (
 func (s *Simulation) attachScheduler() (err error) {
 	c := &s.config
 	s.host, err = host.Attach(s.machine, s.image, host.Options{
-		Scheduler: c.Scheduler, Order: c.Order, SpuriousWakes: c.SpuriousWakes, Seed: c.Seed,
-		OnFallback: func(reason string) { s.streams.Say("the firmware runs its own scheduler loop: " + reason) },
+		Scheduler:     c.Scheduler,
+		Order:         c.Order,
+		SpuriousWakes: c.SpuriousWakes,
+		Seed:          c.Seed,
+		OnFallback:    func(reason string) { s.streams.Say("the firmware runs its own scheduler loop: " + reason) },
 	})
 	if err != nil {
 		return fmt.Errorf("%s: %w", s.image.Name, err)

@@ -67,7 +67,12 @@ func (s *Simulation) attachStats() error {
 	s.events.Listen(ledger.Record)
 	longestMasked := stats.WatchMasks(s.machine, backtrace.New(s.image, s.machine))
 	s.onResult = append(s.onResult, func(r *Result) error {
-		summary := &stats.Summary{Cycles: r.Cycles, Time: r.Time, Totals: ledger.Close(s.host.Context()), Masked: longestMasked()}
+		summary := &stats.Summary{
+			Cycles: r.Cycles,
+			Time:   r.Time,
+			Totals: ledger.Close(s.host.Context()),
+			Masked: longestMasked(),
+		}
 		r.Stats = &Stats{
 			Totals:     summary.Totals,
 			Interrupts: []Interrupt{},
@@ -76,7 +81,12 @@ func (s *Simulation) attachStats() error {
 		for _, t := range s.host.Tasks() {
 			task := s.describeTask(t, ledger.Task(t.Task))
 			r.Tasks = append(r.Tasks, task)
-			summary.Tasks = append(summary.Tasks, stats.Row{Name: t.String(), Usage: task.Usage, RAM: task.RAM, Warnings: task.Warnings})
+			summary.Tasks = append(summary.Tasks, stats.Row{
+				Name:     t.String(),
+				Usage:    task.Usage,
+				RAM:      task.RAM,
+				Warnings: task.Warnings,
+			})
 		}
 		for e, account := range ledger.Exceptions() {
 			name := s.ExceptionName(e)

@@ -43,7 +43,8 @@ func TestCyclesAddUp(t *testing.T) {
 			if sum != plain.Cycles || totals != plain.Cycles || r.Instructions != plain.Instructions {
 				t.Errorf("%s under %s: the rows add up to %d and the totals to %d, of %d cycles", name, r.Scheduler, sum, totals, plain.Cycles)
 			}
-			if r.Scheduler = ""; first == nil {
+			r.Scheduler = ""
+			if first == nil {
 				first = r
 			}
 			if diff := cmp.Diff(first, r, cmpopts.IgnoreUnexported(embsim.Task{})); diff != "" {

@@ -88,7 +88,8 @@ func (s Script) validateRegisters(registers Registers) error {
 		case at < end:
 			return fmt.Errorf("the bytes of register %#02x run into register %#02x; if each holds several, set register_size", previous, at)
 		case at+length/size > count:
-			return fmt.Errorf("register %#02x lies beyond an address of %d bits; set address_size", at+length/size-1, 8*max(s.AddressSize, 1))
+			return fmt.Errorf("register %#02x lies beyond an address of %d bits; set address_size",
+				at+length/size-1, 8*max(s.AddressSize, 1))
 		}
 		previous, end = at, at+length/size
 	}

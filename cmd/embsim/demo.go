@@ -32,7 +32,8 @@ Anywhere else, the lesson is printed straight through.`,
 		RunE:      o.run,
 	}
 	addChoice(cmd, &o.language, "lang", "the language: English or Chinese", "en", "zh")
-	cmd.Flags().StringVar(&o.reportPath, "report", "", "write the lesson, its run and its RAM map to an HTML `FILE`, and do not show it here")
+	cmd.Flags().StringVar(&o.reportPath, "report", "",
+		"write the lesson, its run and its RAM map to an HTML `FILE`, and do not show it here")
 	return cmd
 }
 

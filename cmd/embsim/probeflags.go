@@ -17,7 +17,8 @@ import (
 // keeps them all. Those that are about the probe or about flashing do nothing.
 func addProbeFlags(cmd *cobra.Command, probe *embsim.ProbeConfig) {
 	f := cmd.Flags()
-	f.StringVar(&probe.LogFormat, "log-format", "", "the look of defmt's lines: oneline (the default), full, or a `TEMPLATE` such as '{t} {L} {s}'")
+	f.StringVar(&probe.LogFormat, "log-format", "",
+		"the look of defmt's lines: oneline (the default), full, or a `TEMPLATE` such as '{t} {L} {s}'")
 	f.BoolVar(&probe.NoLocation, "no-location", false, "leave the file and line out of defmt's lines")
 	f.BoolVar(&probe.NoTimestamps, "no-timestamps", false, "leave the timestamp out of defmt's lines")
 	f.Var(&probe.RTTMode, "rtt-channel-mode", "what firmware does when a message is longer than its RTT buffer")

@@ -94,11 +94,20 @@ func (r *reader) async(f *embassy.Future, v value, depth int) {
 	case !ok:
 	case state == embassy.Unresumed:
 		r.frames = append(r.frames, Frame{
-			Depth: depth, Future: f.Name(), File: f.Decl.File(), Line: f.Decl.Line, NotStarted: true, Locals: r.locals(f.Arguments, v),
+			Depth:      depth,
+			Future:     f.Name(),
+			File:       f.Decl.File(),
+			Line:       f.Decl.Line,
+			NotStarted: true,
+			Locals:     r.locals(f.Arguments, v),
 		})
 	case await != nil:
 		r.frames = append(r.frames, Frame{
-			Depth: depth, Future: f.Name(), File: await.Decl.File(), Line: await.Decl.Line, Locals: r.locals(await.Locals, v),
+			Depth:  depth,
+			Future: f.Name(),
+			File:   await.Decl.File(),
+			Line:   await.Decl.Line,
+			Locals: r.locals(await.Locals, v),
 		})
 		if awaited, ok := await.Awaited(); ok {
 			r.search(v.member(awaited.Member), depth+1, true)
@@ -110,7 +119,8 @@ func (r *reader) async(f *embassy.Future, v value, depth int) {
 // whatever is no mere wrapper counts. Otherwise only those do that DWARF shows to
 // be futures, as it does not say which types implement a trait.
 func (r *reader) search(v value, depth int, known bool) {
-	if r.visits++; r.visits > maxVisits || r.nested > maxNested {
+	r.visits++
+	if r.visits > maxVisits || r.nested > maxNested {
 		return
 	}
 	r.nested++
@@ -120,7 +130,7 @@ func (r *reader) search(v value, depth int, known bool) {
 		r.future(v, depth)
 	case t.Kind == firmware.Pointer:
 		// A reference to anything else may lead to all of the program's state.
-		if to, ok := r.pointee(v); ok && (known || embassy.IsAsync(to.Type) || isTimer(to.Type) || isCombinator(to.Type) || isWrapper(to.Type)) {
+		if to, ok := r.pointee(v); ok && (known || isKnownFuture(to.Type)) {
 			r.search(to, depth, known)
 		}
 	case known && t.Kind != firmware.Array && !isWrapper(t):
@@ -150,7 +160,8 @@ func (r *reader) deadline(v value) *uint64 {
 // or through the references that a closure has captured.
 func (r *reader) static(v value, depth int) string {
 	const deepest = 6
-	if r.visits++; depth > deepest || r.visits > maxVisits || v.Kind == firmware.Array {
+	r.visits++
+	if depth > deepest || r.visits > maxVisits || v.Kind == firmware.Array {
 		return ""
 	}
 	if v.Kind == firmware.Pointer {
@@ -212,4 +223,8 @@ func typeName(t *firmware.Type) string {
 		return embassy.Short(t.Name)
 	}
 	return path
+}
+
+func isKnownFuture(t *firmware.Type) bool {
+	return embassy.IsAsync(t) || isTimer(t) || isCombinator(t) || isWrapper(t)
 }

@@ -183,7 +183,7 @@ func (t Trace) Lines(palette terminal.Palette) []string {
 // executorLoop counts the frames, from i on, through which Embassy came to poll a
 // task. They are the same under every task.
 func (t Trace) executorLoop(i int) (n int) {
-	if i == 0 || !strings.HasPrefix(t.Frames[i-1].Function, "embassy_executor::raw::TaskStorage") || !strings.Contains(t.Frames[i-1].Function, "::poll") {
+	if i == 0 || !t.Frames[i-1].pollsTask() {
 		return 0
 	}
 	for _, f := range t.Frames[i:] {
@@ -220,4 +220,9 @@ func recursion(frames []Frame) (period, repeats int) {
 		}
 	}
 	return 1, 0
+}
+
+// pollsTask reports whether the frame is a task's poll_fn.
+func (f Frame) pollsTask() bool {
+	return strings.HasPrefix(f.Function, "embassy_executor::raw::TaskStorage") && strings.Contains(f.Function, "::poll")
 }

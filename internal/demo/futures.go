@@ -68,7 +68,8 @@ func (t *trial) expansion(p *embassy.Pool) (report.Block, error) {
 		function(lastName(f.Path), f)
 	}
 	function("TaskStorage<F>::poll", e.Poll)
-	g.add(report.Marked, "POOL: "+embassy.Short(p.Type.Name), t.say("%d bytes of %s at %s", p.Symbol.Size, p.Symbol.Section.Name, address(p.Symbol.Addr)))
+	where := t.say("%d bytes of %s at %s", p.Symbol.Size, p.Symbol.Section.Name, address(p.Symbol.Addr))
+	g.add(report.Marked, "POOL: "+embassy.Short(p.Type.Name), where)
 	return g.block(), nil
 }
 
@@ -87,7 +88,8 @@ func (t *trial) overrun(addr uint64, fits, overruns *moment) (report.Block, erro
 			}
 			before := fits.bytes(addr+offset, wordSize)
 			after := overruns.bytes(addr+offset, wordSize)
-			g.add(markedIf(offset == balance.Offset && !bytes.Equal(before, after)), address(addr+offset), owner, hexBytes(before), hexBytes(after))
+			overwritten := offset == balance.Offset && !bytes.Equal(before, after)
+			g.add(markedIf(overwritten), address(addr+offset), owner, hexBytes(before), hexBytes(after))
 		}
 		return g.block(), nil
 	}
@@ -114,7 +116,8 @@ func await(l *lab) (facts, error) {
 	costs := t.table("task", ">future", ">stack", ">cycles", "")
 	for _, c := range []*call{inPlace, byStack} {
 		_, task, _ := strings.Cut(c.function, "::spawn_")
-		costs.add(markedIf(c == byStack), task, t.pool(task).Slot.Future.Size, c.stack, c.cycles, bar(c.stack, max(inPlace.stack, byStack.stack)))
+		deepest := max(inPlace.stack, byStack.stack)
+		costs.add(markedIf(c == byStack), task, t.pool(task).Slot.Future.Size, c.stack, c.cycles, bar(c.stack, deepest))
 	}
 	return facts{
 		"source":   t.listing("async fn sensor"),

@@ -46,7 +46,8 @@ func pools(l *lab) (facts, error) {
 	slices.SortFunc(bySize, func(a, b embassy.Pool) int { return cmp.Compare(a.Symbol.Size, b.Symbol.Size) })
 	sizes := t.table("task", "address", ">pool_size", ">slot", ">pool", "")
 	for _, p := range bySize {
-		sizes.add(report.Plain, taskName(&p), address(p.Symbol.Addr), p.Slots, p.Slot.Size, p.Symbol.Size, bar(p.Symbol.Size, bySize[len(bySize)-1].Symbol.Size))
+		size, largest := p.Symbol.Size, bySize[len(bySize)-1].Symbol.Size
+		sizes.add(report.Plain, taskName(&p), address(p.Symbol.Addr), p.Slots, p.Slot.Size, size, bar(size, largest))
 	}
 
 	p := t.pool("p8")
@@ -123,7 +124,8 @@ func (t *trial) timerQueue(m *moment) report.Block {
 	for next := head; next != 0; {
 		at, task := next, next-t.program.Header.TimerItem.Offset
 		link := m.bytes(task+t.item.Next.Offset, t.item.Next.Size)
-		g.add(report.Plain, t.slotName(task), address(at), report.Number(m.bytes(task+t.item.Expiry.Offset, t.item.Expiry.Size)), t.pointer(link))
+		expiry := report.Number(m.bytes(task+t.item.Expiry.Offset, t.item.Expiry.Size))
+		g.add(report.Plain, t.slotName(task), address(at), expiry, t.pointer(link))
 		next = report.Number(link)
 	}
 	return g.block()

@@ -155,7 +155,8 @@ func (w *Watcher) overflowed(reached uint32) {
 		into, effect = "the start of RAM", ""
 	}
 	r := w.reportHere(StackOverflow, "stack overflow: the stack ran into "+into,
-		fmt.Sprintf("it needs at least %d bytes and has %d, from %#08x to %#08x", room.Top-reached, room.Size(), room.Bottom, room.Top), effect)
+		fmt.Sprintf("it needs at least %d bytes and has %d, from %#08x to %#08x", room.Top-reached, room.Size(), room.Bottom, room.Top),
+		effect)
 	r.note(w.overflowCause())
 	if first := w.Failure(); first != nil {
 		r.note("this was in the handler of an earlier failure: " + first.Summary)

@@ -13,7 +13,9 @@ import (
 // watchStrippedPanics finds the panics of Rust firmware whose functions have no
 // names, by the shape of their code.
 func (w *Watcher) watchStrippedPanics(symbols []firmware.Symbol) {
-	named := slices.ContainsFunc(symbols, func(s firmware.Symbol) bool { return s.Kind == firmware.Function && strings.Contains(s.Name, "::") })
+	named := slices.ContainsFunc(symbols, func(s firmware.Symbol) bool {
+		return s.Kind == firmware.Function && strings.Contains(s.Name, "::")
+	})
 	if named || !isRust(w.image) {
 		return
 	}

@@ -81,7 +81,8 @@ func families() []family {
 		{name: "AT32", crates: []string{"at32"}, vectors: []string{"WWDT", "CRM"}, part: `at32[a-z]\d[0-9x]{2}`},
 		{name: "PY32", crates: []string{"py32"}, part: `py32[a-z]\d{3}`},
 		{
-			name: "STM32", crates: []string{"embassy_stm32", "stm32_metapac", "stm32c", "stm32f", "stm32g", "stm32h", "stm32l", "stm32u", "stm32w"},
+			name:    "STM32",
+			crates:  []string{"embassy_stm32", "stm32_metapac", "stm32c", "stm32f", "stm32g", "stm32h", "stm32l", "stm32u", "stm32w"},
 			vectors: []string{"WWDG", "RCC"}, flash: 0x0800_0000, part: `stm32(wb|wl|[cfghlnu]\d)([0-9a-z]\d([a-z][0-9a-z])?)?`,
 		},
 		{

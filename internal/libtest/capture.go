@@ -17,7 +17,8 @@ type Capture struct {
 
 func (c *Capture) Write(p []byte) (int, error) {
 	fits := min(len(p), captureHalf-len(c.head))
-	c.head, c.tail = append(c.head, p[:fits]...), append(c.tail, p[fits:]...)
+	c.head = append(c.head, p[:fits]...)
+	c.tail = append(c.tail, p[fits:]...)
 	if len(c.tail) >= 2*captureHalf {
 		c.trim()
 	}
@@ -32,7 +33,8 @@ func (c *Capture) trim() {
 // Bytes returns what was kept, with a line in place of the rest.
 func (c *Capture) Bytes() []byte {
 	var gap []byte
-	if c.trim(); c.dropped > 0 {
+	c.trim()
+	if c.dropped > 0 {
 		gap = fmt.Appendf(nil, "\nembsim: %d bytes of this test's output are left out here\n", c.dropped)
 	}
 	return slices.Concat(c.head, gap, c.tail)

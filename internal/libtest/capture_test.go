@@ -13,7 +13,8 @@ func TestCaptureKeepsBothEndsOfAFlood(t *testing.T) {
 	}
 	mebibyte := make([]byte, 1<<20)
 	for range 40 {
-		if _, _ = c.Write(mebibyte); len(c.head)+len(c.tail) > 24<<20 {
+		_, _ = c.Write(mebibyte)
+		if len(c.head)+len(c.tail) > 24<<20 {
 			t.Fatalf("it holds %d bytes", len(c.head)+len(c.tail))
 		}
 	}

@@ -43,7 +43,9 @@ func (f *File) open() error {
 			return err
 		}
 		if !info.Mode().IsRegular() || isStandardStream(info) {
-			f.Writer, f.commit, f.discard = bufio.NewWriter(existing), existing.Close, existing.Close
+			f.Writer = bufio.NewWriter(existing)
+			f.commit = existing.Close
+			f.discard = existing.Close
 			return nil
 		}
 		if err := existing.Close(); err != nil {
@@ -61,7 +63,9 @@ func (f *File) open() error {
 	if err != nil {
 		return err
 	}
-	f.Writer, f.commit, f.discard = bufio.NewWriter(named{pending, f.path}), pending.CloseAtomicallyReplace, pending.Cleanup
+	f.Writer = bufio.NewWriter(named{pending, f.path})
+	f.commit = pending.CloseAtomicallyReplace
+	f.discard = pending.Cleanup
 	return nil
 }
 

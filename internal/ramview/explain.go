@@ -128,7 +128,8 @@ func (x explanation) pool(pool *embassy.Pool) {
 		facts = append(facts, fmt.Sprintf("%s: size %d, alignment %d", embassy.Short(t.Name), t.Size, t.Align))
 	}
 	if slot := pool.Slot; slot != nil {
-		facts = append(facts, fmt.Sprintf("%s of %d bytes, with the future at offset %d", terminal.Count(pool.Slots, "slot"), slot.Size, slot.FutureOffset))
+		facts = append(facts, fmt.Sprintf("%s of %d bytes, with the future at offset %d",
+			terminal.Count(pool.Slots, "slot"), slot.Size, slot.FutureOffset))
 	}
 	purpose := map[embassy.Storage]string{
 		embassy.Static:  "is the one static of this task, declared inside the outer function",

@@ -24,7 +24,8 @@ func Task(palette terminal.Palette, r *budget.Report, pool *budget.Pool, all boo
 		return p.String()
 	}
 	p.line(bold(pool.Name()), fmt.Sprintf("  %d bytes %s", *pool.Size, where))
-	p.line(fmt.Sprintf("%s × (%d header + %d future + %d padding)", terminal.Count(int(*pool.PoolSize), "slot"), *pool.HeaderSize, *pool.FutureSize, *pool.Padding))
+	p.line(fmt.Sprintf("%s × (%d header + %d future + %d padding)",
+		terminal.Count(int(*pool.PoolSize), "slot"), *pool.HeaderSize, *pool.FutureSize, *pool.Padding))
 
 	f := &r.Futures[*pool.Future]
 	if len(f.Awaits) == 0 {
@@ -77,7 +78,8 @@ func held(live []budget.Local, reserved []budget.Held) []leaf {
 
 func (t *tree) await(palette terminal.Palette, f *budget.Future, i int) string {
 	p, a := &page{palette: palette}, &f.Awaits[i]
-	title := []any{bold(fmt.Sprintf("Await %d", i+1)), "  ", cmp.Or(place(a.File, a.Line), "at an unknown line"), fmt.Sprintf("  %d bytes", a.Size)}
+	where := cmp.Or(place(a.File, a.Line), "at an unknown line")
+	title := []any{bold(fmt.Sprintf("Await %d", i+1)), "  ", where, fmt.Sprintf("  %d bytes", a.Size)}
 	if a.Largest {
 		title = append(title, table.Styled(terminal.Yellow, "  ◀ sets the size"))
 	}

@@ -67,7 +67,9 @@ func capture(
 ) (text string, ok bool) {
 	// These lie in the vector table, where no code is.
 	base := m.Board().Vectors
-	done, writeStr, writeChar := base, base+2, base+4
+	done := base
+	writeStr := base + 2
+	writeChar := base + 4
 
 	m.Rehearse(func(rehearsal *emulator.Rehearsal) {
 		regs := m.Registers()

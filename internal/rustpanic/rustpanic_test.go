@@ -116,7 +116,8 @@ func TestValuesThatNeverReturnShareOneAllowance(t *testing.T) {
 	m.Write32(returns, 0xE7FE_4770) // bx lr; b .
 	m.Reset(emulator.PowerOn)
 	m.Registers().R[cpu.SP] = 0x20001000
-	quick, endless := part{value: &value{format: returns}}, part{value: &value{format: loops}}
+	quick := part{value: &value{format: returns}}
+	endless := part{value: &value{format: loops}}
 	message := Message{parts: []part{{value: &value{format: nowhere}}, quick, {text: "a"}, endless, {text: "b"}, quick}}
 	image, err := firmware.Open(testenv.Example(t, "c-hello"))
 	if err != nil {

@@ -26,7 +26,8 @@ func tooManyKeys(text []byte) (line int, crowded bool) {
 			keys = 0
 		}
 		for parts := e.Key(); parts.Next(); {
-			if keys++; keys > maxKeys {
+			keys++
+			if keys > maxKeys {
 				return parser.Shape(parts.Node().Raw).Start.Line, true
 			}
 		}

@@ -15,7 +15,8 @@ func DecodeVersioned(name string, text []byte, v any, kind string, newest int) e
 	// A later version may have keys that this one lacks. Its number explains more than they do.
 	head := struct{ Version int }{Version: 1}
 	if toml.Unmarshal(text, &head) == nil && (head.Version < 1 || head.Version > newest) {
-		return fmt.Errorf("%s: this embsim reads %s files up to version %d, and the file is of version %d", name, kind, newest, head.Version)
+		return fmt.Errorf("%s: this embsim reads %s files up to version %d, and the file is of version %d",
+			name, kind, newest, head.Version)
 	}
 	return Decode(name, text, v)
 }

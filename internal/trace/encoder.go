@@ -89,7 +89,8 @@ func appendTime(b []byte, d time.Duration) []byte {
 // finish takes the buffer back with a record at its end that lacks only its brace.
 func (e *encoder) finish(b []byte) {
 	b = append(b, "},\n"...)
-	if e.buffer = b; len(b) >= flushAt {
+	e.buffer = b
+	if len(b) >= flushAt {
 		e.flush()
 	}
 }

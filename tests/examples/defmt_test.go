@@ -93,7 +93,8 @@ func TestLogsComeByTheUARTFromDefmtSerial(t *testing.T) {
 		"{\"package\":\"app\",\"tag\":\"defmt_println\",\"data\":\"{=u8} it is\",\"disambiguator\":\"1\",\"crate_name\":\"app\"}": .byte 0
 		"_defmt_version_ = 4": .byte 0
 		"_defmt_encoding_ = raw": .byte 0`), "", "1ms")
-	if r.run(embsim.StopFor, 0); r.output.String() != "42 it is\n" {
+	r.run(embsim.StopFor, 0)
+	if r.output.String() != "42 it is\n" {
 		t.Errorf("got %q\n%s", &r.output, &r.log)
 	}
 }

@@ -236,7 +236,8 @@ func TestCargoRunsFirmwareOnAHAL(t *testing.T) {
 func inOrder(text string, parts []string) bool {
 	for _, part := range parts {
 		var found bool
-		if _, text, found = strings.Cut(text, part); !found {
+		_, text, found = strings.Cut(text, part)
+		if !found {
 			return false
 		}
 	}

@@ -25,7 +25,8 @@ func (g *gauge) sample() {
 	debug.FreeOSMemory()
 	var size, resident int
 	statm, err := os.ReadFile("/proc/self/statm")
-	if _, _ = fmt.Sscan(string(statm), &size, &resident); err != nil {
+	_, _ = fmt.Sscan(string(statm), &size, &resident)
+	if err != nil {
 		g.t.Skip("this host has no /proc")
 	}
 	g.mib = append(g.mib, resident*os.Getpagesize()>>20)
@@ -33,7 +34,8 @@ func (g *gauge) sample() {
 
 func (g *gauge) wantFlat(slackMiB int) {
 	g.t.Helper()
-	if g.t.Logf("MiB: %v", g.mib); len(g.mib) < 4 || g.mib[len(g.mib)-1] > g.mib[0]+slackMiB {
+	g.t.Logf("MiB: %v", g.mib)
+	if len(g.mib) < 4 || g.mib[len(g.mib)-1] > g.mib[0]+slackMiB {
 		g.t.Error("memory grows, or the run ended early")
 	}
 }
@@ -70,7 +72,8 @@ func mustRun(t *testing.T, image *firmware.Image, config embsim.Config) {
 func TestAThousandMachinesTakeFlatMemory(t *testing.T) {
 	g, image := gauge{t: t}, load(t, testenv.Example(t, "blink"))
 	for i := 1; i <= 1000; i++ {
-		if mustRun(t, image, embsim.Config{}); i%250 == 0 {
+		mustRun(t, image, embsim.Config{})
+		if i%250 == 0 {
 			g.sample()
 		}
 	}

@@ -123,7 +123,8 @@ func FuzzCode(f *testing.F) {
 		f.Add(seed, code)
 	}
 	f.Fuzz(func(t *testing.T, seed uint64, code []byte) {
-		if code = code[:min(len(code), 1024)]; len(code) < 2 {
+		code = code[:min(len(code), 1024)]
+		if len(code) < 2 {
 			return
 		}
 		onBothEngines(t, seed, func(b *bench) {
