@@ -217,6 +217,9 @@ func (m *Machine) runUnicorn(leaf shared.NodeID, budget int64) bool {
 		m.Stop(err)
 		return false
 	}
+	for _, pc := range m.unicorn.Reached() {
+		m.Decode(pc) // so that a change to it is noticed
+	}
 	m.settle(budget, true)
 	return true
 }

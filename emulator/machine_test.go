@@ -130,6 +130,41 @@ func TestHotCodeThatIsChangedThroughAMirror(t *testing.T) {
 	})
 }
 
+func TestCodeThatIsChangedWhereARunStopped(t *testing.T) {
+	onBothEngines(t, `
+		reset: b far
+		       .balign 1024
+		far:   movs r0, #1
+		       bkpt`, func(t *testing.T, r rig) {
+		r.after(1, clock.Nothing, func() { r.Stop(errEnough) })
+		_ = r.Run(t.Context())
+		r.Write32(r.at("far"), 0xBE00_2002) // movs r0, #2; bkpt
+		if got := r.finish(t).R[0]; got != 2 {
+			t.Errorf("r0 is %d", got)
+		}
+	})
+}
+
+// Testing V may repeat the CMP, whose carry the LSLS has replaced by then.
+func TestCarryAfterARepeatedComparison(t *testing.T) {
+	onBothEngines(t, `
+		reset: movs r0, #0
+		       movs r1, #100
+		       movs r3, #0
+		again: cmp r1, #0
+		       lsls r2, r3, #1
+		       it vc
+		       movvc r4, r2
+		       adc r0, r0, #0
+		       subs r1, #1
+		       bne again
+		       bkpt`, func(t *testing.T, r rig) {
+		if got := r.finish(t).R[0]; got != 0 {
+			t.Errorf("%d carries", got)
+		}
+	})
+}
+
 // An interrupt that comes during the 12 cycles of another's entry goes first if
 // it is more urgent, and the other is tail-chained.
 func TestLateArrival(t *testing.T) {

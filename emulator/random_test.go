@@ -77,6 +77,12 @@ func randomProgram(r *rand.Rand) []byte {
 	if r.IntN(2) == 0 {
 		family = families[r.IntN(len(families))]
 	}
+	if r.IntN(4) == 0 {
+		for range 4 + r.IntN(8) {
+			emitFlagWork(r, emit)
+		}
+		family = families[0]
+	}
 	for range 2 + r.IntN(12) {
 		op := family[0] + thumb.Op(r.IntN(int(family[1]-family[0])+1))
 		switch r.IntN(16) {
@@ -99,6 +105,29 @@ func randomProgram(r *rand.Rand) []byte {
 	}
 	emit(0xE000 | uint32(-len(code)/2-2)&0x7FF)
 	return code
+}
+
+// emitFlagWork emits an instruction on three registers that sets, tests or
+// carries flags, or an access that may leave a block between two such.
+func emitFlagWork(r *rand.Rand, emit func(uint32)) {
+	a, b := r.Uint32N(3), r.Uint32N(3)
+	forms := []uint32{
+		0x2800 | a<<8 | r.Uint32N(256),             // cmp a, #imm
+		0x4280 | a<<3 | b,                          // cmp b, a
+		0x4200 | a<<3 | b,                          // tst b, a
+		r.Uint32N(0x60)<<6 | a<<3 | b,              // a shift by an immediate
+		0x1800 | r.Uint32N(2)<<9 | a<<6 | b<<3 | b, // adds or subs b, b, a
+		0x2000 | a<<8 | r.Uint32N(2),               // movs a, #imm
+		0x4140 | a<<3 | b,                          // adcs b, a
+		0xEB600000 | a<<16 | b<<8 | a,              // sbc b, a, a
+		0x9800 | a<<8 | r.Uint32N(4),               // ldr a, [sp, #imm]
+		0x5C20 | a<<6 | b,                          // ldrb b, [r4, a]
+		0xD000 | r.Uint32N(14)<<8,                  // a conditional branch over one halfword
+	}
+	if r.IntN(3) == 0 {
+		emit(0xBF08 | r.Uint32N(14)<<4) // it
+	}
+	emit(forms[r.IntN(len(forms))])
 }
 
 func randomRegisters(r *rand.Rand, regs *cpu.Registers, code uint32) {

@@ -75,6 +75,7 @@ func (l *lowering) test(s *step) x86.Cond {
 		if !l.hostHolds(c) {
 			l.compute(s.comparison, tested(c))
 		}
+		l.host.holds &= tested(c) // later instructions may have set the others
 	}
 	return l.condition(s.in.Cond)
 }

@@ -172,6 +172,7 @@ static const node *next_leaf(engine *e, uint32_t pc) {
 static void stop(engine *e) {
     transfer(e, false, e->s->fp_ready);
     e->stopping = true;
+    e->reached[0] = e->reached[1] = e->s->regs.r[PC];
     if ((uint8_t)e->s->nodes[e->s->at].context != 0) {
         disarm(e);
     }
@@ -194,6 +195,7 @@ static void settle(engine *e) {
 static __attribute__((noinline)) void consider(engine *e, uint32_t pc) {
     state *s = e->s;
     if (e->stopping) {
+        e->reached[1] = pc;
         disarm(e);
         return;
     }

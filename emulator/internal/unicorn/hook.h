@@ -13,6 +13,7 @@ typedef struct {
     uint32_t xpsr;     // Go packs and unpacks the flags
     const node *first; // the first instruction's cost, until it is paid
     bool stopping, diverged;
+    uint32_t reached[2]; // where the hook stopped, and the last instruction that it saw
 
     // The hook's own view of state.nodes, state.at and state.left.
     const node *nodes, *next;

@@ -116,6 +116,12 @@ func (e *Engine) Run(leaf shared.NodeID) error {
 	return nil
 }
 
+// Reached returns where Unicorn was when it last stopped. It has translated the
+// code there, although the graph may not have decoded it.
+func (e *Engine) Reached() [2]uint32 {
+	return [...]uint32{uint32(e.c.reached[0]), uint32(e.c.reached[1])}
+}
+
 // unpack completes the registers that the hook has saved. The graph knows the
 // position better than Unicorn, which does not keep the IT state up to date and
 // may be past some skipped instructions.
