@@ -98,7 +98,7 @@ func (b *backend) run(t *Translator, code Code) uint32 {
 	id := enter(t.buffer.address(b.gate), t.buffer.address(code), s)
 	count := -s.Left & (1<<countBits - 1)
 	s.Left = (s.Left + count) >> countBits
-	s.Instructions = s.Instructions + uint64(count)
+	s.Instructions += uint64(count)
 	if s.FPLive {
 		collectFP(s)
 	}

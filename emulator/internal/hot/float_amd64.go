@@ -183,9 +183,10 @@ func (l *lowering) floatMove(in *graph.Instr) {
 		return
 	}
 	l.Mov(x86.Dword, ax(), single(in.Sm))
-	if in.Op == thumb.VABS {
+	switch in.Op {
+	case thumb.VABS:
 		l.Op(x86.And, x86.Dword, ax(), imm(signBit-1))
-	} else if in.Op == thumb.VNEG {
+	case thumb.VNEG:
 		l.Op(x86.Xor, x86.Dword, ax(), imm(-signBit))
 	}
 	l.Mov(x86.Dword, single(in.Sd), ax())
