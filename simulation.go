@@ -109,7 +109,7 @@ func (s *Simulation) openStreams() error {
 		Stderr:      s.config.Stderr,
 		Log:         s.config.Log,
 		WriteFailed: s.cancel,
-		ReadFailed:  func(err error) { s.machine.Stop(err) },
+		Stop:        func(err error) { s.machine.Stop(err) },
 	}
 	if s.harness != nil {
 		c.Warned, c.Screen = s.harness.warned, s.harness.screen

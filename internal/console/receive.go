@@ -82,7 +82,7 @@ func (s *Streams) ReadByte() (byte, error) {
 	case errors.Is(err, ErrInterrupted):
 		return 0, context.Cause(s.ctx)
 	case err != nil && !errors.Is(err, io.EOF):
-		s.config.ReadFailed(fmt.Errorf("cannot read the input: %w", err))
+		s.config.Stop(fmt.Errorf("cannot read the input: %w", err))
 	}
 	return b, err
 }

@@ -16,8 +16,9 @@ type Config struct {
 	// Screen is where the output is shown in the end, if it is captured first.
 	Screen io.Writer
 
-	// WriteFailed is called from any goroutine, and ReadFailed from the run's own.
-	WriteFailed, ReadFailed func(error)
+	// WriteFailed hears of a failed write to a stream, on any goroutine. Stop hears
+	// of a failed read or copy, on the machine's.
+	WriteFailed, Stop func(error)
 
 	// Warned, if set, also gets each warning that goes to Log.
 	Warned func(line string)
@@ -140,9 +141,9 @@ func (s *Streams) Flush() error {
 	return nil
 }
 
-// Tee returns a writer to w and to a copy, whose failure counts as that of a stream.
+// Tee returns a writer to w and to a copy, whose failure stops the run at once.
 func (s *Streams) Tee(w, copyTo io.Writer) io.Writer {
-	return io.MultiWriter(w, vital{copyTo, s.config.WriteFailed})
+	return io.MultiWriter(w, vital{copyTo, s.config.Stop})
 }
 
 type vital struct {
