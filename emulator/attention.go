@@ -25,6 +25,19 @@ func (m *Machine) Break(addr uint32, f func()) Hook {
 	return m.redecoding(at.add(f))
 }
 
+// BreakWhileArmed is [Machine.Break] for an f that has nothing to do unless the
+// machine is armed. Translated code then goes by without calling it.
+func (m *Machine) BreakWhileArmed(addr uint32, f func()) {
+	if m.hooks.gated == nil {
+		m.hooks.gated = map[uint32]int{}
+	}
+	m.hooks.gated[addr&^1]++
+	m.Break(addr, f)
+}
+
+// Arm says whether the breaks of [Machine.BreakWhileArmed] are needed now.
+func (m *Machine) Arm(armed bool) { m.s.Armed = armed }
+
 // redecoding flushes the graph now and when the hook is removed.
 func (m *Machine) redecoding(h Hook) Hook {
 	m.graph.Flush()
@@ -52,8 +65,9 @@ func (m *Machine) OnExclusiveStore(f func(ExclusiveStore) (keep bool)) Hook {
 	return m.redecoding(m.hooks.exclusive.add(exclusiveHook{f, map[uint32]bool{}}))
 }
 
-// attention returns what must happen before an instruction, or nil.
-func (m *Machine) attention(in *thumb.Inst) func() {
+// attention returns what must happen before an instruction, or nil, and whether
+// that matters only while the machine is armed.
+func (m *Machine) attention(in *thumb.Inst) (hooks func(), gated bool) {
 	var steps []func()
 	if at := m.hooks.breaks[in.Addr]; at != nil {
 		for _, f := range at.list {
@@ -65,11 +79,12 @@ func (m *Machine) attention(in *thumb.Inst) func() {
 			steps = append(steps, func() { m.offerExclusive(h, in) })
 		}
 	}
+	gated = m.hooks.gated[in.Addr] == len(steps)
 	switch len(steps) {
 	case 0:
-		return nil
+		return nil, false
 	case 1:
-		return steps[0]
+		return steps[0], gated
 	}
 	return func() {
 		for _, step := range steps {
@@ -77,7 +92,7 @@ func (m *Machine) attention(in *thumb.Inst) func() {
 				step()
 			}
 		}
-	}
+	}, gated
 }
 
 func (m *Machine) offerExclusive(h *exclusiveHook, in *thumb.Inst) {

@@ -53,8 +53,11 @@ func (m *Machine) translation() hot.Code {
 func (m *Machine) runHot(code hot.Code) bool {
 	for handedBack := m.runTranslated(code); handedBack; {
 		head := m.graph.HeadOf(m.s.At)
-		if m.s.Nodes[head].Kind != shared.GuardAttention {
+		if m.s.At != head { // it is past any hooks
 			m.graph.Resume(m.s.At)
+			return m.perform(head)
+		}
+		if m.s.Nodes[head].Kind != shared.GuardAttention {
 			return m.step(head)
 		}
 		generation := m.graph.Generation()

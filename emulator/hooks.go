@@ -62,6 +62,7 @@ type hooks struct {
 	bkpt        list[func(uint8) bool]
 
 	breaks    map[uint32]*signals
+	gated     map[uint32]int // how many of them matter only while armed
 	exclusive list[exclusiveHook]
 	watches   list[watch]
 

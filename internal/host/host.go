@@ -134,9 +134,14 @@ func (h *Host) reset() {
 // breakAt makes sure of a break at a poll function or at the return from one.
 func (h *Host) breakAt(pc uint32) {
 	pc &^= 1
-	if !h.breaks[pc] {
-		h.breaks[pc] = true
+	if h.breaks[pc] {
+		return
+	}
+	h.breaks[pc] = true
+	if h.observer != nil {
 		h.m.Break(pc, h.hit)
+	} else { // the last poll of a batch need not come back to Go
+		h.m.BreakWhileArmed(pc, h.hit)
 	}
 }
 

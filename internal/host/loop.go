@@ -97,6 +97,7 @@ func (h *Host) step(l *loop, drain bool) {
 	if shortcut != nil && s.Rest != 0 && !h.rt.Layout().Sorted() {
 		l.returnPC, l.returnSP = shortcut.Return()
 	}
+	h.m.Arm(l.returnSP != 0 || len(h.loops) > 1)
 	usable := shortcut != nil && (len(s.Decisions) == 0 || !h.anyWatched())
 	l.followed = !usable || !h.m.Take(shortcut)
 	if l.followed {

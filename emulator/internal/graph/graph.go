@@ -23,7 +23,7 @@ type Machine struct {
 
 	// Attention returns the hooks that must see an instruction before it runs,
 	// or nil. The answer holds until the graph is flushed.
-	Attention func(*thumb.Inst) func()
+	Attention func(*thumb.Inst) (hooks func(), gated bool)
 
 	// Manual reports whether Unicorn must not run an instruction.
 	Manual func(*thumb.Inst) bool

@@ -71,7 +71,7 @@ func (b *builder) grow(head shared.NodeID, f *Facts, known []uint8) shared.NodeI
 // None of it has an effect, unlike the cache lookups that follow.
 func (b *builder) guardAndProbe() {
 	in, f := b.in, &b.facts
-	b.addIf(in.Attention != nil, shared.Node{Kind: shared.GuardAttention})
+	b.addIf(in.Attention != nil, shared.Node{Kind: shared.GuardAttention, Flags: flagIf(in.gated, shared.FlagGated)})
 	b.addIf(b.g.mode.CheckFetch, shared.Node{Kind: shared.GuardFetch, LastByte: in.Size - 1})
 	b.addIf(in.Cond != thumb.AL, shared.Node{
 		Kind: shared.ProbeFlags, Arg: truthTable(in.Cond), Want: outcomeOf(f.Passed), Flags: flagIf(in.tellsByPC(), shared.FlagLate),

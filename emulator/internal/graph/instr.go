@@ -14,6 +14,7 @@ type Instr struct {
 
 	Window    shared.WindowID // where it lies
 	Attention func()          // hooks to call first, or nil
+	gated     bool            // they matter only while State.Armed
 	Manual    bool            // Unicorn must not run it
 	GoOnly    bool            // nor may translated code
 	Written   thumb.RegSet    // Writes, worked out once
@@ -86,7 +87,7 @@ func (g *Graph) decode(at site) *Instr {
 	case in.DSP() && !g.machine.DSP:
 		in.replace(thumb.Undefined)
 	}
-	in.Attention = g.machine.Attention(&in.Inst)
+	in.Attention, in.gated = g.machine.Attention(&in.Inst)
 	in.Manual = g.machine.Manual(&in.Inst)
 	in.Written = in.Writes()
 	in.Branch = in.Written.Has(thumb.PC)

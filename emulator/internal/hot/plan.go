@@ -82,7 +82,8 @@ func (t *Translator) translatable(id shared.NodeID) bool {
 // attends reports whether a hook must see the instruction of a head. Its block
 // only hands back, but indirect branches find that sooner than they would miss.
 func (t *Translator) attends(head shared.NodeID) bool {
-	return t.s.Nodes[head].Kind == shared.GuardAttention
+	n := &t.s.Nodes[head]
+	return n.Kind == shared.GuardAttention && n.Flags&shared.FlagGated == 0
 }
 
 // guess returns the first of a node and its alternatives that translated code
@@ -117,8 +118,10 @@ func (t *Translator) otherGuess(probe shared.NodeID) shared.NodeID {
 
 func (t *Translator) passable(id shared.NodeID) bool {
 	switch n := &t.s.Nodes[id]; n.Kind {
-	case shared.Unknown, shared.Dispatch, shared.GuardAttention:
+	case shared.Unknown, shared.Dispatch:
 		return false
+	case shared.GuardAttention:
+		return !t.attends(id)
 	case shared.Retire:
 		leaf := t.graph.Leaf(id)
 		return n.Arg <= maxStepCycles && (!leaf.Facts.Passed || t.backend.lowers(leaf.Instr))

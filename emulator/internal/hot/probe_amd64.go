@@ -25,6 +25,8 @@ func (l *lowering) check(s *step) {
 		}
 	case shared.ProbeFlags:
 		l.Set(l.test(s), field(unsafe.Offsetof(layout.Passed)))
+	case shared.GuardAttention:
+		l.require(unsafe.Offsetof(layout.Armed), false)
 	case shared.GuardFP:
 		l.startFP()
 	case shared.ProbeAccess:

@@ -74,7 +74,7 @@ const (
 	// Retire ends an instruction, which took Arg cycles. Next is the position after it.
 	Retire
 
-	// GuardAttention always hands back: a hook wants to see this instruction.
+	// GuardAttention hands back: a hook wants to see this instruction.
 	GuardAttention
 	// GuardManual hands back from Unicorn, which must not run this instruction.
 	GuardManual
@@ -113,6 +113,7 @@ const (
 	FlagSigned                      // the division is signed
 	FlagLate                        // the instruction changes only the PC, which tells afterwards how it went
 	FlagMayReturn                   // the branch before a Dispatch is one that can return from an exception
+	FlagGated                       // translated code may pass the guard unless State.Armed
 )
 
 // AccessOutcome packs what a [ProbeAccess] finds.

@@ -79,6 +79,9 @@ type State struct {
 	// use for that kind of access, or 0 if it must leave the access to Go.
 	Load, Store, Fetch [Pages]WindowID
 
+	// Armed closes the guards that have FlagGated.
+	Armed bool
+
 	Masking Masking
 
 	// Withheld bounds, for loads and for stores in each window, the bytes on whose
