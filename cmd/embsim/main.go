@@ -4,12 +4,16 @@
 package main
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"syscall"
+
+	"github.com/spf13/cobra"
 
 	"github.com/embsim/embsim/internal/terminal"
 )
@@ -43,7 +47,18 @@ func execute(ctx context.Context, args []string, stdin io.Reader, stdout, stderr
 	root.SetOut(stdout)
 	root.SetErr(stderr)
 
+	// Cobra drops the error from writing its help, so the help is written here.
+	var helpErr error
+	render := root.HelpFunc()
+	root.SetHelpFunc(func(cmd *cobra.Command, args []string) {
+		var help bytes.Buffer
+		cmd.SetOut(&help)
+		render(cmd, args)
+		_, helpErr = help.WriteTo(stdout)
+	})
+
 	err := root.ExecuteContext(ctx)
+	err = cmp.Or(err, helpErr)
 	if status, ok := errors.AsType[exitStatus](err); ok {
 		return status
 	}
