@@ -35,9 +35,7 @@ func TestLostWakeOnEveryBoard(t *testing.T) {
 			name, task, await = "lost-wake", "lost_wake::consumer", "ready.await"
 		case strings.HasPrefix(b.Name, "nRF"):
 			name, task = "nrf-lost-wake", "nrf_lost_wake::doorbell"
-		case strings.HasPrefix(b.Name, "stm32") && b.Name != "stm32f429":
-			continue // the same model, without the over-drive that the example turns on
-		case b.Name == "stm32f429":
+		case b.Name == "stm32f429": // the smaller STM32s lack the over-drive that this example turns on
 			name, task = "stm32-lost-wake", "stm32_lost_wake::heater"
 		}
 		for _, scheduler := range []embsim.Scheduler{embsim.SchedulerGo, embsim.SchedulerFirmware} {
