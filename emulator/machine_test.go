@@ -145,6 +145,50 @@ func TestCodeThatIsChangedWhereARunStopped(t *testing.T) {
 	})
 }
 
+// The store is the last instruction of one of Unicorn's pages, so nothing in the
+// next has been decoded when the hook comes to it.
+func TestStoreToTheNextPageOfCode(t *testing.T) {
+	onBothEngines(t, `
+		reset: ldr r1, =patch
+		       movs r2, #2
+		       b last
+		       .ltorg
+		       .balign 1024
+		       .space 1022
+		last:  strb r2, [r1]
+		       movs r0, #1
+		patch: b . + 4
+		       nop
+		       bkpt
+		       bkpt
+		       movs r0, #2
+		       bkpt`, func(t *testing.T, r rig) {
+		if got := r.finish(t).R[0]; got != 2 {
+			t.Errorf("r0 is %d", got)
+		}
+	})
+}
+
+// Unicorn cannot stop in an IT block, and this one goes on into another page.
+func TestCodeThatIsChangedInTheRestOfAnITBlock(t *testing.T) {
+	onBothEngines(t, `
+		reset: cmp r0, r0
+		       b block
+		       .balign 1024
+		       .space 1018
+		block: itttt eq
+		       nopeq
+		       nopeq
+		far:   moveq r0, #1
+		       nopeq
+		       bkpt`, func(t *testing.T, r rig) {
+		r.Break(r.at("block")+2, func() { r.Write32(r.at("far"), 0xBF00_2002) }) // moveq r0, #2; nopeq
+		if got := r.finish(t).R[0]; got != 2 {
+			t.Errorf("r0 is %d", got)
+		}
+	})
+}
+
 // Testing V may repeat the CMP, whose carry the LSLS has replaced by then.
 func TestCarryAfterARepeatedComparison(t *testing.T) {
 	onBothEngines(t, `

@@ -37,7 +37,7 @@ func (b *builder) grow(head shared.NodeID, f *Facts, known []uint8) shared.NodeI
 	b.guardAndProbe()
 	cost, state := g.mode.Model.Step(g.state(pos.Context), &in.Inst, &b.model)
 	if !in.Branch || !f.Passed {
-		if next := g.instrAt(site{in.Addr + uint32(in.Size), in.nextIT()}); next != nil {
+		if next := g.instrAt(in.following()); next != nil {
 			state = state.Before(&next.Inst)
 		}
 	}

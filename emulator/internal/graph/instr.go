@@ -33,6 +33,10 @@ func (g *Graph) Instr(head shared.NodeID) *Instr {
 	if note.instr == nil {
 		pos := g.mem.Nodes[head].Position
 		note.instr = g.instrAt(site{pos.Addr, pos.IT()})
+		// Costing a store decodes what follows it, which the store may be about to change.
+		if in := note.instr; in != nil && in.Access.Store {
+			g.instrAt(in.following())
+		}
 	}
 	return note.instr
 }
@@ -64,7 +68,7 @@ func (g *Graph) decodeRun(at site) {
 		if in.Branch {
 			return
 		}
-		at = site{at.addr + uint32(in.Size), in.nextIT()}
+		at = in.following()
 	}
 }
 
@@ -134,6 +138,8 @@ func (in *Instr) replace(op thumb.Op) {
 		Rd: noReg, Rn: noReg, Rm: noReg, Ra: noReg, Rt: noReg, Rt2: noReg, Sd: noSReg, Sn: noSReg, Sm: noSReg,
 	}
 }
+
+func (in *Instr) following() site { return site{in.Addr + uint32(in.Size), in.nextIT()} }
 
 func (in *Instr) nextIT() thumb.ITState {
 	if in.Op == thumb.IT {
