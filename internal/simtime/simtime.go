@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/embsim/embsim/internal/tomlfile"
 )
 
 // A Duration is a length of virtual time, either on the clock or in core
@@ -62,7 +64,7 @@ func (d *Duration) Set(text string) (err error) {
 func (*Duration) Type() string { return "duration" }
 
 // UnmarshalText parses a value in a file.
-func (d *Duration) UnmarshalText(text []byte) error { return d.Set(string(text)) }
+func (d *Duration) UnmarshalText(text []byte) error { return tomlfile.BadValue(text, d.Set(string(text))) }
 
 // Round keeps four digits or so of a time.
 func Round(d time.Duration) time.Duration {

@@ -15,6 +15,7 @@ import (
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
+	"github.com/pelletier/go-toml/v2/unstable"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
@@ -71,6 +72,15 @@ func Decode(name string, text []byte, v any) error {
 		return fmt.Errorf("%s: %s", name, strings.TrimPrefix(err.Error(), "toml: "))
 	}
 	return nil
+}
+
+// BadValue is the error of an UnmarshalText method that refuses text. The decoder
+// finds the line of a string by itself, and that of a number only from this.
+func BadValue(text []byte, err error) error {
+	if err == nil {
+		return nil
+	}
+	return unstable.NewParserError(text, "%s", err)
 }
 
 func lineOf(text []byte, line int) []byte { return bytes.SplitN(text, []byte("\n"), line+1)[line-1] }

@@ -31,6 +31,14 @@ func TestSizes(t *testing.T) {
 	}
 }
 
+func TestABadValueNamesItsLine(t *testing.T) {
+	for _, text := range []string{"[[run]]\nfor = 5", "[[run]]\nfor = '5'", "[budget]\nregions = { RAM = 1.5 }", "[allow]\ngrowth = true"} {
+		if _, err := budget.Parse("f", []byte(text)); err == nil || !strings.HasPrefix(err.Error(), "f:2: ") {
+			t.Errorf("%q gives %v", text, err)
+		}
+	}
+}
+
 // People keep budget files for years. testdata/v1.toml has every key of
 // version 1: never edit it, and give a later version a file of its own.
 func TestVersion1StillReads(t *testing.T) {

@@ -6,6 +6,8 @@ import (
 	"math/big"
 	"regexp"
 	"strings"
+
+	"github.com/embsim/embsim/internal/tomlfile"
 )
 
 // A Size is a number of bytes. In a file it is a number, or text such as "4K",
@@ -13,7 +15,9 @@ import (
 type Size uint64
 
 // UnmarshalText reads a size as people type it.
-func (s *Size) UnmarshalText(text []byte) error {
+func (s *Size) UnmarshalText(text []byte) error { return tomlfile.BadValue(text, s.parse(text)) }
+
+func (s *Size) parse(text []byte) error {
 	form := regexp.MustCompile(`^(0x[0-9a-f]+|[0-9]+(?:\.[0-9]+)?)\s*(?:([kmg])(?:i?b)?|b|bytes?)?$`)
 	// Fields also splits at no-break spaces.
 	plain := strings.Join(strings.Fields(strings.ToLower(strings.ReplaceAll(string(text), "_", ""))), " ")
