@@ -8,7 +8,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/embsim/embsim/internal/report"
 	"github.com/embsim/embsim/internal/terminal"
 )
 
@@ -57,22 +56,4 @@ func wrap(head string, items []string, separator string) string {
 		b.WriteString("\n")
 	}
 	return b.String()
-}
-
-// writeReport writes a page that is already complete, and says so.
-func writeReport(cmd *cobra.Command, path, elfPath string, page *report.Page) error {
-	results := &resultFiles{elfPath: elfPath}
-	defer results.discard()
-	file := results.create(path)
-	if results.err != nil {
-		return results.err
-	}
-	if err := page.Write(file); err != nil {
-		return err
-	}
-	if err := results.commit(); err != nil {
-		return err
-	}
-	say(cmd, "wrote "+path+"; open it in a browser")
-	return nil
 }

@@ -1,16 +1,15 @@
 package main
 
 import (
-	"bufio"
+	"cmp"
 	"errors"
-	"fmt"
 	"io"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/embsim/embsim"
+	"github.com/embsim/embsim/internal/outfile"
 )
 
 // addProbeFlags registers the flags of `probe-rs run`, so that a runner line
@@ -57,46 +56,24 @@ func (p *probeFiles) register(cmd *cobra.Command) {
 	f.Lookup("semihosting-file").Hidden = true
 }
 
-// open gives config the output files, and returns the function that closes them.
-func (p *probeFiles) open(cmd *cobra.Command, config *embsim.Config, results *resultFiles) (closeAll func() error, err error) {
+// open returns the writers of [embsim.ProbeConfig.Copies]. Several channels may share a file.
+func (p *probeFiles) open(cmd *cobra.Command, results *resultFiles) map[string]io.Writer {
 	if len(p.semihosting) > 0 {
 		warn(cmd, "--semihosting-file has no effect; --host-dir gives the firmware a folder")
 	}
-	var closers []func() error
-	closeAll = func() (err error) {
-		for _, c := range closers {
-			err = errors.Join(err, c())
-		}
-		return err
-	}
-	config.Probe.Copies = map[string]io.Writer{}
-	writers := map[string]io.Writer{}
+	byChannel, byPath := map[string]io.Writer{}, map[string]io.Writer{}
 	for _, output := range p.outputs {
 		channel, path, named := strings.Cut(output, "=")
 		if !named {
 			channel, path = "", output
 		}
-		if writers[path] == nil {
-			file, err := openForAppend(path, results)
-			if err != nil {
-				return nil, errors.Join(err, closeAll())
-			}
-			buffered := bufio.NewWriter(file)
-			writers[path] = buffered
-			closers = append(closers, buffered.Flush, file.Close)
+		if path == "" {
+			results.err = cmp.Or(results.err, errors.New("--target-output-file needs a path, and has an empty one"))
 		}
-		config.Probe.Copies[channel] = writers[path]
+		if byPath[path] == nil {
+			byPath[path] = results.open(path, outfile.Append)
+		}
+		byChannel[channel] = byPath[path]
 	}
-	return closeAll, nil
-}
-
-func openForAppend(path string, results *resultFiles) (*os.File, error) {
-	if err := results.refuseInput(path); err != nil {
-		return nil, err
-	}
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o666) //nolint:gosec // the user names it, and the umask applies
-	if err != nil {
-		return nil, fmt.Errorf("cannot write %s: %w", path, errors.Unwrap(err))
-	}
-	return file, nil
+	return byChannel
 }

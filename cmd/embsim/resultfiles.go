@@ -4,56 +4,59 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"os"
-	"path/filepath"
-	"slices"
+
+	"github.com/spf13/cobra"
 
 	"github.com/embsim/embsim/internal/outfile"
+	"github.com/embsim/embsim/internal/report"
 )
 
 // resultFiles are the files that one run writes. Each is checked before the run,
 // and takes its place after it.
 type resultFiles struct {
-	elfPath, scenarioPath string
-
-	paths []string // absolute
-	files []*outfile.File
-	err   error // the first, of create
+	stdout io.Writer
+	taken  []takenPath
+	files  []*outfile.File
+	err    error // the first, of open
 }
 
-// create returns a writer to path, where "-" is standard output. It is nil if there is no path, or if that sets r.err.
-func (r *resultFiles) create(path string) io.Writer {
+// A takenPath is one that a result must not go to, since that would lose what is there.
+type takenPath struct{ path, why string }
+
+func newResultFiles(cmd *cobra.Command, elfPath, scenarioPath string) *resultFiles {
+	return &resultFiles{
+		stdout: cmd.OutOrStdout(),
+		taken:  []takenPath{{elfPath, "it is the firmware"}, {scenarioPath, "it is the scenario"}},
+	}
+}
+
+func (r *resultFiles) create(path string) io.Writer { return r.open(path, outfile.Create) }
+
+// open returns a writer to path, where "-" is standard output. It is nil if there is no path, or if that sets r.err.
+func (r *resultFiles) open(path string, start func(string) (*outfile.File, error)) io.Writer {
 	if path == "" || r.err != nil {
 		return nil
 	}
+	var file *outfile.File
 	if path == "-" {
-		path = "/dev/stdout"
+		file = outfile.Stream("standard output", r.stdout)
+	} else if r.err = r.take(path); r.err == nil {
+		file, r.err = start(path)
 	}
-	if r.err = r.refuseInput(path); r.err != nil {
+	if r.err != nil {
 		return nil
 	}
-	absolute, _ := filepath.Abs(path)
-	if info, err := os.Stat(path); slices.Contains(r.paths, absolute) && (err != nil || info.Mode().IsRegular()) {
-		r.err = fmt.Errorf("cannot write %s: two flags name it", path)
-		return nil
-	}
-	file, err := outfile.Create(path)
-	if r.err = err; err != nil {
-		return nil
-	}
-	r.paths = append(r.paths, absolute)
 	r.files = append(r.files, file)
 	return file
 }
 
-// refuseInput catches the slip that would put a result in place of what the run reads.
-func (r *resultFiles) refuseInput(path string) error {
-	target, _ := os.Stat(path)
-	for what, input := range map[string]string{"firmware": r.elfPath, "scenario": r.scenarioPath} {
-		if source, _ := os.Stat(input); os.SameFile(target, source) {
-			return fmt.Errorf("cannot write %s: it is the %s", path, what)
+func (r *resultFiles) take(path string) error {
+	for _, taken := range r.taken {
+		if outfile.Same(path, taken.path) {
+			return fmt.Errorf("cannot write %s: %s", path, taken.why)
 		}
 	}
+	r.taken = append(r.taken, takenPath{path, "two flags name it"})
 	return nil
 }
 
@@ -78,4 +81,22 @@ func (r *resultFiles) discardAllBut(kept io.Writer) {
 		}
 	}
 	r.files = left
+}
+
+// writeReport writes a page that is already complete, and says so.
+func writeReport(cmd *cobra.Command, path, elfPath string, page *report.Page) error {
+	results := newResultFiles(cmd, elfPath, "")
+	defer results.discard()
+	file := results.create(path)
+	if results.err != nil {
+		return results.err
+	}
+	if err := page.Write(file); err != nil {
+		return err
+	}
+	if err := results.commit(); err != nil {
+		return err
+	}
+	say(cmd, "wrote "+path+"; open it in a browser")
+	return nil
 }

@@ -116,7 +116,7 @@ func (o *runOptions) runImage(cmd *cobra.Command, args []string, image *firmware
 	unwatched := config.Bounded() || embsim.HasTests(image) || libtest.IsDefmtTest(image)
 	config.RealTime = o.pace == paceRealTime || o.pace == paceAuto && !unwatched
 
-	results := &resultFiles{elfPath: args[0], scenarioPath: scenarioPath(cmd)}
+	results := newResultFiles(cmd, args[0], scenarioPath(cmd))
 	defer results.discard()
 	jsonFile := results.create(o.paths.json)
 	config.Measure = jsonFile != nil
@@ -125,16 +125,12 @@ func (o *runOptions) runImage(cmd *cobra.Command, args []string, image *firmware
 	config.Record.Trace = results.create(o.paths.trace)
 	config.Record.Profile = results.create(o.paths.profile)
 	config.Record.VCD = results.create(o.paths.vcd)
+	config.Probe.Copies = o.files.open(cmd, results)
 	if results.err != nil {
 		return results.err
 	}
-	closeFiles, err := o.files.open(cmd, &config, results)
-	if err != nil {
-		return err
-	}
 
 	result, err := o.tests.run(cmd, image, config, slices.Clone(own[1:]))
-	err = cmp.Or(err, closeFiles())
 	if result == nil {
 		return err
 	}

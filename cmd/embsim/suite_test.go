@@ -29,7 +29,7 @@ end:	.align
 EMBEDDED_TEST_VERSION: .word 0
 `
 
-func runSuite(t *testing.T, elf string, args ...string) (status exitStatus, stdout, stderr string) {
+func runInProcess(t *testing.T, elf string, args ...string) (status exitStatus, stdout, stderr string) {
 	t.Helper()
 	var out, log strings.Builder
 	status = execute(t.Context(), append([]string{"run", elf}, args...), strings.NewReader(""), &out, &log)
@@ -42,7 +42,7 @@ func TestASuiteThatRunsNoTestLeavesRecordingsAlone(t *testing.T) {
 	trace := filepath.Join(t.TempDir(), "trace.json")
 	var first []byte
 	for _, arg := range []string{"passes", "elsewhere", "--list"} {
-		if status, _, log := runSuite(t, elf, arg, "--trace", trace); status != exitOK {
+		if status, _, log := runInProcess(t, elf, arg, "--trace", trace); status != exitOK {
 			t.Fatalf("%s: status %d\n%s", arg, status, log)
 		}
 		saved, err := os.ReadFile(trace)
@@ -61,7 +61,7 @@ func TestASuiteRefusesAnUnknownPinBeforeItsReport(t *testing.T) {
 		{"--pins", "bogus"},
 		{"--vcd-pins", "bogus", "--vcd", filepath.Join(t.TempDir(), "pins.vcd")},
 	} {
-		status, report, log := runSuite(t, elf, args...)
+		status, report, log := runInProcess(t, elf, args...)
 		if status != exitBadInput || report != "" || !strings.Contains(log, `no pin is named "bogus"`) {
 			t.Errorf("%q: status %d, with the report %q and the log %q", args, status, report, log)
 		}

@@ -27,46 +27,68 @@ type File struct {
 
 // Create starts the file at path. The caller defers Discard.
 func Create(path string) (*File, error) {
-	f := &File{path: path}
-	if err := f.open(); err != nil {
-		return nil, f.describe(err)
+	f, err := create(path)
+	if err != nil {
+		return nil, describe(path, err)
 	}
 	return f, nil
 }
 
-func (f *File) open() error {
-	target := f.path
-	if info, err := os.Stat(target); err == nil {
+// Append is [Create] for a log, whose old contents stay and whose new ones come as they are written.
+func Append(path string) (*File, error) {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o666)
+	if err != nil {
+		return nil, describe(path, err)
+	}
+	return &File{bufio.NewWriter(file), path, file.Close, file.Close}, nil
+}
+
+// Stream is [Create] for a stream that is open already, and stays so. The name is for errors.
+func Stream(name string, w io.Writer) *File {
+	nothing := func() error { return nil }
+	return &File{bufio.NewWriter(w), name, nothing, nothing}
+}
+
+func create(path string) (*File, error) {
+	if info, err := os.Stat(path); err == nil {
 		// Renaming would replace a read-only file without complaint.
-		existing, err := os.OpenFile(target, os.O_WRONLY|os.O_APPEND, 0)
+		existing, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		if !info.Mode().IsRegular() || isStandardStream(info) {
-			f.Writer = bufio.NewWriter(existing)
-			f.commit = existing.Close
-			f.discard = existing.Close
-			return nil
+			return &File{bufio.NewWriter(existing), path, existing.Close, existing.Close}, nil
 		}
 		if err := existing.Close(); err != nil {
-			return err
+			return nil, err
 		}
 	} else if !errors.Is(err, fs.ErrNotExist) {
-		return err
+		return nil, err
 	}
-	target, err := followLinks(target)
+	target, err := followLinks(path)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	pending, err := renameio.NewPendingFile(target, renameio.WithTempDir(filepath.Dir(target)),
 		renameio.WithPermissions(0o666), renameio.WithExistingPermissions())
 	if err != nil {
-		return err
+		return nil, err
 	}
-	f.Writer = bufio.NewWriter(named{pending, f.path})
-	f.commit = pending.CloseAtomicallyReplace
-	f.discard = pending.Cleanup
-	return nil
+	return &File{bufio.NewWriter(named{pending, path}), path, pending.CloseAtomicallyReplace, pending.Cleanup}, nil
+}
+
+// Same reports whether two paths lead to one regular file, which need not exist yet.
+func Same(a, b string) bool {
+	x, errA := os.Stat(a)
+	y, errB := os.Stat(b)
+	if !errors.Is(errA, fs.ErrNotExist) || !errors.Is(errB, fs.ErrNotExist) {
+		return os.SameFile(x, y) && x.Mode().IsRegular()
+	}
+	a, errA = followLinks(a)
+	b, errB = followLinks(b)
+	x, _ = os.Stat(filepath.Dir(a))
+	y, _ = os.Stat(filepath.Dir(b))
+	return errA == nil && errB == nil && filepath.Base(a) == filepath.Base(b) && os.SameFile(x, y)
 }
 
 // followLinks returns the file that path leads to, which need not exist yet.
@@ -119,7 +141,7 @@ func (f *File) Commit() error {
 		err = f.commit()
 	}
 	if err != nil {
-		return f.describe(err)
+		return describe(f.path, err)
 	}
 	return nil
 }
@@ -128,11 +150,11 @@ func (f *File) Commit() error {
 func (f *File) Discard() { _ = f.discard() }
 
 // describe names the user's path in place of the temporary one.
-func (f *File) describe(err error) error {
+func describe(path string, err error) error {
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		err = pathErr.Err
 	}
-	return fmt.Errorf("cannot write %s: %w", f.path, err)
+	return fmt.Errorf("cannot write %s: %w", path, err)
 }
 
 // Write replaces the file at path with data.
