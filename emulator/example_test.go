@@ -6,11 +6,11 @@ import (
 	"log"
 
 	"github.com/embsim/embsim/emulator"
-	"github.com/embsim/embsim/emulator/board/mps2"
+	"github.com/embsim/embsim/emulator/board"
 )
 
 func Example() {
-	m, err := emulator.New(mps2.AN386(), emulator.Config{})
+	m, err := emulator.New(board.Default().Board, emulator.Config{})
 	if err != nil {
 		log.Fatal(err)
 	}

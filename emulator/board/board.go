@@ -1,6 +1,6 @@
 // Package board lists the boards that embsim models and finds one by name.
 //
-// Each chip family is a package below this one, holding a table and its own
+// Each chip family is an internal package below this one, holding a table and its own
 // peripherals. To add one, write that package and give it a row in [All]. This
 // package knows nothing of firmware, so it does not guess a board from an ELF.
 package board
@@ -12,10 +12,10 @@ import (
 	"strings"
 
 	"github.com/embsim/embsim/emulator"
-	"github.com/embsim/embsim/emulator/board/lm3s"
-	"github.com/embsim/embsim/emulator/board/mps2"
-	"github.com/embsim/embsim/emulator/board/nrf52"
-	"github.com/embsim/embsim/emulator/board/stm32f4"
+	"github.com/embsim/embsim/emulator/board/internal/lm3s"
+	"github.com/embsim/embsim/emulator/board/internal/mps2"
+	"github.com/embsim/embsim/emulator/board/internal/nrf52"
+	"github.com/embsim/embsim/emulator/board/internal/stm32f4"
 	"github.com/embsim/embsim/internal/suggest"
 )
 

@@ -11,7 +11,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/embsim/embsim/emulator"
-	"github.com/embsim/embsim/emulator/board/mps2"
+	"github.com/embsim/embsim/emulator/board"
 	"github.com/embsim/embsim/emulator/cpu"
 	"github.com/embsim/embsim/event"
 	"github.com/embsim/embsim/executor"
@@ -186,7 +186,7 @@ func TestFirmwareWithoutEmbassy(t *testing.T) {
 	if r.finish(t); hosted(r) || len(r.host.Tasks()) != 0 {
 		t.Errorf("hosted: %t, with the tasks %v", hosted(r), r.host.Tasks())
 	}
-	if _, err := tryRig(t, mps2.AN386(), r.img, host.Options{Scheduler: host.Go}); err == nil {
+	if _, err := tryRig(t, board.Default().Board, r.img, host.Options{Scheduler: host.Go}); err == nil {
 		t.Error("C firmware was given the Go scheduler")
 	}
 }

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/embsim/embsim/emulator"
-	"github.com/embsim/embsim/emulator/board/lm3s"
+	"github.com/embsim/embsim/emulator/board"
 	"github.com/embsim/embsim/emulator/clock"
 	"github.com/embsim/embsim/emulator/cpu"
 	"github.com/embsim/embsim/firmware"
@@ -71,7 +71,7 @@ func TestIdle(t *testing.T) {
 // The driver's SysTick goes on for ever. The run goes on past the countdown's
 // request to exit, so that its task ends.
 func TestIdleUnderATick(t *testing.T) {
-	r := must(tryRig(t, lm3s.EVB6965(), example(t, "lm3s-systick"), host.Options{}))
+	r := must(tryRig(t, must(board.Find("lm3s6965evb")).Board, example(t, "lm3s-systick"), host.Options{}))
 	r.OnSleep(func() {
 		if idle := r.host.Idle(); idle != host.Busy && r.output.String() != "3\n2\n1\nlift-off\n" {
 			t.Errorf("%v after the output %q", idle, &r.output)

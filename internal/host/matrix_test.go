@@ -10,7 +10,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/embsim/embsim/emulator"
-	"github.com/embsim/embsim/emulator/board/mps2"
+	"github.com/embsim/embsim/emulator/board"
 	"github.com/embsim/embsim/emulator/clock"
 	"github.com/embsim/embsim/emulator/cpu"
 	"github.com/embsim/embsim/event"
@@ -124,7 +124,7 @@ func eachBuild(t *testing.T, f func(*testing.T, matrix.Build, *firmware.Image)) 
 
 func TestSchedulersAgreeOverTheMatrix(t *testing.T) {
 	eachBuild(t, func(t *testing.T, b matrix.Build, img *firmware.Image) {
-		r, observed := compare(t, mps2.AN386(), img, true, 0)
+		r, observed := compare(t, board.Default().Board, img, true, 0)
 		polls := checkLifeCycles(t, observed.Moments)
 		scheduler, reason := r.host.Scheduler()
 		if want := obstacle(b); (scheduler == host.Go) != (want == "") || !strings.Contains(reason, want) {
@@ -137,11 +137,11 @@ func TestSchedulersAgreeOverTheMatrix(t *testing.T) {
 		if got := r.host.Dispatched(); got < polls*3/4 {
 			t.Errorf("Go started only %d of %d polls", got, polls)
 		}
-		if _, plain := compare(t, mps2.AN386(), img, false, 0); plain.Cycles != observed.Cycles {
+		if _, plain := compare(t, board.Default().Board, img, false, 0); plain.Cycles != observed.Cycles {
 			t.Errorf("observing changed the cycles from %d to %d", plain.Cycles, observed.Cycles)
 		}
 		for _, period := range []uint64{97, 389} {
-			if r, _ := compare(t, mps2.AN386(), img, true, period); !hosted(r) {
+			if r, _ := compare(t, board.Default().Board, img, true, period); !hosted(r) {
 				t.Errorf("an interrupt every %d cycles ended hosting", period)
 			}
 		}
@@ -197,7 +197,7 @@ func checkLifeCycles(t *testing.T, moments []moment) (polls uint64) {
 // slowBoard has its code in flash with wait states and caches too small for the
 // loop, and its tasks in two memories.
 func slowBoard() emulator.Board {
-	b := mps2.AN386()
+	b := board.Default().Board
 	b.Memories = []emulator.Memory{
 		{Region: memmap.Region{Name: "flash", Kind: memmap.Flash, Size: 4 << 20}},
 		{Region: memmap.Region{Name: "low", Base: 0x2000_0000, Size: 1 << 10}},
@@ -211,7 +211,7 @@ func slowBoard() emulator.Board {
 func TestSchedulersAgreeOnTheExamples(t *testing.T) {
 	for _, name := range []string{"bare", "blink", "order-bug", "pool-full", "priority", "size", "size-deadline"} {
 		t.Run(name, func(t *testing.T) {
-			for _, b := range []emulator.Board{mps2.AN386(), slowBoard()} {
+			for _, b := range []emulator.Board{board.Default().Board, slowBoard()} {
 				if r, _ := compare(t, b, example(t, name), true, 997); !hosted(r) {
 					t.Error("it was not hosted")
 				}
@@ -243,7 +243,7 @@ func TestFeaturesGiveTheCompilersLayout(t *testing.T) {
 func TestOtherOrdersOverTheMatrix(t *testing.T) {
 	eachBuild(t, func(t *testing.T, b matrix.Build, img *firmware.Image) {
 		opts := host.Options{Order: executor.OrderRandom, SpuriousWakes: true, Seed: 7}
-		r, err := tryRig(t, mps2.AN386(), img, opts)
+		r, err := tryRig(t, board.Default().Board, img, opts)
 		if _, refused := errors.AsType[*host.NotHostedError](err); refused != (obstacle(b) != "") {
 			t.Fatalf("asking for an order gave the error %v", err)
 		}

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/embsim/embsim/emulator"
-	"github.com/embsim/embsim/emulator/board/mps2"
+	"github.com/embsim/embsim/emulator/board"
 	"github.com/embsim/embsim/emulator/clock"
 	"github.com/embsim/embsim/firmware"
 	"github.com/embsim/embsim/internal/host"
@@ -41,7 +41,7 @@ func example(tb testing.TB, name string) *firmware.Image {
 
 func newRig(tb testing.TB, img *firmware.Image, opts host.Options) *rig {
 	tb.Helper()
-	r, err := tryRig(tb, mps2.AN386(), img, opts)
+	r, err := tryRig(tb, board.Default().Board, img, opts)
 	if err != nil {
 		tb.Fatal(err)
 	}
