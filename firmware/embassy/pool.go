@@ -226,8 +226,10 @@ func (p *Program) readLinks() (*links, error) {
 func (l *links) complete(pool *Pool) error {
 	if pool.Storage == Typed {
 		_, args := splitGenerics(pool.Type.Name)
-		named, _ := parsePoolArgs(args)
-		return pool.setSlots(named, pool.Type)
+		if named, ok := parsePoolArgs(args); ok {
+			return pool.setSlots(named, pool.Type)
+		}
+		return nil
 	}
 	candidates := slices.Concat(l.spawns[pool.Task], l.byBody[pool.BodyPath()])
 	for _, args := range candidates {

@@ -17,6 +17,7 @@ import (
 	"github.com/embsim/embsim/internal/terminal"
 	"github.com/embsim/embsim/internal/testenv"
 	"github.com/embsim/embsim/internal/testenv/elfedit"
+	"github.com/embsim/embsim/internal/testenv/matrix"
 	"github.com/embsim/embsim/memmap/budget"
 )
 
@@ -171,6 +172,24 @@ func TestTaskNames(t *testing.T) {
 		if got != want {
 			t.Errorf("%s: got %s, want %s", name, got, want)
 		}
+	}
+}
+
+// A pool of the feature nightly has its number of slots only in the name of its type.
+func TestAPoolWhoseSlotsCannotBeCountedHasNoFuture(t *testing.T) {
+	builds := matrix.Builds(t)
+	nightly := builds[slices.IndexFunc(builds, func(b matrix.Build) bool { return b.Has(matrix.Nightly) })]
+	data := bytes.ReplaceAll(elfedit.Decompress(t, nightly.ELF), []byte(", 1>\x00"), []byte(", N>\x00"))
+	img, err := firmware.Parse("fw.elf", data)
+	if err != nil {
+		t.Fatal(err)
+	}
+	r, err := budget.Analyze(img, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if shown := ramview.Task(terminal.Palette{}, r, task(t, r, "main"), true); !strings.Contains(shown, "pool_size unknown") {
+		t.Error(shown)
 	}
 }
 
