@@ -74,8 +74,8 @@ func unattended(c Config) Config {
 }
 
 // baseline makes the first run, and returns a config under which every run ends.
-// Firmware that goes on for ever is run for as long as a moderate amount of work
-// lasts. Firmware that ends gets a timeout, in case it does not in another order.
+// Firmware that outlasts a moderate amount of work is run for as long as that
+// takes. Firmware that ends gets a timeout, in case it does not in another order.
 func baseline(ctx context.Context, image *firmware.Image, config Config) (Config, *Result, error) {
 	const (
 		enoughInstructions = 1_000_000

@@ -63,7 +63,7 @@ func (o *exploreOptions) run(cmd *cobra.Command, args []string) error {
 
 	var report strings.Builder
 	if o.config.For.IsZero() && !found.Config.For.IsZero() {
-		fmt.Fprintf(&report, "The firmware does not end by itself, so each run lasts %v; --for sets another length.\n", &found.Config.For)
+		fmt.Fprintf(&report, "The firmware has not ended after %v, so each run lasts that long; --for sets another length.\n", &found.Config.For)
 	}
 	if found.Failure == nil {
 		fmt.Fprintf(&report, "No failure in %d runs.\n", found.Passed)

@@ -78,6 +78,10 @@ func (c *checker) unknown(what string) error {
 	return fmt.Errorf("cannot check %s: %s does not give it", what, c.report.File)
 }
 
+func (c *checker) unknownStack() error {
+	return fmt.Errorf("%w; name the chip", c.unknown("the room for the stack"))
+}
+
 func (c *checker) baseline() error {
 	old, allow := c.file.Baseline, c.file.Allow
 	if old == nil {
@@ -87,7 +91,7 @@ func (c *checker) baseline() error {
 		return fmt.Errorf("cannot check tasks: %s has no symbols; set strip = false in the Cargo profile", c.report.File)
 	}
 	if old.FreeStack != nil && c.report.Stack.Free == nil {
-		return c.unknown("the room for the stack")
+		return c.unknownStack()
 	}
 	for _, name := range slices.Sorted(maps.Keys(old.Tasks)) {
 		if is, exists := c.summary.Tasks[name]; exists && is.Size == nil && old.Tasks[name].Size != nil {
@@ -215,7 +219,7 @@ func (c *checker) limits() error {
 	switch free, least := c.report.Stack.Free, limits.FreeStack; {
 	case least == nil:
 	case free == nil:
-		return fmt.Errorf("%w; name the chip", c.unknown("the room for the stack"))
+		return c.unknownStack()
 	case *free >= uint64(*least):
 		c.Passed = append(c.Passed, fmt.Sprintf("the stack has %d bytes of room, and needs %d", *free, *least))
 	default:

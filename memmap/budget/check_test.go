@@ -139,7 +139,8 @@ func TestUnknownFiguresDoNotPass(t *testing.T) {
 		text   string
 		report *budget.Report
 	}{{baseline, noStack}, {"budget.free_stack = 1", noStack}, {baseline, noSize}, {"budget.tasks.p8 = '1M'", noSize}} {
-		if got := outcome(test.text, test.report, nil); len(got) != 1 || !strings.Contains(got[0], "cannot check") {
+		if got := outcome(test.text, test.report, nil); len(got) != 1 || !strings.Contains(got[0], "cannot check") ||
+			strings.Contains(got[0], "name the chip") != (test.report == noStack) {
 			t.Errorf("%.30q gives %q", test.text, got)
 		}
 	}
