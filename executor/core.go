@@ -36,8 +36,33 @@ func (c *core) define(poll func(TaskRef)) uint32 {
 	return firstPollFn + pollFnSize*uint32(len(c.pollFns)-1)
 }
 
-// Call implements [Core].
-func (c *core) Call(fn uint32, t TaskRef) error {
+// poll is Executor::poll: it polls the tasks that are queued now. Those woken
+// meanwhile wait for the next call, unless the queue is sorted; then it goes on
+// until none is left.
+func (c *core) poll(e Executor) error {
+	b := e.Batch()
+	for drain := true; ; drain = e.rt.layout.Sorted() {
+		if drain {
+			if err := c.program.Shuffler.Apply(e, 0); err != nil {
+				return err
+			}
+		}
+		step, err := b.Plan(drain)
+		if err != nil {
+			return err
+		}
+		b.Commit()
+		if step.Task == 0 {
+			return nil
+		}
+		if err := c.call(step.PollFn, step.Task); err != nil {
+			return err
+		}
+	}
+}
+
+// call runs the poll function at fn on a task.
+func (c *core) call(fn uint32, t TaskRef) error {
 	poll := func(TaskRef) {}
 	if fn != pollExited {
 		i := (fn - firstPollFn) / pollFnSize
@@ -60,7 +85,7 @@ func (c *core) Call(fn uint32, t TaskRef) error {
 // looks at its queue before it sleeps.
 func (c *core) Pend(context uint32) {
 	for _, i := range c.interrupts {
-		i.pending = i.pending || i.executor.Context() == context
+		i.pending = i.pending || i.executor.pender() == context
 	}
 }
 
@@ -76,7 +101,7 @@ func (c *core) masked(f func()) {
 			return
 		}
 		next.pending, c.running = false, next.priority
-		c.program.check(next.executor.Poll(c.program.Shuffler))
+		c.program.check(c.poll(next.executor))
 		c.running = before
 	}
 }
@@ -89,7 +114,7 @@ func (c *core) mostUrgent() (next *interrupt) {
 			continue
 		}
 		if next == nil || i.priority < next.priority ||
-			i.priority == next.priority && i.executor.Context() < next.executor.Context() {
+			i.priority == next.priority && i.executor.pender() < next.executor.pender() {
 			next = i
 		}
 	}

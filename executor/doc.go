@@ -29,7 +29,7 @@
 //	 1. [TaskPool.Spawn] claims the first free slot and builds the future in it.
 //	    [Spawner.Spawn] then names the executor and pushes the task on its queue.
 //	 2. [Batch.Commit] takes the task off the queue, and its poll function runs.
-//	 3. [Runtime.Wake] pushes it again. A wake in the ready state does nothing.
+//	 3. [Runtime.Wake] pushes it again. A wake of a queued task does nothing.
 //	 4. A future that is done is dropped, its poll function becomes poll_exited,
 //	    and only then is the slot free.
 //	 5. A task that was woken during its last poll ends while it is queued.

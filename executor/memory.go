@@ -9,11 +9,9 @@ type Memory interface {
 	RAM(addr, size uint32) []byte
 }
 
-// Core is what the executor asks of the processor.
+// Core is what the executor asks of the processor. Whoever steps through a
+// [Batch] calls the poll functions.
 type Core interface {
-	// Call runs the poll function at fn on a task, until it returns.
-	Call(fn uint32, task TaskRef) error
-
 	// Pend asks for the executor with this pender context to be polled: the
 	// context is [ThreadMode] or the number of an interrupt.
 	Pend(context uint32)

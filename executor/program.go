@@ -86,7 +86,7 @@ func (p *Program) Spawner() Spawner { return Spawner{p.thread.addr} }
 // of an interrupt. It pre-empts the thread executor and those with a greater
 // priority number.
 func (p *Program) InterruptExecutor(irq uint16, priority uint8) (Spawner, error) {
-	if slices.ContainsFunc(p.core.interrupts, func(i *interrupt) bool { return i.executor.Context() == uint32(irq) }) {
+	if slices.ContainsFunc(p.core.interrupts, func(i *interrupt) bool { return i.executor.pender() == uint32(irq) }) {
 		return Spawner{}, fmt.Errorf("interrupt %d already has an executor", irq)
 	}
 	// The word after the executor is InterruptExecutor's started flag.
@@ -137,7 +137,7 @@ func (p *Program) Poll() error {
 		p.check(start())
 	}
 	if p.err == nil {
-		p.check(p.thread.Poll(p.Shuffler))
+		p.check(p.core.poll(p.thread))
 	}
 	return p.err
 }
@@ -154,7 +154,7 @@ func (p *Program) Advance(ticks uint64) {
 func (p *Program) expire() {
 	p.core.masked(func() {
 		var err error
-		p.alarm, err = p.timers.NextExpiration(p.now, p.Wake)
+		p.alarm, err = p.timers.nextExpiration(p.now, p.Wake)
 		p.check(err)
 	})
 }
@@ -164,7 +164,7 @@ func (p *Program) scheduleWake(at uint64, w Waker) {
 	if !p.check(p.noTimer) {
 		return
 	}
-	if changed, err := p.timers.ScheduleWake(at, w); p.check(err) && changed {
+	if changed, err := p.timers.scheduleWake(at, w); p.check(err) && changed {
 		p.expire()
 	}
 }

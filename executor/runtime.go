@@ -83,8 +83,8 @@ func (e Executor) Addr() uint32 { return e.addr }
 // Head returns the task that was queued last, or 0.
 func (e Executor) Head() TaskRef { return TaskRef(load(e.bytes, e.rt.layout.Queue)) }
 
-// Context returns the pender context: [ThreadMode] or an interrupt's number.
-func (e Executor) Context() uint32 { return load(e.bytes, e.rt.layout.Pender) }
+// pender returns the pender context: [ThreadMode] or an interrupt's number.
+func (e Executor) pender() uint32 { return load(e.bytes, e.rt.layout.Pender) }
 
 func (e Executor) setHead(t TaskRef) { store(e.bytes, e.rt.layout.Queue, uint32(t)) }
 
@@ -94,7 +94,7 @@ func (e Executor) enqueue(t TaskRef, h Header) {
 	h.setNext(head)
 	e.setHead(t)
 	if head == 0 {
-		e.rt.core.Pend(e.Context())
+		e.rt.core.Pend(e.pender())
 	}
 }
 
@@ -140,29 +140,4 @@ func (e Executor) queued(t TaskRef) (Header, error) {
 		return h, corrupt("task header", uint32(t), "its poll function %#08x is not Thumb code", h.PollFn())
 	}
 	return h, nil
-}
-
-// Poll is Executor::poll: it polls the tasks that are queued now. Those woken
-// meanwhile wait for the next call, unless the queue is sorted; then it goes on
-// until none is left.
-func (e Executor) Poll(order *Shuffler) error {
-	b := e.Batch()
-	for drain := true; ; drain = e.rt.layout.Sorted() {
-		if drain {
-			if err := order.Apply(e, 0); err != nil {
-				return err
-			}
-		}
-		step, err := b.Plan(drain)
-		if err != nil {
-			return err
-		}
-		b.Commit()
-		if step.Task == 0 {
-			return nil
-		}
-		if err := e.rt.core.Call(step.PollFn, step.Task); err != nil {
-			return err
-		}
-	}
 }

@@ -17,9 +17,6 @@ func (t *SpawnToken) ID() TaskRef { return t.task }
 // A Spawner puts tasks on one executor. A future may keep it.
 type Spawner struct{ executor uint32 }
 
-// ExecutorID returns the address of the executor.
-func (s Spawner) ExecutorID() uint32 { return s.executor }
-
 // Spawn hands the task to the executor and uses up the token.
 func (s Spawner) Spawn(token *SpawnToken) {
 	p := token.program

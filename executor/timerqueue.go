@@ -80,9 +80,9 @@ func (r *Runtime) TimerQueue(addr, vtable uint32) (TimerQueue, error) {
 	return TimerQueue{r, addr, head, vtable}, nil
 }
 
-// ScheduleWake has the waker's task woken at the given tick or sooner, and
+// scheduleWake has the waker's task woken at the given tick or sooner, and
 // reports whether the driver must set its alarm again.
-func (q TimerQueue) ScheduleWake(at uint64, w Waker) (bool, error) {
+func (q TimerQueue) scheduleWake(at uint64, w Waker) (bool, error) {
 	if w.VTable != q.vtable {
 		return false, ErrForeignWaker
 	}
@@ -120,9 +120,9 @@ func (q TimerQueue) Tasks() ([]TaskRef, error) {
 	return tasks, nil
 }
 
-// NextExpiration unlinks the items that are due at now and passes their wakers
+// nextExpiration unlinks the items that are due at now and passes their wakers
 // to wake. It returns the earliest expiry of the others, or [Never].
-func (q TimerQueue) NextExpiration(now uint64, wake func(Waker)) (uint64, error) {
+func (q TimerQueue) nextExpiration(now uint64, wake func(Waker)) (uint64, error) {
 	tasks, err := q.Tasks()
 	if err != nil {
 		return 0, err
