@@ -27,7 +27,7 @@ func Parse(name string, text []byte) (*Scenario, error) {
 	// The bytes of a multi-line string must not depend on the editor that saved it.
 	text = bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n"))
 	var f file
-	if err := tomlfile.DecodeVersioned(name, text, &f, "scenario", fileVersion); err != nil {
+	if err := tomlfile.Decode(name, text, &f, "scenario", fileVersion); err != nil {
 		return nil, err
 	}
 	s := &Scenario{Name: name, Pins: f.Pins, Steps: make([]Step, 0, len(f.Steps))}

@@ -5,6 +5,7 @@ package tomlfile
 
 import (
 	"bytes"
+	"encoding"
 	"errors"
 	"fmt"
 	"io"
@@ -51,7 +52,19 @@ func read(path string) ([]byte, error) {
 
 // Decode fills the struct that v points to. Its error is one line that starts
 // with name, and suggests a key for one that the struct lacks.
-func Decode(name string, text []byte, v any) error {
+//
+// The file's key "version" may go from 1 to newest, and is 1 if it is absent.
+// The kind of file, such as "budget", is for the error if it is not.
+func Decode(name string, text []byte, v any, kind string, newest int) error {
+	if line, crowded := tooManyKeys(text); crowded {
+		return fmt.Errorf("%s:%d: the file passes the limit of %d keys with no [[table]] between them", name, line, maxKeys)
+	}
+	// A later version may have keys that this one lacks. Its number explains more than they do.
+	head := struct{ Version int }{Version: 1}
+	if toml.Unmarshal(text, &head) == nil && (head.Version < 1 || head.Version > newest) {
+		return fmt.Errorf("%s: this embsim reads %s files up to version %d, and the file is of version %d",
+			name, kind, newest, head.Version)
+	}
 	err := decodeStrictly(text[:firstUnknownKey(text, reflect.TypeOf(v).Elem())], v)
 	if missing, ok := errors.AsType[*toml.StrictMissingError](err); ok {
 		first := &missing.Errors[0]
@@ -102,7 +115,7 @@ func describe(root reflect.Type, err *toml.DecodeError) string {
 	}
 	want := "a table"
 	switch kind := t.Kind(); {
-	case reflect.PointerTo(t).Implements(reflect.TypeFor[interface{ UnmarshalText([]byte) error }]()), kind == reflect.String:
+	case reflect.PointerTo(t).Implements(reflect.TypeFor[encoding.TextUnmarshaler]()), kind == reflect.String:
 		want = "a string"
 	case kind == reflect.Bool:
 		want = "true or false"

@@ -31,7 +31,7 @@ func TestErrorsNameTheLineAndTheFix(t *testing.T) {
 		"name =\u00a0'a'":            `f:1: column 7 has a no-break space; type a plain one in its place`,
 		"pins = 1":                   `f:1: pins must be a table`,
 	} {
-		if err := tomlfile.Decode("f", []byte(text), new(document)); err == nil || err.Error() != want {
+		if err := tomlfile.Decode("f", []byte(text), new(document), "test", 1); err == nil || err.Error() != want {
 			t.Errorf("%q: got %v, want %s", text, err, want)
 		}
 	}

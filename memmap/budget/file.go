@@ -72,7 +72,7 @@ func Load(path string) (*File, error) {
 // Parse is [Load] for text in memory. The name is for errors, and for finding scenarios.
 func Parse(name string, text []byte) (*File, error) {
 	f := &File{Version: 1, name: name}
-	if err := tomlfile.DecodeVersioned(name, text, f, "budget", fileVersion); err != nil {
+	if err := tomlfile.Decode(name, text, f, "budget", fileVersion); err != nil {
 		return nil, err
 	}
 	for i, run := range f.Runs {
