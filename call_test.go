@@ -49,6 +49,7 @@ const kernels = `
 	         bx lr
 	fifth:   ldr r0, [sp]; bx lr
 	square:  vmul.f32 s0, s0, s0; bx lr
+	same:    bx lr                     @ leaves its argument where its result goes
 	count:   ldr r1, =counter; ldr r0, [r1]; adds r0, #1; str r0, [r1]; bx lr
 	crash:   udf #0
 	forever: adds r0, #1; b forever
@@ -85,6 +86,12 @@ func TestCall(t *testing.T) {
 	}
 	if got := call("square", float32(1.5)).Float32(); got != 2.25 {
 		t.Errorf("1.5 squared is %v", got)
+	}
+	if got := call("same", uint64(1<<40|7)).Uint64(); got != 1<<40|7 {
+		t.Errorf("a 64-bit integer comes back as %#x", got)
+	}
+	if got := call("same", 0.1).Float64(); got != 0.1 {
+		t.Errorf("a double comes back as %v", got)
 	}
 	if first, second := call("count").Uint32(), call("count").Uint32(); first != 41 || second != 42 {
 		t.Errorf("a static that starts at 40 counts %d, %d", first, second)

@@ -194,7 +194,7 @@ func (d *debugInfo) functionName(offset dwarf.Offset) (string, error) {
 		return "", err
 	}
 	if linkage := attr[string](e, dwarf.AttrLinkageName); linkage != "" {
-		return Demangle(linkage), nil
+		return sourceName(linkage), nil
 	}
 	return d.pathOf(e.Offset, attr[string](e, dwarf.AttrName))
 }

@@ -7,10 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"sort"
-	"strconv"
 	"strings"
-
-	"github.com/ianlancetaylor/demangle"
 )
 
 // A SymbolKind says what a symbol names.
@@ -30,8 +27,9 @@ type Symbol struct {
 	Addr    uint64 // without the Thumb bit if it is a function
 	Size    uint64
 	Kind    SymbolKind
-	Weak    bool
 	Section *Section // nil for an absolute symbol
+
+	weak bool
 }
 
 // Contains reports whether addr lies in the symbol's bytes.
@@ -122,7 +120,7 @@ func (s Symbol) rank() int {
 	switch {
 	case s.Size == 0:
 		return 2
-	case s.Weak:
+	case s.weak:
 		return 1
 	}
 	return 0
@@ -132,7 +130,7 @@ func (img *Image) symbol(e *elf.Symbol) (Symbol, bool) {
 	if e.Name == "" || e.Section == elf.SHN_UNDEF {
 		return Symbol{}, false
 	}
-	s := Symbol{Raw: e.Name, Addr: e.Value, Size: e.Size, Weak: elf.ST_BIND(e.Info) == elf.STB_WEAK}
+	s := Symbol{Raw: e.Name, Addr: e.Value, Size: e.Size, weak: elf.ST_BIND(e.Info) == elf.STB_WEAK}
 	switch elf.ST_TYPE(e.Info) {
 	case elf.STT_FUNC:
 		s.Kind = Function
@@ -154,41 +152,6 @@ func (img *Image) symbol(e *elf.Symbol) (Symbol, bool) {
 	if e.Section < elf.SHN_LORESERVE && int(e.Section) < len(img.Sections) {
 		s.Section = &img.Sections[e.Section]
 	}
-	s.Name = Demangle(e.Name)
+	s.Name = sourceName(e.Name)
 	return s, true
-}
-
-// Demangle returns the source name of a Rust (legacy or v0) or C++ symbol,
-// without hashes or parameters. It returns any other name unchanged.
-func Demangle(raw string) string {
-	// Back references let a short name expand exponentially.
-	const log2MaxLength = 14
-	name, err := demangle.ToString(padUnderscores(raw), demangle.NoParams, demangle.NoClones, demangle.MaxLength(log2MaxLength))
-	if err != nil {
-		return raw
-	}
-	return name
-}
-
-// padUnderscores works around the demangler, which drops the first underscore
-// of each name in a legacy Rust symbol. Embassy has _export and __embassy_main.
-func padUnderscores(raw string) string {
-	rest, legacy := strings.CutPrefix(raw, "_ZN")
-	padded, name := []byte("_ZN"), ""
-	for legacy && !strings.HasPrefix(rest, "E") {
-		digits := len(rest) - len(strings.TrimLeft(rest, "0123456789"))
-		length, err := strconv.Atoi(rest[:digits])
-		if err != nil || length > len(rest)-digits {
-			return raw
-		}
-		name, rest = rest[digits:digits+length], rest[digits+length:]
-		if strings.HasPrefix(name, "_") {
-			name = "_" + name
-		}
-		padded = append(strconv.AppendInt(padded, int64(len(name)), 10), name...)
-	}
-	if len(name) != len("h0123456789abcdef") || name[0] != 'h' { // the hash tells Rust from C++
-		return raw
-	}
-	return string(padded) + rest
 }

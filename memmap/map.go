@@ -36,8 +36,7 @@ type Placement struct {
 	Addr    uint64
 }
 
-// End returns the first address after the placement.
-func (p Placement) End() uint64 { return p.Addr + p.Section.Size }
+func (p Placement) end() uint64 { return p.Addr + p.Section.Size }
 
 // isCopy reports whether this is the initial value, which start-up code copies
 // to the section's own address.
@@ -77,8 +76,8 @@ func Of(img *firmware.Image, chip []Region) Map {
 // chip's memories, if there is one.
 func Fit(img *firmware.Image, chip []Region) error {
 	for _, p := range placements(img) {
-		if r, ok := extent(chip, p.Addr); !ok || p.End() > r.End() {
-			return fmt.Errorf("section %s (%#x to %#x) lies outside the chip's memory", p.Section.Name, p.Addr, p.End())
+		if r, ok := extent(chip, p.Addr); !ok || p.end() > r.End() {
+			return fmt.Errorf("section %s (%#x to %#x) lies outside the chip's memory", p.Section.Name, p.Addr, p.end())
 		}
 	}
 	return nil
@@ -119,7 +118,7 @@ func (a *Area) add(p Placement) {
 		a.Base = p.Addr
 	}
 	a.Placements = append(a.Placements, p)
-	a.Size = max(a.Size, p.End()-a.Base)
+	a.Size = max(a.Size, p.end()-a.Base)
 }
 
 // kindOf cannot go by the writable flag alone: GCC sets it on .init_array, in

@@ -56,9 +56,6 @@ type Local struct {
 	Role Role
 }
 
-// End returns the offset after the local's last byte.
-func (l Local) End() uint64 { return l.Offset + l.Type.Size }
-
 // IsAsync reports whether t is the type of an async function or block.
 func IsAsync(t *firmware.Type) bool {
 	return t.Kind == firmware.Enum && t.Tag != nil && len(t.Variants) > Panicked && t.Variants[Unresumed].Name == "Unresumed"
@@ -138,7 +135,7 @@ func (f *Future) await(v firmware.Variant) Await {
 func end(locals []Local) uint64 {
 	var last uint64
 	for _, l := range locals {
-		last = max(last, l.End())
+		last = max(last, l.Offset+l.Type.Size)
 	}
 	return last
 }

@@ -33,7 +33,6 @@ type Header struct {
 
 // Executor is the layout of raw::SyncExecutor.
 type Executor struct {
-	Type *firmware.Type
 	Size uint64
 
 	Queue  Field // the head of the run queue
@@ -75,7 +74,6 @@ func (p *Program) readLayouts() error {
 		return err
 	}
 	p.Executor = &Executor{
-		Type:             executor,
 		Size:             executor.Size,
 		Queue:            field(executor, "run_queue"),
 		Pender:           field(executor, "pender"),

@@ -9,6 +9,7 @@
 package demo
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -83,10 +84,7 @@ func Run(ctx context.Context, name string, language Language) (*report.Page, err
 	names := Names()
 	i := slices.Index(names, strings.ToLower(name))
 	if i < 0 {
-		hint := suggest.Hint(name, names)
-		if hint == "" {
-			hint = "; the lessons are " + strings.Join(names, ", ")
-		}
+		hint := cmp.Or(suggest.Hint(name, names), "; the lessons are "+strings.Join(names, ", "))
 		return nil, fmt.Errorf("unknown lesson %q%s", name, hint)
 	}
 	l := &lab{ctx: ctx, words: wordsOf(language)}

@@ -2,6 +2,7 @@ package ramview
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/embsim/embsim/internal/table"
@@ -39,7 +40,7 @@ func Diff(palette terminal.Palette, d *budget.Diff) string {
 
 // totals returns the changes in regions, sections and the room for the stack.
 func totals(d *budget.Diff) []budget.Change {
-	changes := append(append([]budget.Change(nil), d.Regions...), d.Sections...)
+	changes := slices.Concat(d.Regions, d.Sections)
 	if d.FreeStack != nil {
 		changes = append(changes, *d.FreeStack)
 	}
@@ -128,10 +129,7 @@ func Verdict(palette terminal.Palette, v *budget.Verdict, update string) string 
 	p := &page{palette: palette}
 	ok := table.Styled(terminal.Green, "ok  ")
 	failed := table.Styled(terminal.Red, "FAIL")
-	pastBaseline := false
-	for _, f := range v.Failures {
-		pastBaseline = pastBaseline || f.PastBaseline
-	}
+	pastBaseline := slices.ContainsFunc(v.Failures, func(f budget.Failure) bool { return f.PastBaseline })
 	switch {
 	case v.Diff == nil || pastBaseline:
 	case v.Diff.Empty():

@@ -27,14 +27,13 @@ func Task(palette terminal.Palette, r *budget.Report, pool *budget.Pool, all boo
 	p.line(fmt.Sprintf("%s × (%d header + %d future + %d padding)",
 		terminal.Count(int(*pool.PoolSize), "slot"), *pool.HeaderSize, *pool.FutureSize, *pool.Padding))
 
-	f := &r.Futures[*pool.Future]
+	f, t := &r.Futures[*pool.Future], &tree{report: r, all: all, opened: map[int]bool{}}
 	if len(f.Awaits) == 0 {
 		p.line()
 		p.line("Its future, ", f.Name, ", has no await points.")
-		p.locals(&tree{report: r, all: all, opened: map[int]bool{}}, held(f.Arguments, nil))
+		p.locals(t, held(f.Arguments, nil))
 	}
 	// The largest await is drawn first, so that it is the one to open a future that several hold.
-	t := &tree{report: r, all: all, opened: map[int]bool{}}
 	parts := make([]string, len(f.Awaits))
 	for _, largest := range []bool{true, false} {
 		for i := range f.Awaits {

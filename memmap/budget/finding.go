@@ -82,14 +82,6 @@ func (r *Report) findPoolsInData(img *firmware.Image, header *embassy.Header) {
 	r.Findings = append(r.Findings, f)
 }
 
-func (r *Report) taskPaths() []string {
-	paths := make([]string, len(r.Pools))
-	for i, p := range r.Pools {
-		paths[i] = p.Task
-	}
-	return paths
-}
-
 func (r *Report) findArenaMisfit() {
 	arena := r.Executor.Arena
 	if arena == nil || arena.Fits == nil {
