@@ -64,7 +64,9 @@ func (d *Duration) Set(text string) (err error) {
 func (*Duration) Type() string { return "duration" }
 
 // UnmarshalText parses a value in a file.
-func (d *Duration) UnmarshalText(text []byte) error { return tomlfile.BadValue(text, d.Set(string(text))) }
+func (d *Duration) UnmarshalText(text []byte) error {
+	return tomlfile.BadValue(text, d.Set(string(text)))
+}
 
 // Round keeps four digits or so of a time.
 func Round(d time.Duration) time.Duration {
