@@ -58,6 +58,7 @@ func TestEndings(t *testing.T) {
 	}{
 		{"null_call", embsim.Config{}, embsim.StopFault, 134, "null_call", "a null function pointer"},
 		{"wild_call", embsim.Config{}, embsim.StopFault, 134, "wild_call", "a jump to 0x70000000, where there is no memory (IBUSERR)"},
+		{"calls_into_the_middle", embsim.Config{}, embsim.StopFault, 134, "calls_into_the_middle", "in Reset without the Thumb bit"},
 		{"unaligned", embsim.Config{}, embsim.StopFault, 134, "unaligned", "an unaligned read from 0x20000002"},
 		{"fpu_off", embsim.Config{}, embsim.StopFault, 134, "fpu_off", "CPACR"},
 		{"divide_by_zero", embsim.Config{}, embsim.StopFault, 134, "divide_by_zero", "(DIVBYZERO)"},
@@ -84,6 +85,8 @@ func TestEndings(t *testing.T) {
 		{"panic_exits", embsim.Config{}, embsim.StopExit, 3, "panic", "panicked"},
 
 		{"unhandled_interrupt", embsim.Config{}, embsim.StopStuck, 125, "unhandled_interrupt", "IRQ 0 has no handler"},
+		{"spins_through_a_critical_section", embsim.Config{}, embsim.StopStuck, 125, "spins_through_a_critical_section", "no interrupt is enabled"},
+		{"sleeps_past_the_watchdog", embsim.Config{}, embsim.StopWatchdog, 134, "sleeps_past_the_watchdog", "the core was asleep"},
 		{"waits_for_ethernet", embsim.Config{}, embsim.StopStuck, 125, "waits_for_ethernet", "waiting for Ethernet"},
 		{"gives_up_on_ethernet", embsim.Config{}, embsim.StopExit, 0, "", ""},
 		{"counts_while_waiting", embsim.Config{}, embsim.StopStuck, 125, "counts_while_waiting", "waiting for Ethernet"},
@@ -129,6 +132,17 @@ func TestBacktraceCrossesAnExtendedFrameOnTheProcessStack(t *testing.T) {
 		if diff := cmp.Diff(want, got[:min(len(got), len(want))]); diff != "" {
 			t.Errorf("%s: %s", level, diff)
 		}
+	}
+}
+
+func TestBacktraceTrustsNoStaleLinkRegister(t *testing.T) {
+	if got := functions(runScenario(t, buildTrouble(t), "returns_to_nowhere", embsim.Config{}).Diagnosis.Backtrace); len(got) != 1 {
+		t.Errorf("a wild return has the callers %q", got)
+	}
+	// Clang and rustc keep a record at r7, and GCC does not, so the callers beyond it are lost.
+	image := buildTrouble(t, "-g0", "-fno-omit-frame-pointer")
+	if got := functions(runScenario(t, image, "leaves_a_stale_lr", embsim.Config{}).Diagnosis.Backtrace); slices.Contains(got, "leaves_lr_behind") {
+		t.Errorf("a function that has returned is in %q", got)
 	}
 }
 

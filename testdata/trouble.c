@@ -43,6 +43,7 @@ NOINLINE void fault(uint32_t *frame) {
 }
 
 __attribute__((naked)) static void HardFault(void) { __asm__("mov r0, sp; b fault"); }
+static void nmi(void) {}
 static void SysTick(void) { ticks++; }
 
 static void PendSV(void) {
@@ -55,7 +56,7 @@ static void Default(void) {
 }
 
 __attribute__((section(".vectors"), used)) static void (*const vectors[17])(void) = {
-    (void (*)(void))0x20008000, Reset, Default, HardFault, [12] = Default, [14] = PendSV, SysTick, Default};
+    (void (*)(void))0x20008000, Reset, nmi, HardFault, [12] = Default, [14] = PendSV, SysTick, Default};
 
 // Faults
 
@@ -66,6 +67,37 @@ void null_call(void) {
 
 void wild_call(void) {
     ((void (*)(void))(NOWHERE | 1))(); // @wild_call
+    sink = 0;
+}
+
+// The jump is to the second instruction of a function, which takes its first to have pushed.
+void calls_into_the_middle(void) {
+    void (*volatile target)(void) = (void (*)(void))((uint32_t)Reset + 1);
+    target(); // @calls_into_the_middle
+    sink = 0;
+}
+
+NOINLINE static void leaves_lr_behind(void) {
+    on_pendsv();
+    sink = 0;
+}
+
+static void nothing(void) {}
+
+void returns_to_nowhere(void) {
+    on_pendsv = nothing;
+    leaves_lr_behind();
+    __asm__ volatile("push {%0}; pop {pc}" ::"r"(NOWHERE | 1));
+}
+
+NOINLINE static void faults_after_a_call(void) {
+    leaves_lr_behind();
+    sink = REG(NOWHERE);
+}
+
+void leaves_a_stale_lr(void) {
+    on_pendsv = nothing;
+    faults_after_a_call();
     sink = 0;
 }
 
@@ -173,6 +205,16 @@ void unhandled_interrupt(void) {
     REG(0xE000E100) = 1;
     REG(0xE000E200) = 1;
     ASM("isb");
+}
+
+void spins_through_a_critical_section(void) {
+    while (!sink) ASM("cpsid i; .rept 50; nop; .endr; cpsie i"); // @spins_through_a_critical_section
+}
+
+void sleeps_past_the_watchdog(void) {
+    REG(0x40008000) = 1000;
+    REG(0x40008008) = 3;
+    for (;;) ASM("wfi"); // @sleeps_past_the_watchdog
 }
 
 void waits_for_ethernet(void) {

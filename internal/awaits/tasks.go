@@ -32,8 +32,11 @@ func (ts Tasks) Lines(palette terminal.Palette) []string {
 		if t.State == host.Ended {
 			continue
 		}
-		name := palette.Paint(terminal.Bold, terminal.Safe(t.String()))
-		line := fmt.Sprintf("task %s at %#08x is %v", name, t.Address, t.State)
+		line := fmt.Sprintf("task at %#08x", t.Address) // which is also the name of one that has none
+		if name := t.String(); name != line {
+			line = fmt.Sprintf("task %s at %#08x", palette.Paint(terminal.Bold, terminal.Safe(name)), t.Address)
+		}
+		line += fmt.Sprint(" is ", t.State)
 		if t.State == host.Sleeping {
 			line += fmt.Sprint(" until tick ", t.Deadline)
 		}

@@ -25,11 +25,13 @@ func TestBlame(t *testing.T) {
 		dependency = frame("heapless::push", "/u/.cargo/registry/src/index/heapless-0.9.1/src/vec.rs")
 		own        = frame("app::main", "/u/app/src/main.rs")
 		preempted  = own
+		poll       = frame("<embassy_executor::raw::TaskStorage<app::blink>>::poll", "/crates/embassy-executor-0.10.0/src/raw/mod.rs")
 	)
 	preempted.Preempted = cpu.SysTick
 	for want, frames := range map[backtrace.Frame][]backtrace.Frame{
 		own:        {core, dependency, own},
 		dependency: {core, dependency, preempted},
+		poll:       {core, poll, own},
 		core:       {core},
 	} {
 		if got := (backtrace.Trace{Frames: frames}).Blame(); got != want {

@@ -94,7 +94,12 @@ func (u *Unwinder) Walk(sites []Site, regs *cpu.Registers, limit int) []Site {
 // leave restores the caller's registers and returns the return address.
 func (u *Unwinder) leave(c *cursor, addr uint32) (target uint32, ok bool) {
 	row := u.row(addr)
-	if row == nil {
+	switch {
+	case row == nil && !c.calling && u.justReturned(c):
+		return 0, false
+	case !c.calling && u.justCalled(c):
+		return c.r[cpu.LR], true // a wild pointer may lead into the middle of a function, whose frame is not there
+	case row == nil:
 		return u.leaveByFramePointer(c, addr)
 	}
 	if row.outermost || c.calling && !row.savesLR {
@@ -119,6 +124,21 @@ func (u *Unwinder) leave(c *cursor, addr uint32) (target uint32, ok bool) {
 	return c.r[cpu.LR], cfa > callee[cpu.SP] || cfa == callee[cpu.SP] && !c.calling
 }
 
+// justCalled reports whether the core stands where the BLX before LR has sent it.
+func (u *Unwinder) justCalled(c *cursor) bool {
+	before, _ := u.word(c.r[cpu.LR] - 5)
+	register := before >> blxRegister & 0xF
+	return before&blxMask == blx && register < cpu.LR && c.r[register]&^1 == c.r[cpu.PC]
+}
+
+// justReturned reports whether the PC was popped from the stack and lies outside the
+// program. LR and the frame pointer are then left over, and lead to no caller.
+func (u *Unwinder) justReturned(c *cursor) bool {
+	pc := c.r[cpu.PC]
+	popped, _ := u.word(c.r[cpu.SP] - 4)
+	return pc != 0 && popped&^1 == pc && u.image.SectionAt(uint64(pc)) == nil
+}
+
 // leaveByFramePointer serves code that has no call frame information, as in
 // Cargo's default release build. On Thumb targets rustc keeps r7 pointing at
 // the caller's r7 and the return address.
@@ -138,18 +158,26 @@ func (u *Unwinder) leaveByFramePointer(c *cursor, addr uint32) (target uint32, o
 }
 
 // isLeafReturn reports whether lr leads out of the function at addr, and so is
-// not left over from a call that the function made itself.
+// not left over from a call that the function made itself, or that its callee did.
 func (u *Unwinder) isLeafReturn(lr, addr uint32) bool {
+	const prologueSize = 4 // it pushes, and then points r7 at the record
 	function, known := u.image.SymbolAt(uint64(addr))
-	return isExceptionReturn(lr) || u.followsCall(lr) && (!known || !function.Contains(uint64(lr-2)))
+	first, _ := u.word(uint32(function.Addr))
+	recorded := first&pushRecordMask == pushRecord && addr-uint32(function.Addr) >= prologueSize
+	return isExceptionReturn(lr) || u.followsCall(lr) && (!known || !recorded && !function.Contains(uint64(lr-2)))
 }
+
+// Thumb encodings (ARMv7-M ARM, A7.7), in a little-endian word.
+const (
+	blMask, bl   = 0xD000_F800, 0xD000_F000 // A7.7.18
+	blxMask, blx = 0xFF87_0000, 0x4780_0000 // A7.7.19, in the second halfword
+	blxRegister  = 16 + 3
+
+	pushRecordMask, pushRecord = 0xFF80, 0xB580 // push {..., r7, lr}
+)
 
 // followsCall reports whether target is the return address of a BL or BLX.
 func (u *Unwinder) followsCall(target uint32) bool {
-	const (
-		blMask, bl   = 0xD000_F800, 0xD000_F000 // A7.7.18, as a little-endian word
-		blxMask, blx = 0xFF87_0000, 0x4780_0000 // A7.7.19, in the second halfword
-	)
 	before, ok := u.word(target - 5)
 	return ok && target&1 != 0 && (before&blMask == bl || before&blxMask == blx)
 }

@@ -67,6 +67,11 @@ func blamesInstruction(cause cpu.Cause) bool {
 	}
 }
 
+// blamesJump reports whether the code at the PC has had no part in the fault.
+func blamesJump(cause cpu.Cause) bool {
+	return cause == cpu.INVSTATE || cause == cpu.IBUSERR || cause == cpu.IACCVIOL
+}
+
 func (w *Watcher) explainBusError(f *fault, access string) (what, why string) {
 	const peripherals, peripheralsEnd, systemSpace = 0x4000_0000, 0x6000_0000, 0xE000_0000
 	chip := w.m.Board().Name

@@ -55,12 +55,10 @@ type Watcher struct {
 	stack      stack
 	unmodelled unmodelled
 
-	onPanic func()
+	onPanic, haltAtPanic func()
 
 	giveUp *clock.Event // scheduled while there is a failure
 	resets int          // since the failure
-
-	haltAtPanic func()
 }
 
 // Watch attaches a Watcher to m, which has image loaded and has not yet run.
@@ -119,8 +117,11 @@ func (w *Watcher) reset(cause emulator.ResetCause) {
 		r.note("the watchdog then reset the chip")
 		w.m.Stop(r)
 	case cause == emulator.WatchdogReset:
-		w.m.Stop(w.reportHere(Watchdog, "the watchdog reset the chip",
-			"it was not fed in time: the code shown kept the firmware from feeding it, or nothing does"))
+		why := "the code shown kept the firmware from feeding it, or nothing does"
+		if w.m.Asleep() {
+			why = "the core was asleep, so the code that feeds it waited too long, or there is none"
+		}
+		w.m.Stop(w.reportHere(Watchdog, "the watchdog reset the chip", "it was not fed in time: "+why))
 	case w.resets > 0:
 		w.stopWithFailure() // it would go round for ever
 	case w.Failing():
@@ -186,7 +187,7 @@ func (w *Watcher) moment() moment {
 
 func (w *Watcher) report(kind Kind, summary string, at moment, notes ...string) *Report {
 	r := &Report{Kind: kind, Summary: summary, Task: at.task, Trace: w.unwinder.Resolve(at.sites)}
-	r.Place = r.Trace.Blame()
+	r.Place = w.unwinder.Blame(r.Trace)
 	for _, note := range notes {
 		r.note(note)
 	}

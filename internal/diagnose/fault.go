@@ -122,6 +122,9 @@ func (w *Watcher) lockupReport(last cpu.Fault) *Report {
 func (w *Watcher) describeFault(kind Kind, title string, f *fault) *Report {
 	what, why := w.explain(f)
 	r := w.report(kind, fmt.Sprintf("%s: %s (%v)", title, what, f.Cause), f.at)
+	if callers := f.at.sites[1:]; blamesJump(f.Cause) && len(callers) > 0 && callers[0].Preempted == 0 {
+		r.Place = w.unwinder.Blame(w.unwinder.Resolve(callers))
+	}
 	if in, ok := w.m.Decode(f.PC); ok && blamesInstruction(f.Cause) {
 		r.note(fmt.Sprintf("the instruction at %#08x is `%v`", f.PC, in))
 	}

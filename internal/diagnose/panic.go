@@ -97,13 +97,18 @@ func (w *Watcher) panicReport() *Report {
 		r.note("the ELF has no symbols, so this is known only from the shape of the code: that of core's panics after link-time optimisation")
 	case p.message == nil:
 		r.note("the message is not in the ELF: the panic handler does not use it, so the optimiser removed it")
+		r.note("core's panics may then share their code, so the backtrace can name the wrong one")
 	}
 	if p.logged {
 		r.Trace = withoutLogger(r.Trace, p.location.File)
 	}
 	switch {
 	case p.location.File != "":
-		r.Place = frameAt(r.Trace, p.location)
+		if raised := frameAt(r.Trace, p.location); raised.Own() || !r.Place.Own() {
+			r.Place = raised
+		} else {
+			r.note("the panic itself is " + raised.Where())
+		}
 	case r.Place.Line != 0:
 		r.note("the line is taken from the caller")
 	case r.Place.File != "":
@@ -119,7 +124,7 @@ func frameAt(trace backtrace.Trace, location firmware.Position) backtrace.Frame 
 	i := slices.IndexFunc(trace.Frames, func(f backtrace.Frame) bool { return strings.HasSuffix(f.File, location.File) })
 	if i >= 0 {
 		place, location.File = trace.Frames[i], trace.Frames[i].File
-	} else if place.File != "" {
+	} else if place.File != "" || place.PollsTask() {
 		place.Function = ""
 	}
 	place.Position = location

@@ -150,7 +150,7 @@ func (w *Watcher) overflowedInto(f cpu.Fault) bool {
 func (w *Watcher) overflowed(reached uint32) {
 	room := w.stack.room
 	into := "the statics"
-	effect := "a chip would overwrite " + w.address(room.Bottom-1) + " and what lies below it, with no fault"
+	effect := "a chip would overwrite " + w.address(w.lastStatic(room.Bottom)) + " and what lies below it, with no fault"
 	if !room.AboveStatics {
 		into, effect = "the start of RAM", ""
 	}
@@ -162,6 +162,17 @@ func (w *Watcher) overflowed(reached uint32) {
 		r.note("this was in the handler of an earlier failure: " + first.Summary)
 	}
 	w.m.Stop(r)
+}
+
+// lastStatic returns the highest byte below end that is in a variable, and not padding after it.
+func (w *Watcher) lastStatic(end uint32) uint32 {
+	const mostPadding = 8
+	for gap := range uint32(mostPadding) {
+		if _, ok := w.image.SymbolAt(uint64(end - 1 - gap)); ok {
+			return end - 1 - gap
+		}
+	}
+	return end - 1
 }
 
 // overflowCause says whether one function or the depth of the calls is to blame.
@@ -183,5 +194,6 @@ func (w *Watcher) overflowCause() string {
 		return "likely cause: the statics leave too little room; `embsim layout` shows the largest"
 	}
 	frames := w.unwinder.Resolve(sites[largest:][:1]).Frames
-	return fmt.Sprintf("likely cause: large local variables; %d bytes are one frame, %s", size, frames[len(frames)-1].Where())
+	owner := w.unwinder.Blame(backtrace.Trace{Frames: frames[len(frames)-1:]})
+	return fmt.Sprintf("likely cause: large local variables; %d bytes are one frame, %s", size, owner.Where())
 }

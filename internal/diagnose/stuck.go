@@ -52,7 +52,7 @@ func (w *Watcher) interruptNote() string {
 			enabled = append(enabled, cpu.IRQ(n).String())
 		}
 	}
-	switch regs := w.m.Registers(); {
+	switch regs := w.leastMasked(); {
 	case regs.Faultmask, regs.Primask && !w.m.Asleep():
 		return "likely cause: interrupts are masked, as they are in a critical section"
 	case regs.IPSR != 0:
@@ -63,6 +63,30 @@ func (w *Watcher) interruptNote() string {
 		return "no interrupt is enabled in the NVIC, and SysTick raises none"
 	}
 	return "nothing is set to raise an interrupt; enabled in the NVIC: " + strings.Join(enabled, ", ")
+}
+
+// leastMasked returns the registers, without the masks that the core's loop lifts
+// again: it may have been caught in one of its critical sections.
+func (w *Watcher) leastMasked() cpu.Registers {
+	const longestLap = 10_000 // instructions
+	least := *w.m.Registers()
+	if w.m.Asleep() || !least.Masked() {
+		return least
+	}
+	w.m.Rehearse(func(rehearsal *emulator.Rehearsal) {
+		for range longestLap {
+			if _, err := rehearsal.Step(); err != nil {
+				return
+			}
+			now := w.m.Registers()
+			least.Primask = least.Primask && now.Primask
+			least.Faultmask = least.Faultmask && now.Faultmask
+			if now.Basepri == 0 {
+				least.Basepri = 0
+			}
+		}
+	})
+	return least
 }
 
 // Deadlocked describes firmware whose tasks all wait for something that will not come.

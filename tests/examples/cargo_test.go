@@ -46,6 +46,25 @@ func TestExploreRunsEachTestOfASuite(t *testing.T) {
 	}
 }
 
+func TestDiagnosisBlamesTheTasksOwnCode(t *testing.T) {
+	if testing.Short() {
+		t.Skip("compiles firmware")
+	}
+	t.Parallel()
+	for _, c := range []struct{ example, function, note string }{
+		{"large-frame", "large_frame::render", "are one frame, in large_frame::render"},
+		{"too-early", "too_early::main", "src/instant.rs:"},
+	} {
+		path := filepath.Join(t.TempDir(), "result.json")
+		cargo(t, "mps2", "run --example "+c.example+" -- --timeout 1s --json "+path)
+		d := parse(t, readFile(t, path)).Diagnosis
+		if d == nil || d.Place.Function != c.function || !strings.HasSuffix(d.Place.File, c.example+".rs") ||
+			!strings.Contains(strings.Join(d.Notes, "\n"), c.note) {
+			t.Errorf("%s: want %s and %q, got %+v", c.example, c.function, c.note, d)
+		}
+	}
+}
+
 func TestCargoUsesEmbsimAsItsRunner(t *testing.T) {
 	if testing.Short() {
 		t.Skip("compiles firmware")
