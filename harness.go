@@ -19,7 +19,6 @@ type harness struct {
 	command string
 
 	output   libtest.Capture
-	copies   map[string]*bytes.Buffer
 	screen   io.Writer // where the output will be shown; nil if that is in JSON
 	warnings []string
 	list     []byte

@@ -1,7 +1,6 @@
 package embsim
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -11,6 +10,7 @@ import (
 	"time"
 
 	"github.com/embsim/embsim/firmware"
+	"github.com/embsim/embsim/internal/console"
 	"github.com/embsim/embsim/internal/libtest"
 	"github.com/embsim/embsim/internal/loader"
 	"github.com/embsim/embsim/internal/terminal"
@@ -98,17 +98,11 @@ type suite struct {
 }
 
 func (u *suite) simulate(c Config, command string, timeout time.Duration) (*Simulation, error) {
-	h := &harness{command: command, copies: map[string]*bytes.Buffer{}, screen: u.screen}
+	h := &harness{command: command, screen: u.screen}
 	c.Stdout, c.Stderr, c.Log = &h.output, &h.output, &h.output
 	c.Stdin, c.For, c.Expect, c.BreakpointOK = nil, Duration{}, nil, false
 	if timeout != 0 || c.Timeout.IsZero() {
 		c.Timeout = Duration{Time: cmp.Or(timeout, defaultTestTimeout)}
-	}
-	copies := c.Probe.Copies
-	c.Probe.Copies = map[string]io.Writer{}
-	for channel := range copies {
-		h.copies[channel] = new(bytes.Buffer)
-		c.Probe.Copies[channel] = h.copies[channel]
 	}
 	return build(u.image, u.chip, c, h)
 }
@@ -126,6 +120,7 @@ func (u *suite) discover(ctx context.Context) ([]libtest.Test, error) {
 		Pins:      c.Pins,
 		Record:    Recordings{VCDPins: c.Record.VCDPins},
 	}
+	quiet.Probe.Copies = nil
 	if c.Record.VCD != nil {
 		quiet.Record.VCD = io.Discard
 	}
@@ -144,8 +139,13 @@ func (u *suite) discover(ctx context.Context) ([]libtest.Test, error) {
 	return tests, nil
 }
 
-func (u *suite) run(ctx context.Context, test libtest.Test) func() (libtest.Outcome, error) {
-	s, err := u.simulate(u.config, test.Command, test.Timeout)
+func (u *suite) run(ctx context.Context, test libtest.Test, turn <-chan struct{}) func() (libtest.Outcome, error) {
+	config, copies := u.config, libtest.NewSpool(ctx, turn)
+	config.Probe.Copies = map[string]io.Writer{}
+	for channel, w := range u.config.Probe.Copies {
+		config.Probe.Copies[channel] = copies.To(w)
+	}
+	s, err := u.simulate(config, test.Command, test.Timeout)
 	if err != nil {
 		return func() (libtest.Outcome, error) { return libtest.Outcome{}, err }
 	}
@@ -155,6 +155,9 @@ func (u *suite) run(ctx context.Context, test libtest.Test) func() (libtest.Outc
 	err = errors.Join(err, s.Close())
 	return func() (libtest.Outcome, error) {
 		u.add(done, h)
+		if failed := copies.Flush(); failed != nil && err == nil {
+			err = console.OutputError(failed)
+		}
 		return libtest.Outcome{Failure: done.Failure, Output: h.output.Bytes(), Time: result.Time}, err
 	}
 }
@@ -173,8 +176,5 @@ func (u *suite) add(test TestResult, h *harness) {
 		if test.Failure == "" && !slices.Contains(u.warnings, warning) {
 			u.warnings = append(u.warnings, warning)
 		}
-	}
-	for channel, text := range h.copies {
-		_, _ = text.WriteTo(u.config.Probe.Copies[channel]) // its owner learns of a failure on closing it
 	}
 }

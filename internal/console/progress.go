@@ -30,9 +30,9 @@ func (s *Streams) WithProgress(run func(context.Context) error, describe func() 
 		return run
 	}
 	s.log = eraser{p, s.log}
-	s.stderr.first = eraser{p, s.stderr.first}
+	s.stderr.to = eraser{p, s.stderr.to}
 	if terminal.MayReach(s.config.Stdout) {
-		s.stdout.first = eraser{p, s.stdout.first}
+		s.stdout.to = eraser{p, s.stdout.to}
 	}
 	return func(ctx context.Context) error {
 		defer p.line.Erase()

@@ -31,7 +31,9 @@ type Streams struct {
 	config Config
 	output *Output
 
-	stdout, stderr outlet
+	stdout, stderr sink
+	sources        []*source
+	taps           []func(io.Writer) io.Writer
 	serial         io.Writer
 	one            [1]byte
 
@@ -50,7 +52,7 @@ type Streams struct {
 
 // NewStreams returns streams whose waits end with ctx. The caller must call Close.
 func NewStreams(ctx context.Context, config Config) *Streams {
-	output := NewOutput(func(err error) { config.WriteFailed(outputError(err)) })
+	output := NewOutput(func(err error) { config.WriteFailed(OutputError(err)) })
 	s := &Streams{
 		ctx:     ctx,
 		config:  config,
@@ -59,9 +61,9 @@ func NewStreams(ctx context.Context, config Config) *Streams {
 		palette: terminal.PaletteFor(config.Log),
 		input:   NewInput(config.Stdin, ctx.Done()),
 	}
-	s.stdout.open(s.shown(config.Stdout))
-	s.stderr.open(s.shown(config.Stderr))
-	s.serial = &s.stdout
+	s.stdout.to = s.shown(config.Stdout)
+	s.stderr.to = s.shown(config.Stderr)
+	s.serial = s.NewStdout()
 	return s
 }
 
@@ -74,57 +76,7 @@ func (s *Streams) shown(w io.Writer) io.Writer {
 	return stream
 }
 
-// An outlet is one of the firmware's two output streams. Taps can be put in
-// after its writers have got hold of it.
-type outlet struct {
-	first io.Writer // the latest tap, or else end
-	end   sink
-}
-
-func (o *outlet) open(to io.Writer) {
-	o.end.to = to
-	o.first = &o.end
-}
-
-func (o *outlet) Write(p []byte) (int, error) { return o.first.Write(p) }
-
-// A sink lies behind all the taps of an outlet.
-type sink struct {
-	to      io.Writer
-	count   uint64
-	instead []byte // of the next write
-}
-
-func (k *sink) Write(p []byte) (int, error) {
-	k.count += uint64(len(p))
-	if k.instead == nil {
-		return k.to.Write(p)
-	}
-	_, err := k.to.Write(k.instead)
-	k.instead = nil
-	return len(p), err
-}
-
-// Stdout takes the firmware's text. A failure goes to WriteFailed, not to the writer.
-func (s *Streams) Stdout() io.Writer { return &s.stdout }
-
-// Stderr is like Stdout, for the firmware's own standard error.
-func (s *Streams) Stderr() io.Writer { return &s.stderr }
-
-// Tap passes all later output through wrap's writers, one for each stream.
-func (s *Streams) Tap(wrap func(io.Writer) io.Writer) {
-	s.stdout.first = wrap(s.stdout.first)
-	s.stderr.first = wrap(s.stderr.first)
-}
-
-// ShowNextAs replaces the next write to Stdout once the taps have seen it, so
-// that a terminal can be shown a line in colour while --expect reads it plain.
-func (s *Streams) ShowNextAs(styled []byte) { s.stdout.end.instead = styled }
-
-// Printed returns how many bytes the firmware has written.
-func (s *Streams) Printed() uint64 { return s.stdout.end.count + s.stderr.end.count }
-
-// SetSerial sends what serial ports transmit to w, in place of Stdout.
+// SetSerial sends what serial ports transmit to w, and not straight to standard output.
 func (s *Streams) SetSerial(w io.Writer) { s.serial = w }
 
 // Transmit implements [emulator.Console].
@@ -136,7 +88,7 @@ func (s *Streams) Transmit(b byte) {
 // Flush delivers all output, and returns the first failure of any stream.
 func (s *Streams) Flush() error {
 	if err := s.output.Flush(); err != nil {
-		return outputError(err)
+		return OutputError(err)
 	}
 	return nil
 }
@@ -154,12 +106,13 @@ type vital struct {
 func (v vital) Write(p []byte) (int, error) {
 	n, err := v.to.Write(p)
 	if err != nil {
-		v.failed(outputError(err))
+		v.failed(OutputError(err))
 	}
 	return n, err
 }
 
-func outputError(err error) error { return fmt.Errorf("cannot write the output: %w", err) }
+// OutputError says that err is a failure to write what the firmware printed.
+func OutputError(err error) error { return fmt.Errorf("cannot write the output: %w", err) }
 
 // Close puts the terminal back as it was.
 func (s *Streams) Close() error {

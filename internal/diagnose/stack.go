@@ -5,6 +5,7 @@ import (
 
 	"github.com/embsim/embsim/emulator/cpu"
 	"github.com/embsim/embsim/internal/backtrace"
+	"github.com/embsim/embsim/memmap"
 )
 
 // stack follows the main stack. Process stacks are left alone: an RTOS keeps
@@ -22,6 +23,17 @@ type stack struct {
 	peakAt   moment
 	runaway  bool // a chain has been too long to keep
 }
+
+// A Room is the memory that a stack may grow down through.
+type Room struct {
+	Bottom, Top  uint32
+	AboveStatics bool // false if RAM itself ends at Bottom, as under flip-link
+}
+
+// Size returns the room in bytes.
+func (r Room) Size() uint32 { return r.Top - r.Bottom }
+
+func (r Room) holds(sp uint32) bool { return r.Bottom <= sp && sp <= r.Top }
 
 // An extent is the room of a stack and how far down it has been used.
 type extent struct {
@@ -63,8 +75,11 @@ func (w *Watcher) restartStack() {
 
 // extentBelow returns the zero extent for a stack outside memory, whose first use faults.
 func (w *Watcher) extentBelow(top uint32) extent {
-	room := RoomBelow(top, w.image, w.m.Board())
-	return extent{room, room.Top}
+	stack := memmap.StackAt(w.image, uint64(top), w.m.Board().Regions())
+	if stack == nil {
+		return extent{}
+	}
+	return extent{Room{Bottom: uint32(stack.Floor), Top: top, AboveStatics: stack.AboveStatics}, top}
 }
 
 func (w *Watcher) stackLow() {

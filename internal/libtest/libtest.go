@@ -107,8 +107,8 @@ func (o *Options) Slips(tests []Test) (slips []string) {
 
 // A Runner runs one test. It is called from several goroutines at once, and
 // returns a function that Run calls, in the order of the report, for the outcome.
-// An error ends the suite.
-type Runner func(context.Context, Test) func() (Outcome, error)
+// An error ends the suite. turn is closed once all earlier tests are reported.
+type Runner func(ctx context.Context, test Test, turn <-chan struct{}) func() (Outcome, error)
 
 // Run runs the tests that the options choose, reports to w, and says whether all passed.
 func Run(ctx context.Context, w io.Writer, tests []Test, options Options, run Runner) (passed bool, err error) {
@@ -123,7 +123,7 @@ func Run(ctx context.Context, w io.Writer, tests []Test, options Options, run Ru
 	defer workers.Wait()
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	finished := start(ctx, &workers, chosen, cmp.Or(options.Threads, runtime.GOMAXPROCS(0)), run)
+	jobs := start(ctx, &workers, chosen, cmp.Or(options.Threads, runtime.GOMAXPROCS(0)), run)
 
 	r.begin()
 	for i := 0; i < len(chosen) && r.err == nil; i++ {
@@ -133,8 +133,9 @@ func Run(ctx context.Context, w io.Writer, tests []Test, options Options, run Ru
 			continue
 		}
 		var outcome Outcome
+		close(jobs[i].turn)
 		select {
-		case collect := <-finished[i]:
+		case collect := <-jobs[i].finished:
 			outcome, err = collect()
 		case <-ctx.Done():
 		}
@@ -148,25 +149,33 @@ func Run(ctx context.Context, w io.Writer, tests []Test, options Options, run Ru
 	return len(r.failed) == 0, r.err
 }
 
-// start hands the tests to workers in order, and returns a channel for each one's result.
-func start(ctx context.Context, workers *sync.WaitGroup, tests []Test, threads int, run Runner) []chan func() (Outcome, error) {
-	finished := make([]chan func() (Outcome, error), len(tests))
-	queue := make(chan int, len(tests))
+// A job is a test on its way through a worker.
+type job struct {
+	Test
+
+	turn     chan struct{}
+	finished chan func() (Outcome, error)
+}
+
+// start hands the tests to workers in order, so the one whose turn it is never waits for a worker.
+func start(ctx context.Context, workers *sync.WaitGroup, tests []Test, threads int, run Runner) []job {
+	jobs := make([]job, len(tests))
+	queue := make(chan job, len(tests))
 	for i, t := range tests {
-		finished[i] = make(chan func() (Outcome, error), 1)
+		jobs[i] = job{t, make(chan struct{}), make(chan func() (Outcome, error), 1)}
 		if !t.Ignored {
-			queue <- i
+			queue <- jobs[i]
 		}
 	}
 	close(queue)
 	for range min(max(threads, 1), len(tests)) {
 		workers.Go(func() {
-			for i := range queue {
+			for j := range queue {
 				if ctx.Err() == nil {
-					finished[i] <- run(ctx, tests[i])
+					j.finished <- run(ctx, j.Test, j.turn)
 				}
 			}
 		})
 	}
-	return finished
+	return jobs
 }

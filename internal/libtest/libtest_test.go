@@ -25,7 +25,7 @@ func suite() []Test {
 	return tests
 }
 
-func runOne(_ context.Context, t Test) func() (Outcome, error) {
+func runOne(_ context.Context, t Test, _ <-chan struct{}) func() (Outcome, error) {
 	var o Outcome
 	if t.Name != "a" && t.Name[0] < 'c' {
 		o.Output = []byte("hello\n")
@@ -41,7 +41,7 @@ func compile(t *testing.T) string {
 	t.Helper()
 	var source strings.Builder
 	for _, test := range suite() {
-		outcome, _ := runOne(t.Context(), test)()
+		outcome, _ := runOne(t.Context(), test, nil)()
 		fmt.Fprintf(&source, "#[test] #[cfg_attr(%t, ignore)] #[cfg_attr(%t, should_panic)] fn %s() { print!(%q) }\n",
 			test.Ignored, test.ShouldPanic, test.Name, outcome.Output)
 	}
@@ -94,12 +94,13 @@ func TestReportsAreLibtestsAndDeterministic(t *testing.T) {
 func TestConcurrentTestsAreEndedByAnError(t *testing.T) {
 	broken := errors.New("broken")
 	var out bytes.Buffer
-	_, err := Run(t.Context(), &out, suite(), Options{Threads: 4}, func(ctx context.Context, test Test) func() (Outcome, error) {
+	run := func(ctx context.Context, test Test, _ <-chan struct{}) func() (Outcome, error) {
 		if test.Name != "a" {
 			<-ctx.Done()
 		}
 		return func() (Outcome, error) { return Outcome{}, broken }
-	})
+	}
+	_, err := Run(t.Context(), &out, suite(), Options{Threads: 4}, run)
 	if !errors.Is(err, broken) || strings.Contains(out.String(), "test result") {
 		t.Errorf("got %v and\n%s", err, &out)
 	}

@@ -29,16 +29,15 @@ func (p *Probe) readDefmt() error {
 		return err
 	}
 	// Firmware has one logger. One that we do not know by name may use the debugger's streams.
-	text := p.streams.Stdout()
 	_, hasRTT := p.image.Symbol(rtt.Symbol)
 	switch {
 	case usesCrate(p.image, "defmt_itm"):
-		p.itm = p.newDecoder(text)
+		p.itm = p.newDecoder(p.itm)
 	case usesCrate(p.image, "defmt_serial"):
-		p.streams.SetSerial(p.newDecoder(text))
+		p.streams.SetSerial(p.newDecoder(p.streams.NewStdout()))
 	case !hasRTT, usesCrate(p.image, "defmt_semihosting"):
 		p.semihosted = p.newDecoder(p.semihosted).Shared(p.semihosted)
-		p.itm = p.newDecoder(text).Shared(text)
+		p.itm = p.newDecoder(p.itm).Shared(p.itm)
 	}
 	return nil
 }

@@ -56,6 +56,8 @@ type Probe struct {
 	// These carry frames in some firmware, and text in the rest.
 	semihosted, itm io.Writer
 
+	channels map[int]io.Writer // where each of RTT's prints
+
 	searching bool // for the RTT control block of a stripped ELF
 	calls     *semihost.Host
 	dir       *os.Root // nil without a HostDir
@@ -63,8 +65,9 @@ type Probe struct {
 
 // Attach connects a probe to m, which holds image. The caller must call Close.
 func Attach(m *emulator.Machine, image *firmware.Image, streams *console.Streams, options Options) (*Probe, error) {
-	p := &Probe{Options: options, machine: m, image: image, streams: streams, itm: streams.Stdout()}
-	p.semihosted = p.copied(streams.Stdout(), "semihosting", "stdout")
+	p := &Probe{Options: options, machine: m, image: image, streams: streams, channels: map[int]io.Writer{}}
+	p.itm = streams.NewStdout()
+	p.semihosted = p.copied(streams.NewStdout(), "semihosting", "stdout")
 	if err := p.readDefmt(); err != nil {
 		return nil, err
 	}

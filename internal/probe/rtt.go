@@ -98,7 +98,7 @@ func (p *Probe) serveRTT(addr, size uint32) {
 }
 
 func (p *Probe) openChannel(c rtt.Channel) io.Writer {
-	text, shown := p.copied(p.streams.Stdout(), "rtt", c.Name), p.UpChannels
+	text, shown := p.copied(p.rttSource(c.Number), "rtt", c.Name), p.UpChannels
 	switch {
 	case len(shown) > 0 && !slices.Contains(shown, uint(c.Number)):
 		return io.Discard
@@ -109,6 +109,14 @@ func (p *Probe) openChannel(c rtt.Channel) io.Writer {
 		return io.Discard
 	}
 	return p.newDecoder(text)
+}
+
+// rttSource goes by a channel's number, since firmware can change its name without end.
+func (p *Probe) rttSource(number int) io.Writer {
+	if p.channels[number] == nil {
+		p.channels[number] = p.streams.NewStdout()
+	}
+	return p.channels[number]
 }
 
 // rttInput takes nothing from standard input until the firmware looks for it in

@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"github.com/embsim/embsim/emulator"
-	"github.com/embsim/embsim/internal/diagnose"
 	"github.com/embsim/embsim/internal/semihost"
+	"github.com/embsim/embsim/memmap"
 )
 
 func (p *Probe) attachSemihosting() {
@@ -19,7 +19,7 @@ func (p *Probe) attachSemihosting() {
 		Memory:      m,
 		Stdin:       p.streams,
 		Stdout:      p.semihosted,
-		Stderr:      p.copied(p.streams.Stderr(), "semihosting", "stderr"),
+		Stderr:      p.copied(p.streams.NewStderr(), "semihosting", "stderr"),
 		Dir:         p.dir,
 		CommandLine: p.CommandLine,
 		Now:         m.Now,
@@ -80,6 +80,8 @@ func (p *Probe) freeRAM() (base, end uint32) {
 	if p.image.SectionAt(uint64(top-1)) != nil {
 		top += uint32(len(p.machine.View(top-1))) - 1
 	}
-	room := diagnose.RoomBelow(top, p.image, chip)
-	return room.Bottom, room.Top
+	if stack := memmap.StackAt(p.image, uint64(top), chip.Regions()); stack != nil {
+		return uint32(stack.Floor), top
+	}
+	return 0, 0
 }
