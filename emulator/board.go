@@ -21,6 +21,10 @@ type Board struct {
 	MPURegions   int
 	BitBand      bool
 
+	// FPUIRQ is the interrupt that the chip gives the FPU's exception flags, or 0.
+	// It is never raised, so enabling it is reported as unmodelled.
+	FPUIRQ int
+
 	// Vectors is the address of the vector table after a reset.
 	Vectors uint32
 

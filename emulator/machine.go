@@ -111,7 +111,7 @@ func New(board Board, config Config) (*Machine, error) {
 	}
 	m.core = armv7m.New(m.s, m.time, (*coreHost)(m), armv7m.Config{
 		CPUID: board.Core.CPUID, DSP: board.Core.DSP, FPU: board.Core.FPU,
-		IRQs: board.IRQs, PriorityBits: board.PriorityBits, MPURegions: board.MPURegions,
+		IRQs: board.IRQs, PriorityBits: board.PriorityBits, MPURegions: board.MPURegions, FPUIRQ: board.FPUIRQ,
 		SysTickReference: m.reference, SysTickCalib: board.SysTickCalib,
 	})
 	m.graph = graph.New(mem, graph.Machine{

@@ -9,6 +9,7 @@ import (
 
 	"github.com/embsim/embsim/emulator"
 	"github.com/embsim/embsim/emulator/board"
+	"github.com/embsim/embsim/emulator/cpu"
 )
 
 func TestEveryNameFindsItsOwnBoard(t *testing.T) {
@@ -69,5 +70,21 @@ func TestTimeGoesOnWhateverIsWritten(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+// CCR.BFHFNMIGN is for loads and stores alone (DUI 0553, 4.3.7), so a frame that
+// cannot be pushed at priority -1 still locks the core up (DDI 0403, B1.5.15).
+func TestStackingIsNotAmongTheIgnoredBusFaults(t *testing.T) {
+	const icsr, ccr, nowhere = 0xE000ED04, 0xE000ED14, 0x30000000
+	b := newBench(t, "mps2-an386")
+	b.write(ccr, 1<<8)
+	r := b.Registers()
+	r.Faultmask, r.R[cpu.SP] = true, nowhere
+	var faults []cpu.Fault
+	b.OnFault(func(f cpu.Fault) { faults = append(faults, f) })
+	b.write(icsr, 1<<31)
+	if err := b.Run(t.Context()); len(faults) != 1 || faults[0].Cause != cpu.STKERR || faults[0].Taken != 0 {
+		t.Errorf("an NMI gave the faults %+v and %v, want a lockup by STKERR", faults, err)
 	}
 }

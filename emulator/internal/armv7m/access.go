@@ -9,6 +9,17 @@ import (
 // Load reads data as an instruction would: through the MPU, and from the core's
 // own registers too. If it fails it returns the fault, which it does not raise.
 func (c *Core) Load(addr uint32, size uint8, privileged bool) (value uint32, fault cpu.Fault, ok bool) {
+	value, fault, ok = c.load(addr, size, privileged)
+	return value, fault, ok || c.ignores(fault)
+}
+
+// Store is the counterpart of [Core.Load].
+func (c *Core) Store(addr uint32, size uint8, value uint32, privileged bool) (fault cpu.Fault, ok bool) {
+	fault, ok = c.store(addr, size, value, privileged)
+	return fault, ok || c.ignores(fault)
+}
+
+func (c *Core) load(addr uint32, size uint8, privileged bool) (value uint32, fault cpu.Fault, ok bool) {
 	switch {
 	case !c.permitsData(addr, size, privileged, mayRead):
 		return 0, cpu.Fault{Cause: cpu.DACCVIOL, Addr: addr}, false
@@ -17,11 +28,10 @@ func (c *Core) Load(addr uint32, size uint8, privileged bool) (value uint32, fau
 	default:
 		value, ok = c.host.Read(addr, size)
 	}
-	return value, cpu.Fault{Cause: cpu.PRECISERR, Addr: addr}, ok || c.ignoresBusFaults()
+	return value, cpu.Fault{Cause: cpu.PRECISERR, Addr: addr}, ok
 }
 
-// Store is the counterpart of [Core.Load].
-func (c *Core) Store(addr uint32, size uint8, value uint32, privileged bool) (fault cpu.Fault, ok bool) {
+func (c *Core) store(addr uint32, size uint8, value uint32, privileged bool) (fault cpu.Fault, ok bool) {
 	switch {
 	case !c.permitsData(addr, size, privileged, mayWrite):
 		return cpu.Fault{Cause: cpu.DACCVIOL, Addr: addr, Store: true}, false
@@ -30,11 +40,7 @@ func (c *Core) Store(addr uint32, size uint8, value uint32, privileged bool) (fa
 	default:
 		ok = c.host.Write(addr, size, value)
 	}
-	return cpu.Fault{Cause: cpu.PRECISERR, Addr: addr, Store: true}, ok || c.ignoresBusFaults()
-}
-
-func (c *Core) ignoresBusFaults() bool {
-	return c.scb.ccr&ccrBFHFNMIGN != 0 && c.executionPriority(false) < 0
+	return cpu.Fault{Cause: cpu.PRECISERR, Addr: addr, Store: true}, ok
 }
 
 // plain returns the memory of a frame, unless its words must go one by one.
@@ -53,7 +59,7 @@ func (c *Core) loadWords(addr uint32, words []uint32, privileged bool) (fault cp
 		return fault, true
 	}
 	for i := range words {
-		if words[i], fault, ok = c.Load(addr+4*uint32(i), 4, privileged); !ok {
+		if words[i], fault, ok = c.load(addr+4*uint32(i), 4, privileged); !ok {
 			break
 		}
 	}
@@ -68,103 +74,9 @@ func (c *Core) storeWords(addr uint32, words []uint32, privileged bool) (fault c
 		return fault, true
 	}
 	for i, word := range words {
-		if fault, ok = c.Store(addr+4*uint32(i), 4, word, privileged); !ok {
+		if fault, ok = c.store(addr+4*uint32(i), 4, word, privileged); !ok {
 			break
 		}
 	}
 	return fault, ok
 }
-
-// The components on the private peripheral bus, of 4 KiB each.
-const (
-	baseITM      = 0xE0000000
-	baseDWT      = 0xE0001000
-	baseFPB      = 0xE0002000
-	baseSCS      = 0xE000E000
-	baseTPIU     = 0xE0040000
-	baseETM      = 0xE0041000
-	baseExternal = 0xE0042000 // a chip's own, up to the ROM table
-	baseROMTable = 0xE00FF000
-	privateEnd   = 0xE0100000
-
-	componentSize = 0x1000
-)
-
-// IsPrivate reports whether addr is on the private peripheral bus.
-func IsPrivate(addr uint32) bool { return baseITM <= addr && addr < privateEnd }
-
-// ReadPrivate reads from the private peripheral bus.
-func (c *Core) ReadPrivate(addr uint32, size uint8, privileged bool) (uint32, bool) {
-	component, word := addr&^(componentSize-1), addr&^3
-	if !privileged && component != baseITM {
-		return 0, false
-	}
-	var value uint32
-	switch component {
-	case baseSCS:
-		value = c.readSCS(word)
-	case baseDWT:
-		value = c.dwt.read(word)
-	case baseITM, baseTPIU:
-		value = c.itm.read(word)
-	default:
-		if !c.unmodelled(addr, false) {
-			return c.host.Read(addr, size)
-		}
-	}
-	return value >> (addr % 4 * 8) & sizeMask(size), true
-}
-
-// PeekPrivate is [Core.ReadPrivate] for a debugger, whose read of SYST_CSR leaves
-// COUNTFLAG set (B3.3.3).
-func (c *Core) PeekPrivate(addr uint32, size uint8) (uint32, bool) {
-	if addr&^3 != regSYSTCSR {
-		return c.ReadPrivate(addr, size, true)
-	}
-	c.sysTick.settle()
-	return c.sysTick.csr >> (addr % 4 * 8) & sizeMask(size), true
-}
-
-// WritePrivate writes to the private peripheral bus.
-func (c *Core) WritePrivate(addr uint32, size uint8, value uint32, privileged bool) bool {
-	component, word := addr&^(componentSize-1), addr&^3
-	if !privileged && component != baseITM && (word != regSTIR || c.scb.ccr&ccrUSERSETMPEND == 0) {
-		return false
-	}
-	lanes := sizeMask(size) << (addr % 4 * 8)
-	placed := value << (addr % 4 * 8) & lanes
-	switch component {
-	case baseSCS:
-		c.writeSCS(word, placed, lanes)
-	case baseDWT:
-		c.writeDWT(word, placed, lanes)
-	case baseITM, baseTPIU:
-		c.writeITM(word, size, placed, lanes, privileged)
-	default:
-		return c.unmodelled(addr, true) || c.host.Write(addr, size, value)
-	}
-	return true
-}
-
-// unmodelled reports an access to a debug component of the core that reads as
-// zero here, and returns false for an address that is the chip's business.
-func (c *Core) unmodelled(addr uint32, write bool) bool {
-	var name string
-	switch addr &^ (componentSize - 1) {
-	case baseFPB:
-		name = "FPB"
-	case baseETM:
-		name = "ETM"
-	case baseROMTable:
-		name = "ROM table"
-	default:
-		if addr >= baseExternal {
-			return false
-		}
-		name = "reserved system space"
-	}
-	c.host.Unmodelled(name, addr, write)
-	return true
-}
-
-func sizeMask(size uint8) uint32 { return 1<<(8*size) - 1 }

@@ -18,6 +18,7 @@ type Config struct {
 	PriorityBits int
 	MPURegions   int
 	DSP, FPU     bool
+	FPUIRQ       int // 0 if there is none
 
 	SysTickReference *clock.Clock // nil if there is none
 	SysTickCalib     uint32

@@ -2,6 +2,7 @@ package armv7m
 
 import (
 	"github.com/embsim/embsim/emulator/clock"
+	"github.com/embsim/embsim/emulator/cpu"
 	"github.com/embsim/embsim/emulator/internal/timing"
 )
 
@@ -14,6 +15,7 @@ const (
 	regSLEEPCNT = 0xE0001010
 	regLSUCNT   = 0xE0001014
 	regFOLDCNT  = 0xE0001018
+	regPCSR     = 0xE000101C
 	regCOMP0    = 0xE0001020 // COMP, MASK and FUNCTION, for each comparator
 	dwtCompEnd  = 0xE0001060
 )
@@ -78,8 +80,11 @@ func (c *Core) Count(e timing.Events) {
 // CountSleep adds cycles to SLEEPCNT.
 func (c *Core) CountSleep(cycles uint64) { c.dwt.count(regSLEEPCNT, uint8(cycles)) }
 
-func (d *dwt) read(addr uint32) uint32 {
+func (c *Core) readDWT(addr uint32) uint32 {
+	d := &c.dwt
 	switch {
+	case addr == regPCSR:
+		return c.s.R[cpu.PC]
 	case addr == regDWTCTRL:
 		return dwtNUMCOMP | d.ctrl
 	case addr == regCYCCNT:

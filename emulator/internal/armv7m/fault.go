@@ -30,21 +30,37 @@ func (c *Core) escalate(f cpu.Fault, ownReady, hardFaultReady bool) {
 }
 
 func (c *Core) report(f cpu.Fault, taken cpu.Exception) {
-	switch f.Cause {
-	case cpu.DACCVIOL:
-		c.scb.cfsr, c.scb.mmfar = c.scb.cfsr|cfsrMMARVALID, f.Addr
-	case cpu.PRECISERR:
-		c.scb.cfsr, c.scb.bfar = c.scb.cfsr|cfsrBFARVALID, f.Addr
-	case cpu.VECTTBL:
-		c.scb.hfsr |= hfsrVECTTBL
-	default:
-	}
-	c.scb.cfsr |= 1 << f.Cause // nothing, for a cause beyond the CFSR
+	c.record(f)
 	if taken != 0 {
 		c.Pend(taken)
 	}
 	f.PC, f.Taken = c.s.R[cpu.PC], taken
 	c.host.Faulted(f)
+}
+
+// ignores reports whether CCR.BFHFNMIGN lets an instruction go on after its access
+// has failed. The status bits are set even so, which is how firmware probes for
+// memory (B1.5.15).
+func (c *Core) ignores(f cpu.Fault) bool {
+	if f.Cause != cpu.PRECISERR || c.scb.ccr&ccrBFHFNMIGN == 0 || c.executionPriority(false) >= 0 {
+		return false
+	}
+	c.record(f)
+	return true
+}
+
+// record sets a fault's status bits and address register.
+func (c *Core) record(f cpu.Fault) {
+	switch f.Cause {
+	case cpu.DACCVIOL:
+		c.scb.cfsr, c.scb.faultAddr = c.scb.cfsr&^cfsrBFARVALID|cfsrMMARVALID, f.Addr
+	case cpu.PRECISERR:
+		c.scb.cfsr, c.scb.faultAddr = c.scb.cfsr&^cfsrMMARVALID|cfsrBFARVALID, f.Addr
+	case cpu.VECTTBL:
+		c.scb.hfsr |= hfsrVECTTBL
+	default:
+	}
+	c.scb.cfsr |= 1 << f.Cause // nothing, for a cause beyond the CFSR
 }
 
 // SupervisorCall raises SVCall. The PC must already be past the SVC.

@@ -12,6 +12,7 @@ const (
 	regTPIUCSPSR = 0xE0040004
 	regTPIUACPR  = 0xE0040010
 	regTPIUSPPR  = 0xE00400F0
+	regTPIUFFSR  = 0xE0040300
 	regTPIUFFCR  = 0xE0040304
 	regTPIUTYPE  = 0xE0040FC8
 )
@@ -20,9 +21,11 @@ const (
 const (
 	itmFIFOREADY = 1 << 0
 	itmITMENA    = 1 << 0
+	itmPRIVMASK  = 0xF
 
-	tpiuPortSizes = 0xB   // 1, 2 and 4 bits
-	tpiuType      = 0xCA0 // SWO, in either encoding
+	tpiuPortSizes = 0xB    // 1, 2 and 4 bits
+	tpiuNonStop   = 1 << 3 // the formatter cannot be stopped
+	tpiuType      = 0xCA0  // SWO, in either encoding
 )
 
 // itm delivers stimulus writes at once, as if to a probe that never falls
@@ -64,20 +67,35 @@ func (t *itm) read(addr uint32) uint32 {
 		return itmFIFOREADY
 	case addr == regTPIUSSPSR:
 		return tpiuPortSizes
+	case addr == regTPIUFFSR:
+		return tpiuNonStop
 	case addr == regTPIUTYPE:
 		return tpiuType
 	}
 	return 0
 }
 
-// writeITM ignores what unprivileged code may not do; it does not fault.
+// open returns the ports that code may write to and enable. Each bit of TPR keeps
+// eight of them for privileged code.
+func (t *itm) open(privileged bool) (ports uint32) {
+	for group := range itmPorts / 8 {
+		ports |= flag(privileged || t.tpr>>group&1 == 0, 0xFF<<(8*group))
+	}
+	return ports
+}
+
+// writeITM ignores what unprivileged code may not do; it does not fault (Cortex-M4 TRM, 10.2).
 func (c *Core) writeITM(addr uint32, size uint8, value, mask uint32, privileged bool) {
 	t := &c.itm
-	if port := (addr - baseITM) / 4; port < itmPorts {
-		if t.tcr&itmITMENA != 0 && t.ter>>port&1 != 0 && (privileged || t.tpr>>(port/8)&1 == 0) {
+	switch port, register := (addr-baseITM)/4, t.register(addr); {
+	case port < itmPorts:
+		if t.tcr&itmITMENA != 0 && (t.ter&t.open(privileged))>>port&1 != 0 {
 			c.host.Stimulus(int(port), size, value)
 		}
-	} else if register := t.register(addr); register != nil && privileged {
+	case addr == regITMTER:
+		t.ter = merge(t.ter, value, mask&t.open(privileged))
+	case register != nil && privileged:
 		*register = merge(*register, value, mask)
+		t.tpr &= itmPRIVMASK
 	}
 }

@@ -237,6 +237,9 @@ func (c *Core) writeNVIC(addr, value, mask uint32) {
 				c.nvic.enabled.add(e)
 				c.nvic.pendedAt[e] = c.dwt.cycles.Now()
 			}
+			if c.config.FPUIRQ != 0 && e == cpu.IRQ(c.config.FPUIRQ) {
+				c.host.Unmodelled("the interrupt for floating-point exceptions", addr, true)
+			}
 		case regICER:
 			c.nvic.enabled.remove(e)
 		case regISPR:

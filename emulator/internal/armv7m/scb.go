@@ -69,8 +69,9 @@ const (
 )
 
 type scb struct {
-	actlr, vtor, scr, ccr   uint32
-	cfsr, hfsr, mmfar, bfar uint32
+	actlr, vtor, scr, ccr uint32
+	cfsr, hfsr            uint32
+	faultAddr             uint32 // MMFAR and BFAR are one register (Cortex-M4 TRM, 4.1)
 }
 
 // SleepsDeeply reports whether SCR.SLEEPDEEP is set.
@@ -114,10 +115,8 @@ func (c *Core) readSCS(addr uint32) uint32 {
 		return c.scb.cfsr
 	case regHFSR:
 		return c.scb.hfsr
-	case regMMFAR:
-		return c.scb.mmfar
-	case regBFAR:
-		return c.scb.bfar
+	case regMMFAR, regBFAR:
+		return c.scb.faultAddr
 	case regDHCSR:
 		return dhcsrDEBUGEN
 	case regDEMCR:
@@ -164,10 +163,8 @@ func (c *Core) writeSCB(addr, value, mask uint32) {
 		c.scb.cfsr &^= value
 	case regHFSR:
 		c.scb.hfsr &^= value
-	case regMMFAR:
-		c.scb.mmfar = merge(c.scb.mmfar, value, mask)
-	case regBFAR:
-		c.scb.bfar = merge(c.scb.bfar, value, mask)
+	case regMMFAR, regBFAR:
+		c.scb.faultAddr = merge(c.scb.faultAddr, value, mask)
 	case regDEMCR:
 		c.writeDWT(addr, value, mask)
 	case regSTIR:

@@ -7,13 +7,13 @@ const (
 	sysmIPSR       = 1 << 0
 	sysmNoAPSR     = 1 << 2
 	SysmIPSR       = sysmIPSR | sysmNoAPSR
-	SysmMSP        = 8
-	SysmPSP        = 9
+	sysmMSP        = 8
+	sysmPSP        = 9
 	SysmPRIMASK    = 16
 	SysmBASEPRI    = 17
 	SysmBASEPRIMAX = 18
-	SysmFAULTMASK  = 19
-	SysmCONTROL    = 20
+	sysmFAULTMASK  = 19
+	sysmCONTROL    = 20
 )
 
 // The mask field of MSR, and the parts of the APSR that it selects.
@@ -36,21 +36,21 @@ const (
 func (c *Core) MRS(sysm uint32) uint32 {
 	r := &c.s.Registers
 	switch {
-	case sysm < SysmMSP:
+	case sysm < sysmMSP:
 		return flag(sysm&sysmIPSR != 0, uint32(r.IPSR)) | flag(sysm&sysmNoAPSR == 0, r.APSR())
-	case sysm == SysmCONTROL:
+	case sysm == sysmCONTROL:
 		return uint32(r.Control)
 	case !r.Privileged():
 		return 0
 	}
 	switch sysm {
-	case SysmMSP, SysmPSP:
-		return *r.StackPointer(sysm == SysmPSP)
+	case sysmMSP, sysmPSP:
+		return *r.StackPointer(sysm == sysmPSP)
 	case SysmPRIMASK:
 		return flag(r.Primask, 1)
 	case SysmBASEPRI, SysmBASEPRIMAX:
 		return uint32(r.Basepri)
-	case SysmFAULTMASK:
+	case sysmFAULTMASK:
 		return flag(r.Faultmask, 1)
 	}
 	return 0
@@ -66,8 +66,8 @@ func (c *Core) MSR(sysm uint32, mask uint8, value uint32) {
 		return
 	}
 	switch sysm {
-	case SysmMSP, SysmPSP:
-		*r.StackPointer(sysm == SysmPSP) = value &^ 3
+	case sysmMSP, sysmPSP:
+		*r.StackPointer(sysm == sysmPSP) = value &^ 3
 	case SysmPRIMASK:
 		r.Primask = value&1 != 0
 	case SysmBASEPRI:
@@ -76,9 +76,9 @@ func (c *Core) MSR(sysm uint32, mask uint8, value uint32) {
 		if v := c.implemented(uint8(value)); v != 0 && (v < r.Basepri || r.Basepri == 0) {
 			r.Basepri = v
 		}
-	case SysmFAULTMASK:
+	case sysmFAULTMASK:
 		c.setFaultmask(value&1 != 0)
-	case SysmCONTROL:
+	case sysmCONTROL:
 		if r.IPSR == 0 {
 			r.SelectStack(value&cpu.SPSEL != 0)
 		}

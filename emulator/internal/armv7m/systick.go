@@ -151,18 +151,3 @@ func (c *Core) Gate(halted bool) {
 	c.dwt.settle()
 	c.dwt.halted = halted
 }
-
-// Steady reports whether the word at addr, on the private peripheral bus, keeps
-// its value until something writes it or an event fires.
-func (c *Core) Steady(addr uint32) bool {
-	switch addr &^ 3 {
-	case regSYSTCSR:
-		c.sysTick.settle()
-		return c.sysTick.csr&systCOUNTFLAG == 0 && (!c.sysTick.counting() || c.sysTick.source().zero.Scheduled())
-	case regSYSTCVR:
-		return !c.sysTick.counting()
-	case regCYCCNT:
-		return !c.dwt.enabled(dwtCYCCNTENA)
-	}
-	return addr < regCPICNT || addr > regFOLDCNT || !c.dwt.countsEvents()
-}

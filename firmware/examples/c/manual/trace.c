@@ -1,5 +1,5 @@
-// The DWT's cycle counter and the ITM's stimulus ports, which QEMU lacks. Sections are those of the ARMv7-M
-// Architecture Reference Manual, and cycle counts those of the Cortex-M4 Technical Reference Manual, 3.3.1.
+// The DWT's cycle counter and the ITM's stimulus ports, which QEMU lacks. Sections that begin with a letter are
+// those of the ARMv7-M Architecture Reference Manual, and the rest those of the Cortex-M4 Technical Reference Manual.
 #include "runtime.h"
 
 // The cycles that a hundred more copies of some code take.
@@ -42,8 +42,22 @@ static void stimulus_ports(void) {
     expect("C1.7.3: an enabled port reads as ready", ready, 1);
 }
 
+// This gives up privilege, so it comes last.
+static void privilege(void) {
+    expect("11.3.1: TPIU_FFSR", REG(0xE0040300), 8);
+    REG(0xE0000E40) = 0xFFFFFFF2;
+    expect("10.3: ITM_TPR has four bits", REG(0xE0000E40), 2);
+    MSR(control, CONTROL_NPRIV);
+    barrier();
+    ITM_TER = 0xFFFF;
+    ITM_TCR = 0;
+    expect("10.2: unprivileged code enables only the ports that it may use", ITM_TER, 0xFF);
+    expect("10.2: and writes no other register", ITM_TCR, ITM_ITMENA);
+}
+
 int main(void) {
     cycle_counter();
     stimulus_ports();
+    privilege();
     return verdict();
 }
