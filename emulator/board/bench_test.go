@@ -2,11 +2,13 @@ package board_test
 
 import (
 	"errors"
+	"slices"
 	"testing"
 
 	"github.com/embsim/embsim/emulator"
 	"github.com/embsim/embsim/emulator/board"
 	"github.com/embsim/embsim/emulator/clock"
+	"github.com/embsim/embsim/emulator/wiring"
 )
 
 // A bench is a board whose core sleeps while a test works its registers as a
@@ -78,6 +80,45 @@ func (b *bench) write(addr uint32, values ...uint32) {
 		if !b.WriteRegister(addr, 4, value) {
 			b.t.Fatalf("nothing answers at %#x", addr)
 		}
+	}
+}
+
+// set writes registers, given as offsets from base and values in turn.
+func (b *bench) set(base uint32, pairs ...uint32) {
+	b.t.Helper()
+	for pair := range slices.Chunk(pairs, 2) {
+		b.write(base+pair[0], pair[1])
+	}
+}
+
+func (b *bench) get(addr uint32) uint32 {
+	value, _ := b.ReadRegister(addr, 4)
+	return value
+}
+
+func (b *bench) ok(err error) {
+	b.t.Helper()
+	if err != nil {
+		b.t.Fatal(err)
+	}
+}
+
+func (b *bench) pin(name string) *wiring.Pin {
+	b.t.Helper()
+	pin, err := b.Wiring().Pin(name)
+	b.ok(err)
+	return pin
+}
+
+// reported checks the names of all that has been reported as not modelled.
+func (b *bench) reported(want ...string) {
+	b.t.Helper()
+	var names []string
+	for _, u := range b.unmodelled {
+		names = append(names, u.Name)
+	}
+	if !slices.Equal(names, want) {
+		b.t.Errorf("got the reports %q, want %q", names, want)
 	}
 }
 

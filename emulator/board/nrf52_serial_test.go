@@ -139,6 +139,17 @@ func TestNRFSPIM(t *testing.T) {
 	b.same("the bus", device, "CStrue a1:low a2:high cc:high CSfalse CStrue a3:low CSfalse ")
 }
 
+// CONFIG.ORDER is "least significant bit shifted out first".
+func TestNRFSPIMBitOrder(t *testing.T) {
+	b, device := newNRF(t), &busLog{}
+	b.ok(b.Wiring().AttachSPI("SPIM0", "", device))
+	b.write(nrfRAM, 0x03)
+	b.set(nrfSerial, 0x500, 7, 0x554, 1, 0x524, 0x80000000, 0x544, nrfRAM, 0x548, 1, 0x534, nrfRAM, 0x538, 1, 0x010, 1)
+	b.fires("END", nrfSerial+0x118, nrfMicros)
+	b.same("the device", device.heard, []string{"0xc0"})
+	b.expect("its 1, mirrored", nrfRAM, 0x80)
+}
+
 func TestNRFSPIMWithNoDevice(t *testing.T) {
 	b := newNRF(t)
 	b.set(nrfP0, 0x708, 0xC)

@@ -3,7 +3,6 @@ package board_test
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"testing"
 
 	"github.com/embsim/embsim/emulator"
@@ -45,38 +44,11 @@ func newNRF(t *testing.T) nrfBench {
 	return b
 }
 
-// set writes to registers of one peripheral, given as offset, value, offset, ...
-func (b nrfBench) set(base uint32, pairs ...uint32) {
-	b.t.Helper()
-	for pair := range slices.Chunk(pairs, 2) {
-		b.write(base+pair[0], pair[1])
-	}
-}
-
 // fires checks when an event comes, and clears it.
 func (b nrfBench) fires(what string, event uint32, cycles uint64) {
 	b.t.Helper()
 	b.changes(what, event, 0, 1, cycles)
 	b.write(event, 0)
-}
-
-func (b nrfBench) get(addr uint32) uint32 {
-	value, _ := b.ReadRegister(addr, 4)
-	return value
-}
-
-func (b nrfBench) pin(name string) *wiring.Pin {
-	b.t.Helper()
-	pin, err := b.Wiring().Pin(name)
-	b.ok(err)
-	return pin
-}
-
-func (b nrfBench) ok(err error) {
-	b.t.Helper()
-	if err != nil {
-		b.t.Fatal(err)
-	}
 }
 
 func (b nrfBench) same(what string, got, want any) {
@@ -124,14 +96,14 @@ func TestNRFNamesWhatItLacks(t *testing.T) {
 		"QDEC":                   {nrfPPI + 0x510, 0x40012100, nrfPPI + 0x504, 1},
 		"ECB":                    {nrfPPI + 0x510, nrfEGU + 0x100, nrfPPI + 0x514, 0x4000E000, nrfPPI + 0x504, 1, nrfEGU, 1},
 
+		"the interrupt for floating-point exceptions":         {0xE000E104, 1 << (38 - 32)},
+		"NFCT's hold on P0.09 and P0.10 (UICR.NFCPINS)":       {nrfP0 + 0x518, 1 << 10},
 		"UARTE0's EasyDMA outside RAM (an error on the chip)": {nrfUARTE + 0x500, 8, nrfUARTE + 0x548, 1, nrfUARTE + 8, 1},
 	} {
 		b := newNRF(t)
 		b.set(0, writes...)
 		b.wait(100)
-		if len(b.unmodelled) != 1 || b.unmodelled[0].Name != want {
-			t.Errorf("got the reports %v, want one of %q", b.unmodelled, want)
-		}
+		b.reported(want)
 	}
 }
 
@@ -302,6 +274,27 @@ func TestNRFSAADC(t *testing.T) {
 }
 
 // No use of the registers may panic, or keep time from moving.
+// The SVD files say "equal or above" and "equal or below".
+func TestNRFSAADCLimitsIncludeThemselves(t *testing.T) {
+	for limits, want := range map[uint32]uint32{1024<<16 | 1024: 1, 1025<<16 | 1023: 0} {
+		b := newNRF(t)
+		b.pin("AIN0").DriveVoltage(0.15)
+		b.set(nrfSAADC, 0x500, 1, 0x5F0, 2, 0x510, 1, 0x518, 5<<8, 0x51C, limits, 0x004, 1)
+		b.fires("RESULTDONE", nrfSAADC+0x10C, 5*nrfMicros)
+		b.expect("LIMITH", nrfSAADC+0x118, want)
+		b.expect("LIMITL", nrfSAADC+0x11C, want)
+	}
+}
+
+func TestNRFAntennaPinsAreGPIOsOnceTheUICRSaysSo(t *testing.T) {
+	b := newNRF(t)
+	b.set(0, nrfNVMC+0x504, 1, 0x1000120C, 0xFFFFFFFE)
+	b.Reset(emulator.SystemReset)
+	b.write(nrfP0+0x518, 1<<9|1<<10)
+	b.same("P0.09", b.pin("P0.09").Level(), wiring.Low)
+	b.reported()
+}
+
 func FuzzNRFRegisters(f *testing.F) {
 	for seed := range uint64(40) {
 		f.Add(seed)

@@ -2,7 +2,6 @@ package board_test
 
 import (
 	"errors"
-	"slices"
 	"testing"
 	"time"
 
@@ -53,28 +52,6 @@ func newSTM32(t *testing.T) stm32 {
 	return b
 }
 
-// set writes registers, given as offsets from base and values in turn.
-func (b stm32) set(base uint32, pairs ...uint32) {
-	b.t.Helper()
-	for pair := range slices.Chunk(pairs, 2) {
-		b.write(base+pair[0], pair[1])
-	}
-}
-
-func (b stm32) get(addr uint32) uint32 {
-	value, _ := b.ReadRegister(addr, 4)
-	return value
-}
-
-func (b stm32) padNamed(name string) *wiring.Pin {
-	b.t.Helper()
-	pin, err := b.Wiring().Pin(name)
-	if err != nil {
-		b.t.Fatal(err)
-	}
-	return pin
-}
-
 // alternate switches pin n of port A to an alternate function.
 func (b stm32) alternate(n, af uint32) {
 	afr := stmGPIOA + 0x20 + n/8*4
@@ -86,7 +63,7 @@ func (b stm32) alternate(n, af uint32) {
 func (b stm32) edgesOf(name string) *[]uint64 {
 	var cycles []uint64
 	start := b.Cycles()
-	b.padNamed(name).OnChange(clock.Nothing, func(wiring.Level) { cycles = append(cycles, b.Cycles()-start) })
+	b.pin(name).OnChange(clock.Nothing, func(wiring.Level) { cycles = append(cycles, b.Cycles()-start) })
 	return &cycles
 }
 
@@ -132,6 +109,8 @@ func TestSTM32ReportsWhatIsNotModelled(t *testing.T) {
 		{0x40002800, 1, "RTC"},
 		{0x50000000, 1, "USB_OTG_FS"},
 		{0xD0000000, 1, "FMC"},
+		{0x1FFEC000, 0, "the option bytes' memory"},
+		{0xE000E108, 1 << (81 - 64), "the interrupt for floating-point exceptions"}, // PM0214, 4.6.7
 		{0x1FFF7800, 0, "this part of OTP"},
 		{stmUSART2 + 0x14, 1 << 3, "USART2's half-duplex mode"},
 		{stmUSART2 + 0x0C, 1 << 12, "USART2's ninth data bit"},
@@ -211,7 +190,7 @@ func TestSTM32ClockOutput(t *testing.T) {
 
 func TestSTM32Pins(t *testing.T) {
 	b := newSTM32(t)
-	pin := b.padNamed("PC3")
+	pin := b.pin("PC3")
 	b.set(stmGPIOC, 0x00, 1<<6, 0x18, 1<<19|1<<3)
 	b.same("setting wins in BSRR", pin.Level(), wiring.High)
 	b.write(stmGPIOC+0x04, 1<<3)
@@ -231,10 +210,10 @@ func TestSTM32ExternalInterrupt(t *testing.T) {
 	b := newSTM32(t)
 	b.write(stmSYSCFG+0x14, 2<<4)                 // line 13 is port C's
 	b.set(stmEXTI, 0x0C, 1<<13, 0x00, 1<<13|1<<1) // falling edges
-	b.padNamed("PA13").Drive(wiring.Low)
-	b.padNamed("PC13").Drive(wiring.High)
+	b.pin("PA13").Drive(wiring.Low)
+	b.pin("PC13").Drive(wiring.High)
 	b.expect("another port, and a rising edge", stmEXTI+0x14, 0)
-	b.padNamed("PC13").Drive(wiring.Low)
+	b.pin("PC13").Drive(wiring.Low)
 	b.write(stmEXTI+0x10, 1<<1)
 	b.expect("a falling edge, and software", stmEXTI+0x14, 1<<13|1<<1)
 	b.same("EXTI15_10 and EXTI1", []bool{b.pending(40), b.pending(7)}, []bool{true, true})
@@ -265,6 +244,60 @@ func TestSTM32FlashProgramming(t *testing.T) {
 }
 
 // The data sheet gives 4096 ms for a prescaler of 32 and the largest reload.
+// RM0090, 3.6.1 and 3.6.3.
+func TestSTM32FlashMisuse(t *testing.T) {
+	const keyr, sr, cr, key1, key2 = stmFLASH + 0x04, stmFLASH + 0x0C, stmFLASH + 0x10, 0x45670123, 0xCDEF89AB
+	b := newSTM32(t)
+	b.write(keyr, key2)
+	b.reported("FLASH's bus error for a wrong key")
+	b.write(keyr, key1, key2)
+	b.expect("a wrong key locks CR", cr, 1<<31)
+
+	b.Reset(emulator.SystemReset)
+	b.unmodelled = nil
+	b.write(keyr, key1, key2)
+	b.expect("until a reset", cr, 0)
+	b.write(cr, 1<<16)
+	b.expect("STRT alone sets no flag", sr, 0)
+	b.reported("FLASH's start with no erase chosen (unpredictable on the chip)")
+}
+
+// RM0090, 6.3 and 7.3.
+func TestSTM32RCCResetValues(t *testing.T) {
+	for name, want := range map[string][]uint32{
+		"stm32f407": {0x7E6791FF, 0x36FEC9FF, 0x00075F33, 0x20003000},
+		"stm32f429": {0x7EEF97FF, 0xF6FEC9FF, 0x04777F33, 0x24003000},
+	} {
+		b := newBench(t, name)
+		for i, offset := range []uint32{0x50, 0x60, 0x64, 0x84} {
+			b.expect(name, stmRCC+offset, want[i])
+		}
+	}
+}
+
+// RM0090, 6.3.1 and 6.3.20.
+func TestSTM32BypassIsFixedWhileAnOscillatorIsOn(t *testing.T) {
+	const pwrCR = 0x40007000
+	b := newSTM32(t)
+	b.write(stmRCC, 0x10083, 0x50083)
+	b.expect("HSEBYP", stmRCC, 0x10083)
+	b.write(pwrCR, 1<<8)
+	b.write(stmRCC+0x70, 1, 5)
+	b.expect("LSEBYP", stmRCC+0x70, 1)
+}
+
+// RM0090, 8.3.12.
+func TestSTM32AnalogPinMakesNoInterrupt(t *testing.T) {
+	b := newSTM32(t)
+	b.set(stmEXTI, 0x00, 1, 0x08, 1)
+	for _, tc := range []struct{ mode, pending uint32 }{{3, 0}, {0, 1}} {
+		b.write(stmGPIOA, tc.mode)
+		b.pin("PA0").Drive(wiring.High)
+		b.pin("PA0").Drive(wiring.Low)
+		b.expect("PR", stmEXTI+0x14, tc.pending)
+	}
+}
+
 func TestSTM32Watchdog(t *testing.T) {
 	b := newSTM32(t)
 	bitten := errors.New("bitten")

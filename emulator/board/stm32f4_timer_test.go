@@ -2,6 +2,7 @@ package board_test
 
 import (
 	"errors"
+	"slices"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -112,7 +113,7 @@ func TestSTM32TimerIsTheSameWatchedOrNot(t *testing.T) {
 	})
 	look.After(1)
 	state := func(b stm32) [5]uint32 {
-		return [...]uint32{b.get(stmTIM1 + timCNT), b.get(stmTIM1 + timSR), b.get(stmTIM1 + timCR1), uint32(b.padNamed("PA8").Level()), uint32(b.padNamed("PA7").Level())}
+		return [...]uint32{b.get(stmTIM1 + timCNT), b.get(stmTIM1 + timSR), b.get(stmTIM1 + timCR1), uint32(b.pin("PA8").Level()), uint32(b.pin("PA7").Level())}
 	}
 	rapid.Check(t, func(r *rapid.T) {
 		for _, b := range []stm32{lazy, eager} {
@@ -158,9 +159,9 @@ func TestSTM32TimerMeasuresPulses(t *testing.T) {
 	b.set(stmTIM3, timCCMR1, 0x0201, timCCER, 0x31, timSMCR, 0x54, timCR1, 1)
 	for range 2 {
 		b.wait(70)
-		b.padNamed("PA6").Drive(wiring.High)
+		b.pin("PA6").Drive(wiring.High)
 		b.wait(25)
-		b.padNamed("PA6").Drive(wiring.Low)
+		b.pin("PA6").Drive(wiring.Low)
 	}
 	b.expect("captures, lost ones, the trigger and its update", stmTIM3+timSR, 0x647)
 	b.expect("the period", stmTIM3+timCCR1, 95)
@@ -177,9 +178,9 @@ func TestSTM32TimerCountsAnEncoder(t *testing.T) {
 		b.set(stmTIM3, timCCMR1, 0x0101, timSMCR, mode, timCR1, 1)
 		turn := func(first, second string) {
 			for _, level := range []wiring.Level{wiring.High, wiring.Low} {
-				b.padNamed(first).Drive(level)
+				b.pin(first).Drive(level)
 				b.wait(10)
-				b.padNamed(second).Drive(level)
+				b.pin(second).Drive(level)
 			}
 		}
 		turn("PA6", "PA7")
@@ -191,6 +192,60 @@ func TestSTM32TimerCountsAnEncoder(t *testing.T) {
 }
 
 // RM0090, 18.3.15: one timer as the prescaler of another, and as its gate.
+// Mode 1 counts the edges of TI1, and mode 2 those of TI2 (RM0090, 18.4.3; ST's
+// HAL calls them TIM_ENCODERMODE_TI1 and TI2).
+func TestSTM32EncoderModeChoosesTheInput(t *testing.T) {
+	for mode, want := range map[uint32][2]uint32{1: {1, 1}, 2: {0, 1}, 3: {1, 2}} {
+		b := newSTM32(t)
+		b.alternate(6, 2)
+		b.alternate(7, 2)
+		b.set(stmTIM3, timCCMR1, 0x0101, timSMCR, mode, timCR1, 1)
+		for i, pin := range []string{"PA6", "PA7"} {
+			b.pin(pin).Drive(wiring.High)
+			b.expect("after an edge on "+pin, stmTIM3+timCNT, want[i])
+		}
+	}
+}
+
+// Each case gives registers of TIM1 to write and pulses to put on a pin, in turn.
+func TestSTM32TimerFollowsTheManualsNotes(t *testing.T) {
+	const pulse, ti1, etr = 0xFFF, 8, 12 // PA8 and PA12
+	for name, tc := range map[string]struct {
+		steps          []uint32
+		register, want uint32
+		reports        []string
+	}{
+		"17.4.1: UG is an update, which ends one-pulse mode": {steps: []uint32{timCR1, 9, timEGR, 1}, register: timCR1, want: 8},
+		"17.4.3: with both external clocks, ETR counts alone": {
+			steps: []uint32{timSMCR, 0x4057, timCR1, 1, pulse, ti1, pulse, ti1, pulse, etr}, register: timCNT, want: 1,
+		},
+		"17.4.7: CC1S is fixed while the channel is on": {steps: []uint32{timCCER, 1, timCCMR1, 0x0109}, register: timCCMR1, want: 0x0108},
+		"17.4.7: turning a channel off resets its prescaler": {
+			steps: []uint32{timCCMR1, 5, timCCER, 1, pulse, ti1, timCCER, 0, timCCER, 1, pulse, ti1}, register: timSR, want: 0,
+		},
+		"17.4.7: OC1FE acts on a trigger": {
+			steps: []uint32{timCCMR1, 0x74, timSMCR, 0x66}, register: timCCMR1, want: 0x74, reports: []string{"TIM1's fast output on a trigger"},
+		},
+		"17.4.9: there is a CC4NP": {steps: []uint32{timCCER, 0xA000}, register: timCCER, want: 0xA000},
+	} {
+		t.Run(name, func(t *testing.T) {
+			b := newSTM32(t)
+			b.alternate(ti1, 1)
+			b.alternate(etr, 1)
+			for step := range slices.Chunk(tc.steps, 2) {
+				if step[0] == pulse {
+					b.Wiring().Pins()[step[1]].Drive(wiring.High)
+					b.Wiring().Pins()[step[1]].Drive(wiring.Low)
+				} else {
+					b.set(stmTIM1, step...)
+				}
+			}
+			b.expect("the register", stmTIM1+tc.register, tc.want)
+			b.reported(tc.reports...)
+		})
+	}
+}
+
 func TestSTM32TimersInAChain(t *testing.T) {
 	b := newSTM32(t)
 	b.set(stmTIM2, timSMCR, 0x07, timCR1, 1)

@@ -14,6 +14,7 @@ const (
 	dmaPAR  = 0x08
 	dmaM0AR = 0x0C
 	dmaM1AR = 0x10
+	dmaFCR  = 0x14
 )
 
 func dmaStream(n uint32) uint32 { return 0x10 + 0x18*n }
@@ -44,11 +45,65 @@ func TestSTM32DMACopiesAndPacks(t *testing.T) {
 	b.expect("the CCM is out of reach: TEIF", stmDMA2, 1<<3)
 }
 
+// The threshold must be a whole number of bursts (RM0090, 10.3.12).
+func TestSTM32DMABurstMustFitTheThreshold(t *testing.T) {
+	for _, tc := range []struct {
+		size, burst uint32 // MSIZE and MBURST
+		allowed     string // at a quarter, a half, three quarters and full
+	}{{0, 1, "yyyy"}, {0, 2, "-y-y"}, {0, 3, "---y"}, {1, 1, "-y-y"}, {1, 2, "---y"}, {1, 3, "----"}, {2, 1, "---y"}, {2, 2, "----"}} {
+		for threshold, allowed := range tc.allowed {
+			b, stream := newSTM32(t), stmDMA2+dmaStream(0)
+			b.set(stream, dmaNDTR, 16, dmaFCR, 0x84|uint32(threshold), dmaCR, tc.burst<<23|tc.size<<13|1)
+			what := fmt.Sprint(tc, threshold)
+			b.same(what+": EN", b.get(stream)&1 != 0, allowed == 'y')
+			b.same(what+": FEIF", b.get(stmDMA2) == 1, allowed != 'y')
+			b.same(what+": the interrupt", b.pending(56), allowed != 'y')
+		}
+	}
+}
+
+// RM0090, 10.3.9.
+func TestSTM32DMARefusesToMoveTheBufferInUse(t *testing.T) {
+	b, stream := newSTM32(t), stmDMA2+dmaStream(0)
+	b.set(stream, dmaNDTR, 4, dmaCR, 0x40101, dmaM1AR, stmSRAM)
+	b.expect("the other buffer may move", stmDMA2, 0)
+	b.set(stream, dmaM0AR, stmSRAM)
+	b.expect("TEIF", stmDMA2, 1<<3)
+	b.expect("EN", stream, 0x40100)
+}
+
+// RM0090, 30.6.1.
+func TestSTM32USARTClearsTCOnlyAfterAReadOfSR(t *testing.T) {
+	const sr, dr, frame = stmUSART2, stmUSART2 + 4, 10 * 16
+	b := newSTM32(t)
+	b.set(stmUSART2, 0x08, 0x10, 0x0C, 0x2008)
+	b.wait(frame)
+	b.write(dr, 'a')
+	b.expect("a write alone, as DMA makes", sr, 0xC0)
+	b.write(dr, 'b')
+	b.expect("a write after that read", sr, 0)
+}
+
+// The byte and its parity bits are the example in RM0090, 30.3.7.
+func TestSTM32USARTShowsTheParityBit(t *testing.T) {
+	const nineBits, even, odd = 1 << 12, 2 << 9, 3 << 9
+	for format, want := range map[uint32]uint32{0: 0x35, even: 0x35, odd: 0xB5, nineBits | even: 0x35, nineBits | odd: 0x135} {
+		b := newSTM32(t)
+		b.input = []byte{0b00110101}
+		b.set(stmUSART2, 0x08, 0x10, 0x0C, 0x2004|format)
+		b.until(stmUSART2, 0x20)
+		b.expect(fmt.Sprintf("CR1 with %#x", format), stmUSART2+4, want)
+	}
+}
+
 func TestSTM32USARTSends(t *testing.T) {
 	const sr, dr, frame = stmUSART2, stmUSART2 + 4, 11 * 139 // 115200 baud, two stop bits
 	b := newSTM32(t)
 	b.set(stmUSART2, 0x08, 0x8B, 0x10, 0x2000, 0x0C, 0x2008)
-	b.write(dr, 'a', 'b')
+	b.get(sr)
+	b.write(dr, 'a')
+	b.changes("an idle frame goes first (RM0090, 30.3.2)", sr, 0, 0x80, frame)
+	b.write(dr, 'b')
 	b.changes("TXE", sr, 0, 0x80, frame)
 	b.changes("TC", sr, 0x80, 0xC0, frame)
 
@@ -129,6 +184,35 @@ func TestSTM32SPI(t *testing.T) {
 	b.until(sr, 1)
 	b.expect("a 5, mirrored", dr, 0xA0)
 	b.same("the device", device.heard, []string{"select true", "0xab", "0xcd", "0x12", "0x34", "select false", "select true", "0x80"})
+}
+
+// RM0090, 28.3.7.
+func TestSTM32SPIBusyFlag(t *testing.T) {
+	const sr, on, receiveOnly, oneLine = stmSPI1 + 8, 0x344, 1 << 10, 1 << 15
+	b := newSTM32(t)
+	b.write(stmSPI1, on|receiveOnly)
+	b.expect("receiving", sr, 0x82)
+	b.write(stmSPI1, receiveOnly)
+	b.expect("disabled", sr, 0x02)
+	b.write(stmSPI1, on|oneLine)
+	b.expect("receiving on one line", sr, 0x02)
+}
+
+// RM0090, 28.3.10.
+func TestSTM32SPIModeFault(t *testing.T) {
+	const cr1, sr, master = stmSPI1, stmSPI1 + 8, 0x44
+	b := newSTM32(t)
+	b.alternate(4, 5)
+	b.pin("PA4").Drive(wiring.Low)
+	b.write(cr1, master)
+	b.expect("NSS is low", cr1, 0)
+	b.pin("PA4").Drive(wiring.High)
+	b.write(cr1, master)
+	b.expect("SPE and MSTR cannot be set", cr1, 0)
+	b.expect("MODF", sr, 0x22)
+	b.write(cr1, master)
+	b.expect("after that read of SR", cr1, master)
+	b.expect("MODF is clear", sr, 0x02)
 }
 
 // The sequences are RM0090's for a master that receives (27.3.3 and 27.3.7). Each
@@ -212,7 +296,7 @@ func TestSTM32ADCResolutionAndAlignment(t *testing.T) {
 		{12, 0, 0xAAA}, {12, 1, 0xAAA0}, {10, 0, 0x2AA}, {8, 1, 0xAA00}, {6, 0, 0x2A}, {6, 1, 0xA8},
 	} {
 		b := newSTM32(t)
-		b.padNamed("PC0").DriveVoltage(2.2)
+		b.pin("PC0").DriveVoltage(2.2)
 		cr2 := tc.left<<11 | 1
 		b.set(stmADC1, adcSQR3, 10, adcCR1, (12-tc.bits)/2<<24, adcCR2, cr2, adcCR2, cr2|1<<30)
 		b.changes("three cycles and one a bit, at PCLK2/2", stmADC1+adcSR, 0x10, 0x12, 2*uint64(3+tc.bits))
@@ -222,8 +306,8 @@ func TestSTM32ADCResolutionAndAlignment(t *testing.T) {
 
 func TestSTM32ADCScansOnATimersTrigger(t *testing.T) {
 	b := newSTM32(t)
-	b.padNamed("PA1").Drive(wiring.High)
-	b.padNamed("PA2").DriveVoltage(1.1)
+	b.pin("PA1").Drive(wiring.High)
+	b.pin("PA2").DriveVoltage(1.1)
 	b.set(stmDMA2+dmaStream(0), dmaPAR, stmADC1+adcDR, dmaM0AR, stmSRAM, dmaNDTR, 4, dmaCR, 0xC01)
 	b.set(stmADC1, adcSQR1, 1<<20, adcSQR3, 2<<5|1, adcJSQR, 2<<15, adcHTR, 4000, adcCR1, 0x800500, adcCR2, 0x18000301)
 	b.set(stmTIM3, timARR, 999, timCR2, 0x20, timCR1, 1)
@@ -236,6 +320,22 @@ func TestSTM32ADCScansOnATimersTrigger(t *testing.T) {
 	b.expect("a third trigger overruns", stmADC1+adcSR, 0x3D)
 }
 
+// With EOCS, an overrun is handled as it is with DMA (RM0090, 13.8.2).
+func TestSTM32ADCStopsAtAnOverrun(t *testing.T) {
+	const continuous, start = 1<<10 | 3, 1 << 30
+	b := newSTM32(t)
+	b.write(stmADC1+adcCR2, continuous, start|continuous)
+	b.changes("OVR", stmADC1+adcSR, 0x12, 0x32, 60)
+	b.pin("PA0").Drive(wiring.High)
+	b.get(stmADC1 + adcDR)
+	b.write(stmADC1+adcCR2, start|continuous)
+	b.wait(100)
+	b.expect("no more conversions, and triggers are ignored", stmADC1+adcSR, 0x30)
+	b.set(stmADC1, adcSR, 0, adcCR2, start|continuous)
+	b.wait(30)
+	b.expect("after clearing OVR and a trigger", stmADC1+adcDR, 0xFFF)
+}
+
 func TestSTM32ADCRunsFreelyWithNoEvents(t *testing.T) {
 	b := newSTM32(t)
 	b.write(stmADC1+adcCR2, 3, 1<<30|3)
@@ -243,7 +343,7 @@ func TestSTM32ADCRunsFreelyWithNoEvents(t *testing.T) {
 	if next, ok := b.NextEvent(); ok {
 		t.Errorf("there is an event at %v", next)
 	}
-	b.padNamed("PA0").Drive(wiring.High)
+	b.pin("PA0").Drive(wiring.High)
 	b.wait(3e12)
 	b.expect("two days later", stmADC1+adcDR, 0xFFF)
 	b.changes("still in step", stmADC1+adcSR, 0x10, 0x12, 20)

@@ -1,6 +1,7 @@
 package wiring
 
 import (
+	"math/bits"
 	"slices"
 
 	"github.com/embsim/embsim/emulator/clock"
@@ -11,7 +12,8 @@ type SPIDevice interface {
 	// Select is called when the device's chip-select pin, if it has one, goes
 	// low (true) or ceases to be low.
 	Select(selected bool)
-	// Exchange takes one byte from the chip and gives one back.
+	// Exchange takes one byte from the chip and gives one back. The highest bit
+	// of each is the first on the wire.
 	Exchange(b byte) byte
 }
 
@@ -65,7 +67,11 @@ func (b *SPI) HasSelected() bool {
 
 // Exchange sends a byte to the selected devices and returns their answer, in
 // which zeros win. If there is none, the controller reads its MISO pin.
-func (b *SPI) Exchange(out byte) (in byte, answered bool) {
+func (b *SPI) Exchange(out byte, lsbFirst bool) (in byte, answered bool) {
+	if lsbFirst {
+		in, answered = b.Exchange(bits.Reverse8(out), false)
+		return bits.Reverse8(in), answered
+	}
 	in = 0xFF
 	for _, t := range b.targets {
 		if t.selected {

@@ -113,10 +113,10 @@ func TestSPI(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	got := []string{fmt.Sprint(bus.Exchange(0))}
+	got := []string{fmt.Sprint(bus.Exchange(0, false))}
 	for _, pin := range []*wiring.Pin{a, b} {
 		pin.Output(wiring.Low, wiring.Floating)
-		got = append(got, fmt.Sprint(bus.Exchange(0)))
+		got = append(got, fmt.Sprint(bus.Exchange(0, false)))
 	}
 	if want := []string{"255 false", "60 true", "12 true"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)

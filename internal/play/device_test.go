@@ -34,7 +34,7 @@ func (b *bench) exchange(out []byte) []byte {
 	defer b.a.Output(wiring.High, wiring.Floating)
 	in := make([]byte, len(out))
 	for i, c := range out {
-		in[i], _ = b.spi.Exchange(c)
+		in[i], _ = b.spi.Exchange(c, false)
 	}
 	return in
 }

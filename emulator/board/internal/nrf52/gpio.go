@@ -50,6 +50,7 @@ type gpio struct {
 	*chip
 	pads   []pad // by pin number
 	ports  []port
+	nfc    bool // UICR.NFCPINS gave two pins to the antenna, at the last reset
 	detect bool // the DETECT signal of all ports together
 }
 
@@ -93,6 +94,8 @@ func (g *gpio) selected(psel uint32) *pad {
 
 // Reset implements [apb.Block]. LATCH tells what ended System OFF, so it stays.
 func (g *gpio) Reset(emulator.ResetCause) {
+	protect, _ := g.m.Read32(uicrBase + uicrNFCPINS)
+	g.nfc = protect&1 != 0
 	for n := range g.ports {
 		p := &g.ports[n]
 		*p = port{pads: p.pads, present: p.present, latch: apb.Bits(g.power.off, p.latch)}
@@ -167,7 +170,18 @@ func (g *gpio) Write(offset, value uint32) bool {
 		p.connected = p.connected&^pad.bit | apb.Bits(value&cnfDisconnected == 0, pad.bit)
 		pad.update()
 	}
+	g.checkAntenna(offset)
 	return true
+}
+
+// checkAntenna reports the use of P0.09 or P0.10, which on the chip do nothing
+// until the UICR makes them GPIOs.
+func (g *gpio) checkAntenna(offset uint32) {
+	const antenna = 1<<9 | 1<<10
+	if p0 := &g.ports[0]; g.nfc && (p0.dir|p0.connected)&antenna != 0 {
+		g.nfc = false
+		g.m.ReportUnmodelled("NFCT's hold on P0.09 and P0.10 (UICR.NFCPINS)", gpioBase+offset, true)
+	}
 }
 
 // Steady implements [apb.Block].

@@ -25,6 +25,7 @@ const (
 const (
 	uicrPSELRESET = 0x200
 	uicrAPPROTECT = 0x208
+	uicrNFCPINS   = 0x20C
 )
 
 // The ROM table, where older start-up code finds the design and the revision.

@@ -111,7 +111,7 @@ func (p *part) board(alsoLacking ...emulator.Range) emulator.Board {
 	}, alsoLacking...)
 	return emulator.Board{
 		Name: fmt.Sprintf("nRF%x", p.number), Core: emulator.CortexM4F(), Hz: coreHz,
-		IRQs: p.irqs, PriorityBits: 3, MPURegions: 8, SysTickCalib: noReference,
+		IRQs: p.irqs, PriorityBits: 3, MPURegions: 8, FPUIRQ: 38, SysTickCalib: noReference,
 		Memories: []emulator.Memory{
 			{Region: memmap.Region{Name: "flash", Kind: memmap.Flash, Size: uint64(p.flash)}},
 			{Region: memmap.Region{Name: "RAM", Kind: memmap.RAM, Base: ramBase, Size: uint64(p.ram)}, Mirrors: []uint32{codeRAMBase}},

@@ -196,10 +196,10 @@ func (s *saadc) complete() {
 
 func (s *saadc) deliver(result int16) {
 	limits, events := s.setting(saadcLIMIT), 8*event(s.channel())
-	if result > int16(limits>>16) {
+	if result >= int16(limits>>16) {
 		s.raise(saadcLIMITH + events)
 	}
-	if result < int16(limits) {
+	if result <= int16(limits) {
 		s.raise(saadcLIMITL + events)
 	}
 	s.raise(saadcRESULTDONE)

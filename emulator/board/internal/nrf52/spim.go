@@ -33,7 +33,8 @@ const (
 
 	frequency16M, frequency32M = 0x0A000000, 0x14000000
 
-	allCommands = 0xF // DCXCNT
+	lsbFirst    = 1 << 0 // CONFIG.ORDER
+	allCommands = 0xF    // DCXCNT
 )
 
 // spimLayout has the fast one's registers too, as drivers write them whatever the instance.
@@ -199,7 +200,7 @@ func (s *spim) exchange() {
 	} else {
 		out = byte(*s.reg(spimORC))
 	}
-	in, answered := s.bus.Exchange(out)
+	in, answered := s.bus.Exchange(out, *s.reg(spimCONFIG)&lsbFirst != 0)
 	s.position++
 	if s.rx.left() == 0 {
 		return

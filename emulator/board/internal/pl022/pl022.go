@@ -144,7 +144,7 @@ func (p *port) answer(out uint32) (in uint32) {
 		return 0
 	}
 	for shift := int(p.frameBits()-1) &^ 7; shift >= 0; shift -= 8 {
-		b, _ := p.bus.Exchange(byte(out >> shift))
+		b, _ := p.bus.Exchange(byte(out>>shift), false)
 		in = in<<8 | uint32(b)
 	}
 	return in

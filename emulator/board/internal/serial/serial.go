@@ -28,6 +28,7 @@ type Transmitter struct {
 	wire    Wire
 	shifted *clock.Event
 	waiting int
+	pausing bool // an idle frame is to go next
 	moved   func()
 }
 
@@ -52,8 +53,20 @@ func (t *Transmitter) Send(b byte, depth int) bool {
 	return true
 }
 
+// SendIdle keeps the line idle for a frame, after any that is on the wire.
+func (t *Transmitter) SendIdle() {
+	t.pausing = true
+	if !t.Busy() {
+		t.shift()
+	}
+}
+
 func (t *Transmitter) shift() {
-	if t.waiting > 0 {
+	switch {
+	case t.pausing:
+		t.pausing = false
+		t.shifted.After(t.wire.Frame())
+	case t.waiting > 0:
 		t.waiting--
 		t.shifted.After(t.wire.Frame())
 		t.moved()
@@ -68,7 +81,7 @@ func (t *Transmitter) Busy() bool { return t.shifted.Scheduled() }
 
 // Reset empties the transmitter.
 func (t *Transmitter) Reset() {
-	t.waiting = 0
+	t.waiting, t.pausing = 0, false
 	t.shifted.Cancel()
 }
 

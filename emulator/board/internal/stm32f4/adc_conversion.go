@@ -68,7 +68,7 @@ func (a *adc) ticks(g int, rank uint32) uint64 {
 
 // start begins a group. An injected one takes the converter from a regular one.
 func (a *adc) start(g int) {
-	if a.cr2&adcADON == 0 || a.groups[g].left > 0 || g == regular && a.sr&adcOVR != 0 && a.usesDMA() {
+	if a.cr2&adcADON == 0 || a.groups[g].left > 0 || g == regular && a.sr&adcOVR != 0 && a.detectsOverrun() {
 		return
 	}
 	a.arm(g)
@@ -136,13 +136,12 @@ func (a *adc) finish(g int) {
 
 func (a *adc) detectsOverrun() bool { return a.usesDMA() || a.cr2&(adcEOCS|adcDMA) == adcEOCS }
 
-// deliver reports whether the sequence goes on, which an overrun of DMA ends.
+// deliver reports whether the sequence goes on, which an overrun ends, with DMA or
+// without (RM0090, 13.8.2).
 func (a *adc) deliver(data uint32) bool {
 	if a.unread && a.detectsOverrun() {
 		a.sr |= adcOVR
-		if a.usesDMA() {
-			return false
-		}
+		return false
 	}
 	a.dr, a.unread = data, true
 	a.sr |= apb.Bits(a.cr2&adcEOCS != 0, adcEOC)

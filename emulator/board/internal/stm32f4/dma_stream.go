@@ -33,7 +33,9 @@ const (
 	streamCT         = 1 << 19
 
 	streamFIFO = 1 << 2 // DMDIS
+	streamFEIE = 1 << 7
 
+	streamFEIF = 1 << 0 // enabled in FCR
 	streamTEIF = 1 << 3
 	streamHTIF = 1 << 4
 	streamTCIF = 1 << 5
@@ -89,7 +91,7 @@ func (s *stream) setting(register uint32) apb.Setting {
 	case streamPAR:
 		return apb.Holds(&s.par, idle)
 	case streamFCR:
-		return apb.Holds(&s.fcr, 0x80|idle&7)
+		return apb.Holds(&s.fcr, streamFEIE|idle&7)
 	}
 	buffer := (register - streamM0AR) / 4
 	return apb.Holds(&s.mar[buffer], idle|apb.Bits(s.cr&streamDBM != 0 && buffer != s.target(), ^uint32(0)))
@@ -105,6 +107,8 @@ func (s *stream) write(register, value uint32) {
 		s.start()
 	case was && !s.enabled():
 		s.stop(streamTCIF) // as the manual says, even if items are left
+	case was && s.cr&streamDBM != 0 && register == streamM0AR+4*s.target():
+		s.stop(streamTEIF) // RM0090, 10.3.9
 	}
 	s.update()
 }
@@ -124,7 +128,18 @@ func (s *stream) start() {
 		s.ndtr = s.items
 	}
 	s.device, s.memory, s.fifo, s.held = 0, 0, 0, 0
+	if !s.burstsFit() {
+		s.stop(streamFEIF)
+		return
+	}
 	s.notify()
+}
+
+// burstsFit reports whether the FIFO's threshold is a whole number of bursts to or
+// from memory (RM0090, 10.3.12).
+func (s *stream) burstsFit() bool {
+	beats, threshold := [...]uint32{1, 4, 8, 16}[apb.Field(s.cr, 23, 2)], 4*(apb.Field(s.fcr, 0, 2)+1)
+	return s.fcr&streamFIFO == 0 || threshold%(beats*uint32(s.memorySize())) == 0
 }
 
 func (s *stream) stop(flag uint32) {
@@ -142,7 +157,7 @@ func (s *stream) notify() {
 }
 
 func (s *stream) update() {
-	s.irq.Set(s.flags>>1&s.cr&streamInterrupts != 0)
+	s.irq.Set(s.flags>>1&s.cr&streamInterrupts != 0 || s.flags&streamFEIF != 0 && s.fcr&streamFEIE != 0)
 	switch {
 	case !s.enabled() || s.ndtr == 0 || s.cr&streamCopy == 0 && s.caller() == nil:
 		s.move.Cancel()

@@ -117,7 +117,7 @@ func (e *exti) listen() {
 		a.add(e.events[n].Watched())
 		var pin *wiring.Pin
 		if a.present && (e.rtsr|e.ftsr)>>n&1 != 0 {
-			pin = e.chip.pin(padID(apb.Field(e.syscfg.exticr[n/4], n%4*4, 4))*padsPerPort + padID(n))
+			pin = e.chip.digital(padID(apb.Field(e.syscfg.exticr[n/4], n%4*4, 4))*padsPerPort + padID(n))
 		}
 		e.taps[n].listen(pin, a.effect)
 	}

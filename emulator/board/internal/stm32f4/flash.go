@@ -53,6 +53,8 @@ const (
 const (
 	flashKey1, flashKey2   = 0x45670123, 0xCDEF89AB
 	optionKey1, optionKey2 = 0x08192A3B, 0x4C5D6E7F
+
+	jammed = -1
 )
 
 const (
@@ -70,7 +72,7 @@ type flash struct {
 
 type flashRegisters struct {
 	acr, sr, cr, optcr, optcr1 uint32
-	lastKey                    uint32
+	keys, optionKeys           int // how many have been written, or jammed
 	busyUntil                  time.Duration
 }
 
@@ -121,11 +123,13 @@ func (f *flash) Write(offset, value uint32) bool {
 			f.chip.m.EmptyFlashCaches()
 		}
 	case flashKEYR:
-		f.cr &^= apb.Bits(f.lastKey == flashKey1 && value == flashKey2, flashLOCK)
-		f.lastKey = value
+		if locked && f.unlocks(offset, value, &f.keys, flashKey1, flashKey2) {
+			f.cr &^= flashLOCK
+		}
 	case flashOPTKEYR:
-		f.optcr &^= apb.Bits(f.lastKey == optionKey1 && value == optionKey2, optcrLock)
-		f.lastKey = value
+		if f.optcr&optcrLock != 0 && f.unlocks(offset, value, &f.optionKeys, optionKey1, optionKey2) {
+			f.optcr &^= optcrLock
+		}
 	case flashSR:
 		f.sr &^= value &^ flashBSY
 	case flashCR:
@@ -137,6 +141,18 @@ func (f *flash) Write(offset, value uint32) bool {
 	}
 	f.interrupt()
 	return ok
+}
+
+// unlocks takes a key, and reports whether it was the last. After a wrong one the
+// register stays locked until a reset (RM0090, 3.6.1).
+func (f *flash) unlocks(offset, key uint32, written *int, keys ...uint32) bool {
+	if *written == jammed || key != keys[*written] {
+		*written = jammed
+		f.lacks(offset, "bus error for a wrong key")
+		return false
+	}
+	*written = (*written + 1) % len(keys)
+	return *written == 0
 }
 
 func (f *flash) interrupt() {
@@ -184,7 +200,7 @@ func (f *flash) startErase() {
 		size = min(f.chip.flashSize, bankSize+apb.Bits(mass != flashMER, bankSize)) - start
 		takes = [...]time.Duration{16000 * ms, 11000 * ms, 8000 * ms}
 	case f.cr&flashSER == 0:
-		f.fail(flashPGSERR)
+		f.lacks(flashCR, "start with no erase chosen (unpredictable on the chip)") // RM0090, 3.6.3
 		return
 	case sector < 4:
 		start = bank + sector*16<<10

@@ -174,6 +174,7 @@ func (g *gpio) configure() {
 		g.pads[n].route()
 		g.pads[n].apply()
 	}
+	g.chip.exti.listen()
 }
 
 func (p *pad) mode() uint32 { return apb.Field(p.port.moder, 2*p.n, 2) }
@@ -230,4 +231,13 @@ func (c *chip) pin(id padID) *wiring.Pin {
 		return nil
 	}
 	return c.pads[id].pin
+}
+
+// digital is [chip.pin], but also nil in analog mode, which turns the Schmitt
+// trigger off (RM0090, 8.3.12).
+func (c *chip) digital(id padID) *wiring.Pin {
+	if c.pin(id) == nil || c.pads[id].mode() == modeAnalog {
+		return nil
+	}
+	return c.pin(id)
 }

@@ -127,6 +127,12 @@ func (r *rcc) Reset(cause emulator.ResetCause) {
 		enr:   [buses]uint32{ahb1: apb.Bits(r.chip.is(large), 1<<20)}, // the CCM's
 		lpenr: [buses]uint32{ahb1: 0x7EEF97FF, ahb2: 0xF1, ahb3: 1, apb1: 0xF6FEC9FF, apb2: 0x04777F33},
 	}
+	switch {
+	case r.chip.is(f405 | f407):
+		r.lpenr[ahb1], r.lpenr[apb1], r.lpenr[apb2] = 0x7E6791FF, 0x36FEC9FF, 0x00075F33
+	case r.chip.is(f429):
+		r.plli2scfgr = 0x24003000
+	}
 	r.csr = r.csr&csrResetFlags | csrPinReset
 	switch cause {
 	case emulator.PowerOn:
@@ -143,7 +149,8 @@ func (r *rcc) setting(offset uint32) apb.Setting {
 	const all = ^uint32(0)
 	switch offset {
 	case rccCR:
-		return apb.Holds(&r.cr, (0x050D00F9|apb.Bits(r.chip.is(f429), r.oscillators[pllSAI].on))&^r.inUse())
+		fixed := r.inUse() | apb.Bits(r.oscillators[hse].wanted(), crHSEBYP)
+		return apb.Holds(&r.cr, (0x050D00F9|apb.Bits(r.chip.is(f429), r.oscillators[pllSAI].on))&^fixed)
 	case rccPLLCFGR:
 		return apb.Holds(&r.pllcfgr, apb.Bits(!r.oscillators[pll].wanted(), 0x0F437FFF))
 	case rccCFGR:
@@ -151,7 +158,7 @@ func (r *rcc) setting(offset uint32) apb.Setting {
 	case rccCIR:
 		return apb.Holds(&r.cir, (1<<oscillators-1)<<cirEnableShift)
 	case rccBDCR:
-		return apb.Holds(&r.bdcr, apb.Bits(r.chip.pwr.backupWritable(), 0x18305))
+		return apb.Holds(&r.bdcr, apb.Bits(r.chip.pwr.backupWritable(), 0x18305&^apb.Bits(r.oscillators[lse].wanted(), bdcrLSEBYP)))
 	case rccCSR:
 		return apb.Holds(&r.csr, r.oscillators[lsi].on)
 	case rccSSCGR:

@@ -1,8 +1,6 @@
 package stm32f4
 
 import (
-	"math/bits"
-
 	"github.com/embsim/embsim/emulator"
 	"github.com/embsim/embsim/emulator/board/internal/apb"
 	"github.com/embsim/embsim/emulator/board/internal/irq"
@@ -68,6 +66,7 @@ type spiRegisters struct {
 	txBuffer, shifter, rxBuffer         uint32
 
 	readAfterOverrun bool // so the next read of SR clears it
+	sawFault         bool // SR was accessed with MODF set, so the next write to CR1 clears it
 }
 
 func (c *chip) addSPI(at spiSite) {
@@ -92,7 +91,7 @@ func (s *spi) Steady(offset uint32) bool {
 func (s *spi) setting(offset uint32) apb.Setting {
 	switch offset {
 	case spiCR1:
-		return apb.Holds(&s.cr1, 0xFFFF)
+		return apb.Holds(&s.cr1, 0xFFFF&^apb.Bits(s.sr&spiMODF != 0 && !s.sawFault, spiMSTR|spiSPE))
 	case spiCR2:
 		return apb.Holds(&s.cr2, 0xF7)
 	case spiSR:
@@ -113,6 +112,7 @@ func (s *spi) setting(offset uint32) apb.Setting {
 
 func (s *spi) Read(offset uint32) (uint32, bool) {
 	value, ok := s.setting(offset).Read()
+	s.sawFault = s.sawFault || offset == spiSR && s.sr&spiMODF != 0
 	switch {
 	case offset == spiDR:
 		value = s.rxBuffer
@@ -130,23 +130,31 @@ func (s *spi) Write(offset, value uint32) bool {
 	ok := s.setting(offset).Write(value)
 	switch offset {
 	case spiCR1:
-		s.sr &^= spiMODF
+		s.sr, s.sawFault = s.sr&^apb.Bits(s.sawFault, spiMODF), false
 		s.check(offset, value, feature{spiCRCEN, "CRC"}, feature{apb.Bits(value&spiMSTR == 0, spiSPE), "slave mode"})
 	case spiCR2:
 		s.check(offset, value, feature{spiTIFrame, "TI mode"})
+	case spiSR:
+		s.sawFault = s.sr&spiMODF != 0
 	case spiDR:
 		s.sr &^= spiTXE
 	case spiI2SCFGR:
 		s.check(offset, value, feature{spiI2SMOD, "I2S mode"})
-	}
-	if s.cr1&(spiMSTR|spiSPE|spiSSM|spiSSI) == spiMSTR|spiSPE|spiSSM { // a master that is itself selected
-		s.cr1, s.sr = s.cr1&^(spiMSTR|spiSPE), s.sr|spiMODF
 	}
 	s.update()
 	return ok
 }
 
 func (s *spi) on() bool { return s.cr1&(spiMSTR|spiSPE) == spiMSTR|spiSPE && s.i2scfgr&spiI2SMOD == 0 }
+
+// selected is a mode fault in a master (RM0090, 28.3.10).
+func (s *spi) selected() bool {
+	if s.cr1&spiSSM != 0 {
+		return s.cr1&spiSSI == 0
+	}
+	pin := s.nss.input()
+	return s.cr2&spiSSOE == 0 && s.nss.level == wiring.Floating && pin != nil && pin.Level() == wiring.Low
+}
 
 // onlyReceives is for the modes in which a master's clock runs all the time.
 func (s *spi) onlyReceives() bool {
@@ -159,12 +167,16 @@ func (s *spi) onlyReceives() bool {
 func (s *spi) frameBytes() int { return 1 + int(apb.Field(s.cr1, 11, 1)) }
 
 func (s *spi) update() {
+	if s.on() && s.selected() {
+		s.cr1, s.sr = s.cr1&^(spiMSTR|spiSPE), s.sr|spiMODF
+	}
 	if s.on() && !s.shifted.Scheduled() && (s.sr&spiTXE == 0 || s.onlyReceives()) {
 		s.shifter = s.txBuffer | apb.Bits(s.onlyReceives(), 0xFFFF)
 		s.sr |= spiTXE
 		s.shifted.After(uint64(8*s.frameBytes()) * 2 << apb.Field(s.cr1, 3, 3))
 	}
-	s.sr = s.sr&^spiBSY | apb.Bits(s.shifted.Scheduled(), spiBSY)
+	busy := s.shifted.Scheduled() && s.on() && s.cr1&(spiBIDIMODE|spiBIDIOE) != spiBIDIMODE // RM0090, 28.3.7
+	s.sr = s.sr&^spiBSY | apb.Bits(busy, spiBSY)
 	enabled := apb.Bits(s.cr2&spiRXNEIE != 0, spiRXNE) | apb.Bits(s.cr2&spiTXEIE != 0, spiTXE) |
 		apb.Bits(s.cr2&spiERRIE != 0, spiOVR|spiMODF)
 	s.irq.Set(s.sr&enabled != 0)
@@ -180,13 +192,11 @@ func (s *spi) update() {
 func (s *spi) finishFrame() {
 	var in uint32
 	for i := range s.frameBytes() {
-		if s.cr1&spiLSBFIRST != 0 {
-			out := bits.Reverse8(byte(s.shifter >> (8 * i)))
-			in |= uint32(bits.Reverse8(s.exchange(out))) << (8 * i)
-		} else {
-			out := byte(s.shifter >> (8 * (s.frameBytes() - 1 - i)))
-			in = in<<8 | uint32(s.exchange(out))
+		shift := 8 * i
+		if s.cr1&spiLSBFIRST == 0 {
+			shift = 8 * (s.frameBytes() - 1 - i)
 		}
+		in |= uint32(s.exchange(byte(s.shifter>>shift))) << shift
 	}
 	switch {
 	case s.cr1&(spiBIDIMODE|spiBIDIOE) == spiBIDIMODE|spiBIDIOE:
@@ -198,9 +208,8 @@ func (s *spi) finishFrame() {
 	s.update()
 }
 
-// exchange takes and gives the bit that is first on the wire as the highest.
 func (s *spi) exchange(out byte) byte {
-	if in, answered := s.wires.Exchange(out); answered {
+	if in, answered := s.wires.Exchange(out, s.cr1&spiLSBFIRST != 0); answered {
 		return in
 	}
 	pin := s.miso.input()

@@ -1,6 +1,6 @@
-// Package stm32f4 is ST's STM32F401, F405, F407, F411 and F429. Names, offsets
-// and reset values are those of the reference manual RM0090, and times are the
-// data sheets' typical ones. It knows nothing of any HAL.
+// Package stm32f4 is ST's STM32F401, F405, F407, F411 and F429. Names and
+// section numbers are those of revision 21 of the reference manual RM0090, and times
+// are the data sheets' typical ones. It knows nothing of any HAL.
 //
 // The chips differ only in the tables of this file and of layout.go. Each
 // peripheral sits in a slot (bus.go) and counts a clock of its own, which the RCC
@@ -145,7 +145,7 @@ func (l line) part(flashLetter byte) *part {
 func (p *part) board(name string) emulator.Board {
 	return emulator.Board{
 		Name: strings.ToLower(name), Core: emulator.CortexM4F(), Hz: hsiHz,
-		IRQs: p.irqs, PriorityBits: 4, MPURegions: 8, BitBand: true,
+		IRQs: p.irqs, PriorityBits: 4, MPURegions: 8, BitBand: true, FPUIRQ: 81,
 		SysTickHz: hsiHz / sysTickDivisor, SysTickCalib: p.calib,
 		Memories: p.memories(), Flash: timing.STM32F4(0), Unmodelled: p.unmodelled(),
 		Build: func(m *emulator.Machine) { build(m, p) },
@@ -179,6 +179,7 @@ func (p *part) unmodelled() []emulator.Range {
 	}{
 		{"the boot loader", every, 0x1FFF0000, 0x7800},
 		{"the option bytes' memory", every, 0x1FFFC000, 0x10},
+		{"the option bytes' memory", f429, 0x1FFEC000, 0x10},
 		{"RTC", every, 0x40002800, slotSize},
 		{"WWDG", every, 0x40002C00, slotSize},
 		{"I2S2ext", every, 0x40003400, slotSize},

@@ -88,7 +88,7 @@ func (k timerKind) masks() timerMasks {
 		twoChannelTimer: {2, 0xFFFF, 0x38F, 0x0000, 0x00F7, 0x0047, 0x00BB, 0, 0, 0},
 		generalTimer:    {4, 0xFFFF, 0x3FF, 0x00F8, 0xFFF7, 0x5F5F, 0xBBBB, 0, 0, 0x1F1F},
 		wideTimer:       {4, 1<<32 - 1, 0x3FF, 0x00F8, 0xFFF7, 0x5F5F, 0xBBBB, 0, 0, 0x1F1F},
-		advancedTimer:   {4, 0xFFFF, 0x3FF, 0x7FFD, 0xFFF7, 0x7FFF, 0x3FFF, 0xFF, 0xFFFF, 0x1F1F},
+		advancedTimer:   {4, 0xFFFF, 0x3FF, 0x7FFD, 0xFFF7, 0x7FFF, 0xBFFF, 0xFF, 0xFFFF, 0x1F1F},
 	}[k]
 }
 
@@ -207,7 +207,7 @@ func (t *timer) setting(offset uint32) apb.Setting {
 		return apb.Holds(&t.sr, 0)
 	case timCCMR1, timCCMR2:
 		n := int(offset-timCCMR1) / 4
-		return apb.Holds(&t.ccmr[n], uint32(uint64(1)<<(8*t.has.channels)-1)>>(16*n)&0xFFFF)
+		return apb.Holds(&t.ccmr[n], t.modeMask(2*n)|t.modeMask(2*n+1)<<8)
 	case timCCER:
 		return apb.Holds(&t.ccer, t.has.ccer)
 	case timCNT:
@@ -229,6 +229,12 @@ func (t *timer) setting(offset uint32) apb.Setting {
 		return apb.Holds(&t.ccr[n], apb.Bits(n < t.has.channels && !t.captures(n), t.has.count))
 	}
 	return apb.Setting{}
+}
+
+// modeMask returns the writable bits of a channel's byte of CCMR. CCxS is fixed
+// while the channel is on (RM0090, 17.4.7).
+func (t *timer) modeMask(n int) uint32 {
+	return apb.Bits(n < t.has.channels, 0xFF&^apb.Bits(t.enables(n)&ccerEnable != 0, ccmrInput))
 }
 
 // redirect returns the register that an access to DMAR stands for.
@@ -295,6 +301,11 @@ func (t *timer) checkWrite(offset uint32) {
 	case timBDTR:
 		t.check(offset, t.bdtr, feature{1 << 12, "break input"}, feature{3 << 8, "lock"})
 	}
+	for n := range t.has.channels {
+		if t.slaveMode() == slaveTrigger && !t.captures(n) && t.outputMode(n) >= outputPWM1 {
+			t.check(offset, t.mode(n), feature{ccmrFast, "fast output on a trigger"})
+		}
+	}
 }
 
 // generate does what a write to EGR asks.
@@ -320,6 +331,9 @@ func (t *timer) reconfigure() {
 	for n := range t.has.channels {
 		if t.mode(n)&ccmrPreload == 0 {
 			t.compare[n] = t.ccr[n]
+		}
+		if t.enables(n)&ccerEnable == 0 {
+			t.edges[n] = 0
 		}
 		t.compareOutput(n, false)
 	}

@@ -9,6 +9,7 @@ import (
 // The fields of a channel's byte of CCMR, and the output modes.
 const (
 	ccmrInput   = 3
+	ccmrFast    = 1 << 2
 	ccmrPreload = 1 << 3
 )
 
@@ -181,7 +182,6 @@ func (t *timer) turn() (happened uint32, repeating bool) {
 		t.repeats--
 	default:
 		t.load()
-		t.cr1 &^= apb.Bits(t.cr1&timOPM != 0, timCEN)
 		happened, repeating = timUpdate, true
 	}
 	t.cr1 ^= apb.Bits(t.centred(), timDIR)
@@ -195,6 +195,7 @@ func (t *timer) load() {
 	t.prescale = t.psc
 	t.repeats = t.rcr
 	t.compare = t.ccr
+	t.cr1 &^= apb.Bits(t.cr1&timOPM != 0, timCEN)
 	t.bdtr |= apb.Bits(t.bdtr&timAOE != 0, timMOE)
 }
 

@@ -141,7 +141,7 @@ func (t *timer) inputEdge(n int, rising bool) {
 	switch source := t.triggerSource(); {
 	case n >= 2:
 	case t.encodes():
-		if t.slaveMode()>>(1-n)&1 != 0 { // RM0090, table 93
+		if t.slaveMode()>>n&1 != 0 { // RM0090, 17.4.3
 			forward := (t.active(0) != t.active(1)) == (n == 0)
 			t.cr1 = t.cr1&^timDIR | apb.Bits(!forward, timDIR)
 			t.step()
@@ -177,7 +177,9 @@ func (t *timer) triggerEdge(rising bool) {
 	case slaveTrigger:
 		t.cr1 |= timCEN
 	case slaveClock:
-		t.step()
+		if t.smcr&timECE == 0 { // or else ETR alone is the clock
+			t.step()
+		}
 	}
 	t.announce(timTrigger)
 }

@@ -94,7 +94,7 @@ func (t *timer) drive() {
 	driveWire(&t.trgo, mode == masterEnable && t.enabled() || mode >= masterReference && t.reference[mode-masterReference])
 }
 
-// levels returns what a channel and its complement drive (RM0090, table 95).
+// levels returns what a channel and its complement drive (RM0090, 17.4.9).
 func (t *timer) levels(n int) (main, inverse wiring.Level) {
 	bits, reference := t.enables(n), t.reference[n]
 	used := bits & (ccerEnable | ccerInverseEnable)

@@ -1,6 +1,8 @@
 package stm32f4
 
 import (
+	"math/bits"
+
 	"github.com/embsim/embsim/emulator"
 	"github.com/embsim/embsim/emulator/board/internal/apb"
 	"github.com/embsim/embsim/emulator/board/internal/irq"
@@ -30,6 +32,7 @@ const (
 	usartRWU   = 1 << 1
 	usartRE    = 1 << 2
 	usartTE    = 1 << 3
+	usartPS    = 1 << 9
 	usartPCE   = 1 << 10
 	usartM     = 1 << 12
 	usartUE    = 1 << 13
@@ -60,6 +63,7 @@ type usartRegisters struct {
 
 	receiving bool // a byte has come since the line was last idle
 	sawIdle   bool // SR has been read with IDLE set
+	sawStatus bool // SR has been read since DR was written, so the next write clears TC
 }
 
 func (c *chip) addUSART(s serialSite) {
@@ -67,7 +71,7 @@ func (c *chip) addUSART(s serialSite) {
 	u.far = c.m.AddSerialPort(u.resume, s.name)
 	wire := serial.Wire{Console: u, Clock: u.clock, Frame: u.frame}
 	u.sent = u.clock.NewEvent(clock.Anything, func() {
-		u.sr |= usartTC
+		u.sr |= apb.Bits(u.tx.Waiting() == 0, usartTC)
 		u.update()
 	})
 	u.tx = serial.NewTransmitter(wire, func() {
@@ -76,7 +80,7 @@ func (c *chip) addUSART(s serialSite) {
 	})
 	u.rx = serial.NewReceiver(wire, u.irq.Effect(true), func(b byte) {
 		u.sr |= usartRXNE
-		u.dr = uint32(b)
+		u.dr = u.withParity(b)
 		u.receiving = true
 		u.update()
 	})
@@ -117,7 +121,7 @@ func (u *usart) setting(offset uint32) apb.Setting {
 func (u *usart) Read(offset uint32) (uint32, bool) {
 	switch offset {
 	case usartSR:
-		u.sawIdle = u.sr&usartIDLE != 0
+		u.sawIdle, u.sawStatus = u.sr&usartIDLE != 0, true
 		return u.sr, true
 	case usartDR:
 		u.take()
@@ -139,12 +143,13 @@ func (u *usart) take() {
 }
 
 func (u *usart) Write(offset, value uint32) bool {
+	sending := u.on(usartTE)
 	switch offset {
 	case usartSR:
 		u.sr &= value | ^uint32(usartRXNE|usartTC)
 	case usartDR:
-		if u.on(usartTE) {
-			u.sr &^= usartTC
+		if sending {
+			u.sr, u.sawStatus = u.sr&^apb.Bits(u.sawStatus, usartTC), false
 			u.tx.Send(u.character(value), 1)
 		}
 	case usartCR1:
@@ -156,6 +161,9 @@ func (u *usart) Write(offset, value uint32) bool {
 		u.check(offset, value, feature{1 << 1, "IrDA mode"}, feature{1 << 3, "half-duplex mode"}, feature{1 << 5, "smartcard mode"})
 	}
 	ok := u.setting(offset).Write(value) || offset <= usartDR
+	if !sending && u.on(usartTE) {
+		u.tx.SendIdle() // RM0090, 30.3.2
+	}
 	u.update()
 	return ok
 }
@@ -165,6 +173,13 @@ func (u *usart) on(direction uint32) bool { return u.cr1&(usartUE|direction) == 
 // character drops the bit that parity takes the place of.
 func (u *usart) character(value uint32) byte {
 	return byte(value &^ apb.Bits(u.cr1&(usartPCE|usartM) == usartPCE, 1<<7))
+}
+
+// withParity returns what DR reads, whose top bit is the parity bit (RM0090, 30.6.2).
+func (u *usart) withParity(b byte) uint32 {
+	data := uint32(u.character(uint32(b)))
+	set := (bits.OnesCount32(data)%2 == 1) != (u.cr1&usartPS != 0)
+	return data | apb.Bits(set && u.cr1&usartPCE != 0, 1<<(7+apb.Field(u.cr1, 12, 1)))
 }
 
 // frame takes a divisor that was never set as the least.
