@@ -89,14 +89,14 @@ func (p *Pins) name(pin *wiring.Pin) string {
 	return pin.Name()
 }
 
-// All stands for every pin of the chip in a list of names.
-const All = "all"
+// all stands for every pin of the chip in a list of names.
+const all = "all"
 
 // choose finds each of the named pins once.
 func (p *Pins) choose(names []string) ([]*wiring.Pin, error) {
 	var pins []*wiring.Pin
 	for _, name := range names {
-		if strings.EqualFold(name, All) {
+		if strings.EqualFold(name, all) {
 			return p.wiring.Pins(), nil
 		}
 		pin, err := p.Find(name)

@@ -30,7 +30,7 @@ func (p *Pins) Log(names []string, now func() time.Duration, say func(line strin
 // need not go on once its disk is full.
 func (p *Pins) Dump(w io.Writer, names []string, m *emulator.Machine, fail func(error)) (*vcd.Writer, error) {
 	if len(names) == 0 {
-		names = []string{All}
+		names = []string{all}
 	}
 	pins, err := p.choose(names)
 	if err != nil {

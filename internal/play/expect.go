@@ -137,10 +137,9 @@ type line struct {
 
 func (l *line) begin(changed func()) {
 	l.from = l.output.total
-	start := l.from
 	l.output.watches = append(l.output.watches, &watch{tell: changed, found: func() bool {
-		if text, ended := bytes.CutSuffix(l.output.since(start), []byte("\n")); ended {
-			l.found, start = l.pattern.Match(text), l.output.total
+		if text, ended := bytes.CutSuffix(l.output.unmixedSince(l.from), []byte("\n")); ended {
+			l.found = l.pattern.Match(text[bytes.LastIndexByte(text, '\n')+1:])
 		}
 		return l.found
 	}})

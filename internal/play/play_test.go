@@ -31,6 +31,7 @@ type bench struct {
 	spi    *wiring.SPI
 	port   *wiring.Port
 	output io.Writer
+	log    io.Writer // a second source of output
 
 	panicked *string
 	events   []string
@@ -66,7 +67,7 @@ func newBench(tb testing.TB, text string) (*bench, error) {
 	if err != nil {
 		return nil, err
 	}
-	b.output = player.Watch(io.Discard)
+	b.output, b.log = player.Watch(io.Discard), player.Watch(io.Discard)
 	return b, nil
 }
 
@@ -222,7 +223,7 @@ func FuzzPlay(f *testing.F) {
 			for i, c := range data {
 				b.port.Transmit(c)
 				b.a.Output(wiring.Level(c%3), wiring.Floating)
-				b.spi.Exchange(c)
+				b.spi.Exchange(c, false)
 				b.transfer(1, data[max(i-3, 0):i], int(c%4))
 			}
 		}})
@@ -239,5 +240,26 @@ func BenchmarkRecordingOfInputs(b *testing.B) {
 	}
 	for b.Loop() {
 		mustBench(b, text.String()).run(nil)
+	}
+}
+
+// A UART takes its time over a line, and a log line can come meanwhile.
+func TestAnotherSourceDoesNotBreakAMatch(t *testing.T) {
+	for expectation, met := range map[string]bool{
+		`expect = "ready"`:             true,
+		`expect_regex = "^ready$"`:     true,
+		`expect_regex = "^INFO tick$"`: true,
+		`expect = ["tick", "ready"]`:   false, // it began before the tick
+		`expect = "readyINFO"`:         false,
+	} {
+		b := mustBench(t, "[[step]]\n"+expectation)
+		b.run(script{ms: func(b *bench) {
+			fmt.Fprint(b.output, "rea")
+			fmt.Fprint(b.log, "INFO tick\n")
+			fmt.Fprint(b.output, "dy\n")
+		}})
+		if got := b.events[0] == "1ms done"; got != met {
+			t.Errorf("%s gave %q", expectation, b.events)
+		}
 	}
 }

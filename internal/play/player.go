@@ -139,18 +139,20 @@ func (p *Player) after(d simtime.Duration, f func()) *clock.Event {
 }
 
 // Watch returns a writer to w whose text the steps see as the firmware's output.
-func (p *Player) Watch(w io.Writer) io.Writer { return watcher{w, p.output} }
+// Each is one source: a match may have the text of others in the middle of it.
+func (p *Player) Watch(w io.Writer) io.Writer { return watcher{w, p.output, &source{}} }
 
 type watcher struct {
 	to     io.Writer
 	output *stream
+	source *source
 }
 
 func (w watcher) Write(text []byte) (int, error) {
 	n, err := w.to.Write(text)
 	for _, b := range text {
 		if b != '\r' {
-			w.output.add(b)
+			w.output.addFrom(w.source, b)
 		}
 	}
 	return n, err

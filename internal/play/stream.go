@@ -22,8 +22,17 @@ type stream struct {
 	// cuts are the totals at which the recent transactions began. No match lies across one.
 	cuts []int
 
+	// source is that of the last byte, if the stream has several.
+	source *source
+
 	// A watch is told of each byte, until it returns true.
 	watches []*watch
+}
+
+// A source is the end of what one writer has added to a stream.
+type source struct {
+	tail   []byte
+	totals []int // the stream's, as each byte came
 }
 
 type watch struct {
@@ -33,11 +42,22 @@ type watch struct {
 
 func (p *Player) newStream() *stream { return &stream{now: p.m.Now, keep: memory} }
 
-func (s *stream) add(b byte) {
-	if len(s.tail) >= 2*s.keep {
-		s.tail = append(s.tail[:0], s.tail[len(s.tail)-s.keep:]...)
+// appendKeeping appends to a list, of which only the last keep items are wanted.
+func appendKeeping[T any](list []T, item T, keep int) []T {
+	if len(list) >= 2*keep {
+		list = append(list[:0], list[len(list)-keep:]...)
 	}
-	s.tail = append(s.tail, b)
+	return append(list, item)
+}
+
+func (s *stream) addFrom(from *source, b byte) {
+	s.source = from
+	from.tail, from.totals = appendKeeping(from.tail, b, s.keep), appendKeeping(from.totals, s.total, s.keep)
+	s.add(b)
+}
+
+func (s *stream) add(b byte) {
+	s.tail = appendKeeping(s.tail, b, s.keep)
 	s.total++
 	s.last = s.now()
 	// A watch that is added on the way starts with the next byte.
@@ -60,12 +80,21 @@ func (s *stream) cut() {
 // since returns what is kept of the bytes from a total on.
 func (s *stream) since(total int) []byte { return s.tail[max(len(s.tail)-(s.total-total), 0):] }
 
+// unmixedSince is [stream.since] without the bytes of any source but the last.
+func (s *stream) unmixedSince(total int) []byte {
+	if s.source == nil {
+		return s.since(total)
+	}
+	first, _ := slices.BinarySearch(s.source.totals, total)
+	return s.source.tail[first:]
+}
+
 // endsWith reports whether want has just come, all of it from a total on.
 func (s *stream) endsWith(want []byte, from int) bool {
 	if n := len(s.cuts); n > 0 {
 		from = max(from, s.cuts[n-1])
 	}
-	return bytes.HasSuffix(s.since(from), want)
+	return bytes.HasSuffix(s.since(from), want) || bytes.HasSuffix(s.unmixedSince(from), want)
 }
 
 // transactions returns the recent ones, from a total on.
