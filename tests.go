@@ -17,7 +17,34 @@ import (
 )
 
 // TestOptions are the options of `cargo test -- ...`: which tests to run, and how to report them.
-type TestOptions = libtest.Options
+// The zero TestOptions run each test that is not ignored.
+type TestOptions struct {
+	// A test is chosen if its name holds any of Filters, or there are none, and
+	// holds none of Skip. With Exact, it must be the whole name.
+	Filters, Skip []string
+	Exact         bool
+
+	Ignored, IncludeIgnored bool // run only the ignored tests, or those too
+	ExcludeShouldPanic      bool
+	Bench                   bool // run only benchmarks, of which firmware has none
+
+	List       bool // name the tests and run none
+	Format     TestFormat
+	Colour     bool
+	NoCapture  bool // show each test's output before its verdict
+	ShowOutput bool // show the output of those that passed at the end
+	Threads    int  // 0 for one on each processor
+}
+
+// A TestFormat is a style of report.
+type TestFormat = libtest.Format
+
+// The formats, as libtest's --format names them.
+const (
+	TestsPretty = libtest.Pretty
+	TestsTerse  = libtest.Terse
+	TestsJSON   = libtest.JSON
+)
 
 // defaultTestTimeout is that of probe-rs.
 const defaultTestTimeout = time.Minute
@@ -37,7 +64,8 @@ func HasTests(image *firmware.Image) bool { return libtest.IsEmbeddedTest(image)
 //
 // config.Timeout bounds each test that sets no timeout itself. A test has no input
 // and passes only by returning, so Stdin, Args, For and Expect have no effect.
-func RunTests(ctx context.Context, image *firmware.Image, config Config, options TestOptions) (*Result, error) {
+func RunTests(ctx context.Context, image *firmware.Image, config Config, with TestOptions) (*Result, error) {
+	options := libtest.Options(with)
 	chip, err := loader.Choose(image, config.Chip)
 	if err != nil {
 		return nil, err

@@ -52,8 +52,8 @@ const (
 	maxNested = 2000
 )
 
-// Read returns the chain of the future of type t at addr.
-func Read(image *firmware.Image, memory Memory, t *firmware.Type, addr uint32) []Frame {
+// read returns the chain of the future of type t at addr.
+func read(image *firmware.Image, memory Memory, t *firmware.Type, addr uint32) []Frame {
 	r := &reader{image: image, memory: memory}
 	r.future(value{t, addr}, 0)
 	return r.frames

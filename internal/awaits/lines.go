@@ -9,9 +9,9 @@ import (
 	"github.com/embsim/embsim/internal/terminal"
 )
 
-// Blame returns the line to look at: the innermost await in the crate of the
+// blame returns the line to look at: the innermost await in the crate of the
 // outermost. Where the chain forks, it stays above the fork.
-func Blame(chain []Frame) backtrace.Frame {
+func blame(chain []Frame) backtrace.Frame {
 	trunk := len(chain)
 	for i, f := range chain {
 		if f.Depth < i {
@@ -36,8 +36,8 @@ func (f Frame) source() backtrace.Frame {
 	return backtrace.Frame{Frame: firmware.Frame{Function: f.Future, Position: firmware.Position{File: f.File, Line: f.Line}}}
 }
 
-// Lines returns a chain as an indented tree, safe for a terminal.
-func Lines(chain []Frame, palette terminal.Palette) []string {
+// tree returns a chain as an indented tree, safe for a terminal.
+func tree(chain []Frame, palette terminal.Palette) []string {
 	const deepestIndent = 20
 	var lines []string
 	for _, f := range chain {

@@ -22,7 +22,7 @@ func (ts Tasks) Chain(t host.Task) []Frame {
 	if !suspended || t.Pool == nil || t.Pool.Slot == nil {
 		return nil
 	}
-	return Read(ts.Image, ts.Memory, t.Pool.Slot.Future, t.Address+uint32(t.Pool.Slot.FutureOffset))
+	return read(ts.Image, ts.Memory, t.Pool.Slot.Future, t.Address+uint32(t.Pool.Slot.FutureOffset))
 }
 
 // Lines gives the state of each live task and its chain, safe for a terminal.
@@ -41,11 +41,11 @@ func (ts Tasks) Lines(palette terminal.Palette) []string {
 			line += fmt.Sprint(" until tick ", t.Deadline)
 		}
 		chain := ts.Chain(t)
-		if place := Blame(chain); place.File != "" {
+		if place := blame(chain); place.File != "" {
 			line += " at " + backtrace.Position(place.Position)
 		}
 		lines = append(lines, line)
-		for _, link := range Lines(chain, palette) {
+		for _, link := range tree(chain, palette) {
 			lines = append(lines, "  "+link)
 		}
 	}
@@ -61,7 +61,7 @@ func (ts Tasks) FirstParked() backtrace.Frame {
 		if t.State != host.Parked {
 			continue
 		}
-		if place := Blame(ts.Chain(t)); place.File != "" {
+		if place := blame(ts.Chain(t)); place.File != "" {
 			return place
 		}
 	}

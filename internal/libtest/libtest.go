@@ -48,23 +48,19 @@ const (
 	JSON
 )
 
-// Options are libtest's. The zero Options run each test that is not ignored.
+// Options are libtest's. The root package's TestOptions describes them.
 type Options struct {
-	// A test is chosen if its name holds any of Filters, or there are none, and
-	// holds none of Skip. With Exact, it must be the whole name.
-	Filters, Skip []string
-	Exact         bool
-
-	Ignored, IncludeIgnored bool // run only the ignored tests, or those too
+	Filters, Skip           []string
+	Exact                   bool
+	Ignored, IncludeIgnored bool
 	ExcludeShouldPanic      bool
-	Bench                   bool // run only benchmarks, of which firmware has none
-
-	List       bool // name the tests and run none
-	Format     Format
-	Colour     bool
-	NoCapture  bool // show each test's output before its verdict
-	ShowOutput bool // show the output of those that passed at the end
-	Threads    int  // 0 for one on each processor
+	Bench                   bool
+	List                    bool
+	Format                  Format
+	Colour                  bool
+	NoCapture               bool
+	ShowOutput              bool
+	Threads                 int
 }
 
 // Choose returns the tests that the options ask for, in order. Those that are
