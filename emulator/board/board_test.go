@@ -38,6 +38,10 @@ func TestWhatIsNotModelledIsReported(t *testing.T) {
 		{"lm3s6965evb", 0x40008008, 1, "the far end of SSI0"},
 		{"lm3s6965evb", 0x40030000, 1, "this part of Timer0"},    // the real-time clock
 		{"lm3s6965evb", 0x4000C030, 0x381, "this part of UART0"}, // loopback
+		{"lm3s6965evb", 0x4000C02C, 0x61, "this part of UART0"},  // a break
+		{"lm3s6965evb", 0x4000C038, 0x40, "this part of UART0"},  // the receive timeout alone
+		{"lm3s6965evb", 0x40008000, 0x27, "this part of SSI0"},   // Microwire frames
+		{"lm3s6965evb", 0x40008014, 0x02, "this part of SSI0"},   // the receive timeout
 		{"lm3s6965evb", 0x4000D000, 'x', "the far end of UART1"},
 		{"lm3s6965evb", 0x00020000, 1, "writing to flash"},
 	} {

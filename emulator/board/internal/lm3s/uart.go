@@ -34,6 +34,7 @@ const (
 	frRXFull  = 1 << 6
 	frTXEmpty = 1 << 7
 
+	lcrhBreak       = 1 << 0
 	lcrhParity      = 1 << 1
 	lcrhTwoStops    = 1 << 3
 	lcrhFIFOs       = 1 << 4
@@ -43,14 +44,15 @@ const (
 	ctlTransmit   = 1 << 8
 	ctlReceive    = 1 << 9
 
-	interruptRX = 1 << 4
-	interruptTX = 1 << 5
+	interruptRX      = 1 << 4
+	interruptTX      = 1 << 5
+	interruptTimeout = 1 << 6
 
 	fifoDepth = 16
 )
 
 // uart raises its receive interrupt for the first byte, whatever IFLS says, as
-// QEMU's does. So it has no use for the receive timeout.
+// QEMU's does. So it has no use for the receive timeout, unless that is enabled alone.
 type uart struct {
 	line emulator.Line
 	tx   *serial.Transmitter
@@ -148,7 +150,15 @@ func (u *uart) Write(offset, value uint32) bool {
 		}
 	}
 	u.update()
-	return offset != uartCTL || value&ctlUnmodelled == 0
+	switch offset {
+	case uartLCRH:
+		return value&lcrhBreak == 0
+	case uartCTL:
+		return value&ctlUnmodelled == 0
+	case uartIM:
+		return value&(interruptRX|interruptTimeout) != interruptTimeout
+	}
+	return true
 }
 
 func (u *uart) depth() int {

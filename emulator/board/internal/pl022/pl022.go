@@ -27,7 +27,8 @@ const (
 
 // Their fields.
 const (
-	cr0SizeMask  = 0xF // the bits in a frame, less one
+	cr0SizeMask  = 0xF    // the bits in a frame, less one
+	cr0Microwire = 1 << 5 // in FRF
 	cr0RateShift = 8
 
 	cr1Loopback = 1 << 0
@@ -41,6 +42,7 @@ const (
 	srBusy       = 1 << 4
 
 	interruptOverrun = 1 << 0
+	interruptTimeout = 1 << 1
 	interruptRX      = 1 << 2
 	interruptTX      = 1 << 3
 
@@ -108,11 +110,12 @@ func (p *port) Read(offset uint32) (value uint32, ok bool) {
 }
 
 func (p *port) Write(offset, value uint32) bool {
+	var lacking uint32
 	switch offset {
 	case regCR0:
-		p.cr0 = value & 0xFFFF
+		p.cr0, lacking = value&0xFFFF, cr0Microwire
 	case regCR1:
-		p.cr1 = value & 0xF
+		p.cr1, lacking = value&0xF, cr1Slave
 	case regDR:
 		if len(p.tx) < fifoDepth {
 			p.tx = append(p.tx, value)
@@ -123,14 +126,14 @@ func (p *port) Write(offset, value uint32) bool {
 	case regCPSR:
 		p.cpsr = value & 0xFE
 	case regIMSC:
-		p.mask = value & 0xF
+		p.mask, lacking = value&0xF, interruptTimeout
 	case regICR:
 		p.overrun = p.overrun && value&interruptOverrun == 0
 	default:
 		return false
 	}
 	p.update()
-	return offset != regCR1 || value&cr1Slave == 0
+	return value&lacking == 0
 }
 
 func (p *port) frameBits() uint32 { return p.cr0&cr0SizeMask + 1 }
