@@ -2,11 +2,11 @@ package thumb
 
 import "math/bits"
 
-// set returns the set of r alone, which is empty for NoReg.
-func (r Reg) set() RegSet { return RegSet(uint32(1) << r) }
+// Set returns the set of r alone, which is empty for NoReg.
+func (r Reg) Set() RegSet { return RegSet(uint32(1) << r) }
 
 // transferred returns the core registers that a load, store or move transfers.
-func (in *Inst) transferred() RegSet { return in.Rt.set() | in.Rt2.set() | in.List }
+func (in *Inst) transferred() RegSet { return in.Rt.Set() | in.Rt2.Set() | in.List }
 
 // sends reports whether the transferred registers are sources.
 func (in *Inst) sends() bool { return in.Access.Store || in.Op == VMOVFromCore || in.Op == VMSR }
@@ -19,15 +19,15 @@ func (in *Inst) longMultiply() bool {
 // Reads returns the core registers that the instruction reads if its condition
 // passes. The PC counts only where it is an operand that Decode has not folded.
 func (in *Inst) Reads() RegSet {
-	s := in.Rn.set() | in.Rm.set()
+	s := in.Rn.Set() | in.Rm.Set()
 	switch {
 	case in.Op == SMULL || in.Op == UMULL:
 	case in.Op == BFC || in.Op == BFI || in.longMultiply():
-		s |= in.Rd.set() | in.Ra.set()
+		s |= in.Rd.Set() | in.Ra.Set()
 	case in.sends():
 		s |= in.transferred()
 	default:
-		s |= in.Ra.set()
+		s |= in.Ra.Set()
 	}
 	return s
 }
@@ -35,20 +35,20 @@ func (in *Inst) Reads() RegSet {
 // Writes returns the core registers that the instruction writes if its
 // condition passes. Every branch writes the PC.
 func (in *Inst) Writes() RegSet {
-	s := in.Rd.set()
+	s := in.Rd.Set()
 	if !in.sends() {
 		s |= in.transferred()
 	}
 	if in.Access.Writeback {
-		s |= in.Rn.set()
+		s |= in.Rn.Set()
 	}
 	switch {
 	case in.longMultiply():
-		s |= in.Ra.set()
+		s |= in.Ra.Set()
 	case in.Op == BL || in.Op == BLX:
-		s |= PC.set() | LR.set()
+		s |= PC.Set() | LR.Set()
 	case B <= in.Op && in.Op <= TBH:
-		s |= PC.set()
+		s |= PC.Set()
 	}
 	return s
 }

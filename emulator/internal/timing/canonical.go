@@ -10,7 +10,7 @@ func (s State) Before(next *thumb.Inst) State {
 	}
 	var address thumb.RegSet
 	if next.Access.Count != 0 {
-		address = setOf(next.Rn) | setOf(next.Rm)
+		address = next.Rn.Set() | next.Rm.Set()
 	}
 	h := &s.execute.hazards
 	h.base &= address

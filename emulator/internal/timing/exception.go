@@ -14,7 +14,7 @@ const (
 	Wake                    // from WFI or WFE
 )
 
-// The parts of a transition at zero wait states (Cortex-M4 TRM, 3.9; Arm's
+// The parts of a transition at zero wait states (Cortex-M4 TRM, 3.9.2; Arm's
 // article ka16366). Entry is 12 cycles, a return 10 and a tail-chain 6.
 const (
 	recogniseCycles = 3

@@ -88,7 +88,7 @@ func (m Model) describe(in *thumb.Inst, f *Facts) operation {
 		nop: in.Op == thumb.NOP, skipped: !f.Passed && in.IT.Active(), hostsIT: hostsIT(in),
 	}
 	if transfers {
-		op.address = setOf(in.Rn) | setOf(in.Rm)
+		op.address = in.Rn.Set() | in.Rm.Set()
 	}
 	if writes.Has(thumb.PC) || in.Op == thumb.ISB {
 		op.describeBranch(in, f.Passed)
@@ -123,7 +123,7 @@ func hostsIT(in *thumb.Inst) bool {
 		}
 	default:
 	}
-	return in.Size == 2 && in.Access.Count == 0 && !in.IT.Active() && in.Writes()&(setOf(thumb.SP)|setOf(thumb.PC)) == 0
+	return in.Size == 2 && in.Access.Count == 0 && !in.IT.Active() && in.Writes()&(thumb.SP.Set()|thumb.PC.Set()) == 0
 }
 
 // mayStall reports whether the instruction is of a kind that can take several cycles.
@@ -158,7 +158,7 @@ func executeCycles(in *thumb.Inst, quotient uint8) uint8 {
 }
 
 func (op *operation) describeBranch(in *thumb.Inst, taken bool) {
-	if in.Op == thumb.B || in.Op == thumb.BL || in.Op == thumb.CBZ || in.Op == thumb.CBNZ {
+	if in.Direct() {
 		op.target = in.Imm
 	}
 	op.viaLR = in.Rm == thumb.LR && (in.Op == thumb.BX || in.Op == thumb.BLX || in.Op == thumb.MOV)
@@ -190,7 +190,7 @@ func (m Model) describeTransfer(op *operation, in *thumb.Inst, f *Facts) {
 		op.beats += 1 + oneIf(a.Size == 4 && f.Misalign%2 != 0)
 	}
 	if a.Writeback && !a.Store {
-		op.base = setOf(in.Rn)
+		op.base = in.Rn.Set()
 	}
 	op.forwarded = in.Writes() &^ op.base
 	if !a.Store && (a.Writeback || in.Op == thumb.LDM && in.Size == 2) {
@@ -224,14 +224,11 @@ func lastLoaded(in *thumb.Inst) thumb.RegSet {
 	case in.List != 0:
 		return 1 << (bits.Len16(uint16(in.List)) - 1)
 	case in.Rt2 != thumb.NoReg:
-		return setOf(in.Rt2)
+		return in.Rt2.Set()
 	default:
-		return setOf(in.Rt)
+		return in.Rt.Set()
 	}
 }
-
-// setOf returns the set of r alone, which is empty for NoReg.
-func setOf(r thumb.Reg) thumb.RegSet { return thumb.RegSet(uint32(1) << r) }
 
 func oneIf(b bool) uint8 {
 	if b {

@@ -54,7 +54,8 @@ func build(m *emulator.Machine, p *part) {
 	c.addIWDG()
 	c.addFlash()
 	c.addPWR()
-	c.addIdentity()
+	c.addSignature()
+	c.addDBGMCU()
 }
 
 // interrupt returns a new source of interrupt n.
