@@ -54,7 +54,7 @@ const (
 
 // read returns the chain of the future of type t at addr.
 func read(image *firmware.Image, memory Memory, t *firmware.Type, addr uint32) []Frame {
-	r := &reader{image: image, memory: memory}
+	r := &reader{image: image, memory: memory, vtables: map[uint64]*firmware.Type{}}
 	r.future(value{t, addr}, 0)
 	return r.frames
 }
@@ -65,6 +65,7 @@ type reader struct {
 
 	frames         []Frame
 	visits, nested int
+	vtables        map[uint64]*firmware.Type // nil where the ELF does not say
 }
 
 func (r *reader) future(v value, depth int) {
@@ -125,6 +126,9 @@ func (r *reader) search(v value, depth int, known bool) {
 	}
 	r.nested++
 	defer func() { r.nested-- }()
+	if object, ok := r.dynamic(v); ok {
+		v, known = object, true
+	}
 	switch t := v.Type; {
 	case embassy.IsAsync(t), isTimer(t), isCombinator(t):
 		r.future(v, depth)

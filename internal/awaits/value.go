@@ -36,6 +36,23 @@ func (r *reader) pointee(v value) (value, bool) {
 	return value{t, uint32(addr)}, ok && addr != 0 && t != nil
 }
 
+// dynamic returns the future behind a Box<dyn Future> or a &mut dyn Future.
+func (r *reader) dynamic(v value) (future value, ok bool) {
+	const mostVtables = 100 // each costs a search, and corrupt memory may have any number
+	if len(v.Members) != 2 || v.Members[1].Name != "vtable" || !strings.Contains(v.Name, "dyn core::future::future::Future") {
+		return value{}, false
+	}
+	pointer, table := v.member(v.Members[0]), v.member(v.Members[1])
+	addr, _ := r.unsigned(pointer.addr, pointer.Size)
+	vtable, _ := r.unsigned(table.addr, table.Size)
+	t, seen := r.vtables[vtable]
+	if !seen && len(r.vtables) < mostVtables {
+		t, _ = r.image.Implementer(vtable) // unreadable is the same as unknown
+		r.vtables[vtable] = t
+	}
+	return value{t, uint32(addr)}, t != nil
+}
+
 // variant returns the alternative that an enum holds, or nil.
 func (r *reader) variant(v value) *firmware.Variant {
 	if v.Tag == nil {

@@ -53,6 +53,7 @@ func TestDiagnosisBlamesTheTasksOwnCode(t *testing.T) {
 	t.Parallel()
 	for _, c := range []struct{ example, function, note string }{
 		{"large-frame", "large_frame::render", "are one frame, in large_frame::render"},
+		{"erased-wait", "erased_wait::ask", ""},
 		{"too-early", "too_early::main", "src/instant.rs:"},
 	} {
 		path := filepath.Join(t.TempDir(), "result.json")
