@@ -6,6 +6,7 @@ import (
 	"github.com/embsim/embsim/emulator/cpu"
 	"github.com/embsim/embsim/event"
 	"github.com/embsim/embsim/internal/awaits"
+	"github.com/embsim/embsim/internal/host"
 	"github.com/embsim/embsim/internal/stream"
 	"github.com/embsim/embsim/internal/terminal"
 )
@@ -15,11 +16,13 @@ import (
 // be copied to be kept.
 //
 // Observing changes no cycle, and both schedulers and engines give the same events.
-func (s *Simulation) Observe(f func(*event.Event)) {
+func (s *Simulation) Observe(f func(*event.Event)) { s.observe(f, host.Prompt) }
+
+func (s *Simulation) observe(f func(*event.Event), when host.Promptness) {
 	if !s.events.Observed() {
 		s.streams.Tap(s.events.Tap)
 	}
-	s.events.Observe(f)
+	s.events.Observe(f, when)
 }
 
 // ExceptionName returns the name of a system exception, such as SysTick. For an

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/embsim/embsim/internal/host"
 	"github.com/embsim/embsim/internal/listing"
 	"github.com/embsim/embsim/internal/profile"
 	"github.com/embsim/embsim/internal/report"
@@ -62,7 +63,7 @@ func (s *Simulation) attachTrace() error {
 		return nil
 	}
 	w := trace.NewWriter(s.config.Record.Trace, s.ExceptionName, s.abandonRecording("trace"))
-	s.Observe(w.Record)
+	s.observe(w.Record, host.Late)
 	s.finishRecording("trace", func(r *Result) error { return w.Close(r.Time) })
 	return nil
 }

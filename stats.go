@@ -2,6 +2,7 @@ package embsim
 
 import (
 	"github.com/embsim/embsim/emulator/cpu"
+	"github.com/embsim/embsim/event"
 	"github.com/embsim/embsim/firmware/embassy"
 	"github.com/embsim/embsim/internal/awaits"
 	"github.com/embsim/embsim/internal/backtrace"
@@ -64,7 +65,8 @@ func (s *Simulation) attachStats() error {
 		return nil
 	}
 	ledger := stats.New(s.machine)
-	s.events.Listen(ledger.Record)
+	s.events.ListenToCore(ledger.Record)
+	s.host.Count(func(t *event.Task) host.Tally { return ledger.Task(t) })
 	longestMasked := stats.WatchMasks(s.machine, backtrace.New(s.image, s.machine))
 	s.onResult = append(s.onResult, func(r *Result) error {
 		summary := &stats.Summary{

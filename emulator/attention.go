@@ -13,30 +13,26 @@ import (
 // Adding or removing a break makes the machine decode its code anew, so keep
 // one rather than set it again and again.
 func (m *Machine) Break(addr uint32, f func()) Hook {
+	return m.addBreak(addr, graph.Attention{Hooks: f})
+}
+
+func (m *Machine) addBreak(addr uint32, want graph.Attention) Hook {
 	addr &^= 1
-	if m.hooks.breaks == nil {
-		m.hooks.breaks = map[uint32]*signals{}
-	}
 	at := m.hooks.breaks[addr]
 	if at == nil {
-		at = new(signals)
+		at = new(list[graph.Attention])
 		m.hooks.breaks[addr] = at
 	}
-	return m.redecoding(at.add(f))
+	return m.redecoding(at.add(want))
 }
 
-// BreakWhileArmed is [Machine.Break] for an f that has nothing to do unless the
-// machine is armed. Translated code then goes by without calling it.
-func (m *Machine) BreakWhileArmed(addr uint32, f func()) {
-	if m.hooks.gated == nil {
-		m.hooks.gated = map[uint32]int{}
+// breaksAt returns the breaks at an address.
+func (m *Machine) breaksAt(addr uint32) list[graph.Attention] {
+	if at := m.hooks.breaks[addr]; at != nil {
+		return *at
 	}
-	m.hooks.gated[addr&^1]++
-	m.Break(addr, f)
+	return nil
 }
-
-// Arm says whether the breaks of [Machine.BreakWhileArmed] are needed now.
-func (m *Machine) Arm(armed bool) { m.s.Armed = armed }
 
 // redecoding flushes the graph now and when the hook is removed.
 func (m *Machine) redecoding(h Hook) Hook {
@@ -65,34 +61,38 @@ func (m *Machine) OnExclusiveStore(f func(ExclusiveStore) (keep bool)) Hook {
 	return m.redecoding(m.hooks.exclusive.add(exclusiveHook{f, map[uint32]bool{}}))
 }
 
-// attention returns what must happen before an instruction, or nil, and whether
-// that matters only while the machine is armed.
-func (m *Machine) attention(in *thumb.Inst) (hooks func(), gated bool) {
-	var steps []func()
-	if at := m.hooks.breaks[in.Addr]; at != nil {
-		for _, f := range at.list {
-			steps = append(steps, *f)
-		}
+// attention returns what must happen before an instruction, or nil.
+func (m *Machine) attention(in *thumb.Inst) *graph.Attention {
+	var wants []graph.Attention
+	for _, b := range m.breaksAt(in.Addr) {
+		wants = append(wants, *b)
 	}
 	for _, h := range m.hooks.exclusive {
 		if in.Access.Exclusive && in.Access.Store && !h.dismissed[in.Addr] {
-			steps = append(steps, func() { m.offerExclusive(h, in) })
+			wants = append(wants, m.exclusiveAttention(h, in))
 		}
 	}
-	gated = m.hooks.gated[in.Addr] == len(steps)
-	switch len(steps) {
+	switch len(wants) {
 	case 0:
-		return nil, false
+		return nil
 	case 1:
-		return steps[0], gated
+		return &wants[0]
 	}
-	return func() {
-		for _, step := range steps {
+	return &graph.Attention{Hooks: func() {
+		for _, want := range wants {
 			if m.s.R[cpu.PC] == in.Addr {
-				step()
+				want.Hooks()
 			}
 		}
-	}, gated
+	}}
+}
+
+func (m *Machine) exclusiveAttention(h *exclusiveHook, in *thumb.Inst) graph.Attention {
+	want := graph.Attention{Hooks: func() { m.offerExclusive(h, in) }}
+	if in.Cond == thumb.AL && in.Access.Size == 4 {
+		want.Excused = m.hooks.excused[in.Addr]
+	}
+	return want
 }
 
 func (m *Machine) offerExclusive(h *exclusiveHook, in *thumb.Inst) {
@@ -120,9 +120,11 @@ func (m *Machine) attend(in *graph.Instr) bool {
 	}
 	m.spin.observed = true
 	if in != nil {
-		in.Attention()
-	} else if at := m.hooks.breaks[pc]; at != nil {
-		at.call()
+		in.Attention.Hooks()
+	} else {
+		for _, b := range m.breaksAt(pc) {
+			b.Hooks()
+		}
 	}
 	if m.cause != nil && m.s.R[cpu.PC] == pc {
 		m.hooks.resumeAt = new(pc)

@@ -85,6 +85,10 @@ func newContestant(tb testing.TB, board Board, config Config, watched bool) *con
 	if watched {
 		c.Watch(testRAM+0x1822, 5, WatchLoads|WatchStores, func(a Access) { c.log = append(c.log, c.Cycles(), uint64(a.Addr)) })
 		c.OnMasked(func(m Masked) { c.log = append(c.log, m.Cycles, uint64(m.From), uint64(m.To)) })
+		for _, at := range []uint32{testFlash + testCode + 4, testFlash + testCode + 14, testFlash + testCode + 32} {
+			passed := func(sp, _ uint32) { c.log = append(c.log, c.Cycles(), uint64(at), uint64(sp)) }
+			c.BreakBehind(1, at, func() { passed(c.s.R[cpu.SP], 0) }, passed)
+		}
 		c.Follow(func(trail []SegmentID) {
 			for _, id := range trail {
 				for _, e := range c.Segment(id) {
@@ -152,6 +156,7 @@ func TestEnginesAgree(t *testing.T) {
 		{"RAM", testBoard(), testCodeRAM + testCode, false, false},
 		{"MPU", testBoard(), testFlash + testCode, true, false},
 		{"followed", testBoard(), testFlash + testCode, false, true},
+		{"followed through a cache", cached, testFlash + testCode, false, true},
 	}
 	for i, s := range settings {
 		t.Run(s.name, func(t *testing.T) {

@@ -84,6 +84,9 @@ func (m *Machine) runTranslated(code hot.Code) (handedBack bool) {
 	budget := m.allot()
 	m.s.Left, m.s.Masking.Deadline = budget, m.Cycles()+uint64(budget)
 	handedBack = m.hot.Run(code)
+	if m.s.NotesLen != 0 {
+		budget = m.callDeferred(budget)
+	}
 	m.settle(budget, false)
 	return handedBack
 }
@@ -124,7 +127,6 @@ func (m *Machine) perform(head shared.NodeID) bool {
 		return false
 	}
 	single := m.stepping()
-	m.graph.TidyCaches()
 	id := m.graph.Resolve(head, &facts)
 	leaf := m.graph.Leaf(id)
 
@@ -202,17 +204,21 @@ func (m *Machine) budget() int64 {
 // allot gives an engine its budget, which is less if a log might fill up.
 func (m *Machine) allot() int64 {
 	budget := m.budget()
-	m.s.Loose = false
-	if m.s.Following || m.graph.HasCacheLog() {
-		m.graph.TidyCaches()
-		m.s.Loose, budget = budget > logBudget, min(budget, logBudget)
+	most := budget
+	if m.s.Caches.Logged() {
+		m.s.Caches.Tidy()
+		most = shared.CacheBudget
 	}
-	return budget
+	if m.s.Following {
+		most = trailBudget
+	}
+	m.s.Loose = most < budget
+	return min(budget, most)
 }
 
-// logBudget is few enough cycles to fill neither the caches' logs nor the trail.
+// trailBudget is few enough cycles to fill neither the trail nor the caches' logs.
 // The trail has room to spare, since an IT adds to it and may take no cycle.
-const logBudget = min(graph.CacheBudget, shared.MaxTrail/4)
+const trailBudget = min(shared.CacheBudget, shared.MaxTrail/4)
 
 func (m *Machine) runUnicorn(leaf shared.NodeID, budget int64) bool {
 	m.s.Left = budget

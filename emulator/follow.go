@@ -42,16 +42,20 @@ func (m *Machine) Segment(id SegmentID) []Executed {
 // deliverTrail empties the trail, whose entries are segments or, from Unicorn's
 // hook, Retire nodes.
 func (m *Machine) deliverTrail(nodes bool) {
-	trail := m.s.Trail[:m.s.TrailLen]
-	m.s.TrailLen = 0
-	if m.rehearsing() || len(trail) == 0 {
-		return
-	}
 	if nodes {
-		for i, id := range trail {
-			trail[i] = m.graph.Alone(m.graph.Leaf(shared.NodeID(id)))
+		for i, id := range m.s.Trail[:m.s.TrailLen] {
+			m.s.Trail[i] = m.graph.Alone(m.graph.Leaf(shared.NodeID(id)))
 		}
 	}
-	m.spin.observed = true
-	m.hooks.follow.call(trail)
+	if !m.rehearsing() {
+		m.deliverUpTo(m.s.TrailLen)
+	}
+	m.s.TrailLen, m.delivered = 0, 0
+}
+
+func (m *Machine) deliverUpTo(length uint32) {
+	if trail := m.s.Trail[m.delivered:length]; len(trail) != 0 {
+		m.delivered, m.spin.observed = length, true
+		m.hooks.follow.call(trail)
+	}
 }

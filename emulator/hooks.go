@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/embsim/embsim/emulator/cpu"
+	"github.com/embsim/embsim/emulator/internal/graph"
 )
 
 // A Hook is a function that the machine calls, on the goroutine of Run, with
@@ -61,9 +62,10 @@ type hooks struct {
 	drain       signals
 	bkpt        list[func(uint8) bool]
 
-	breaks    map[uint32]*signals
-	gated     map[uint32]int // how many of them matter only while armed
+	breaks    map[uint32]*list[graph.Attention]
 	exclusive list[exclusiveHook]
+	excused   map[uint32][]graph.Excuse // by instruction
+	deferred  []Deferred
 	watches   list[watch]
 
 	// resumeAt is where hooks stopped the run before an instruction. They are

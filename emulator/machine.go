@@ -81,6 +81,7 @@ type Machine struct {
 	lowWater   uint32
 	spin       spinDetector
 	journal    *journal
+	delivered  uint32 // of the trail
 
 	cause     error
 	cancelled atomic.Bool
@@ -105,6 +106,7 @@ func New(board Board, config Config) (*Machine, error) {
 	}
 
 	m := &Machine{board: board, config: config, s: mem.State, mem: mem, time: clock.NewTimeline(board.Hz), resetting: PowerOn}
+	m.hooks.breaks, m.hooks.excused = map[uint32]*list[graph.Attention]{}, map[uint32][]graph.Excuse{}
 	m.nanos = m.time.NewClock(uint64(time.Second))
 	if board.SysTickHz != 0 {
 		m.reference = m.time.NewClock(board.SysTickHz)

@@ -27,6 +27,13 @@ type rig struct {
 // onBothEngines runs a test for each engine, with all code translated at once.
 func onBothEngines(t *testing.T, source string, test func(*testing.T, rig)) {
 	t.Parallel()
+	for name, config := range map[string]Config{"unicorn": {Engine: EngineUnicorn}, "auto": {hotAfter: 1}} {
+		t.Run(name, func(t *testing.T) { test(t, newRig(t, source, config)) })
+	}
+}
+
+func newRig(t *testing.T, source string, config Config) rig {
+	t.Helper()
 	image, err := firmware.Open(testenv.Assemble(t, source))
 	if err != nil {
 		t.Fatal(err)
@@ -35,17 +42,13 @@ func onBothEngines(t *testing.T, source string, test func(*testing.T, rig)) {
 	board.Vectors, board.Memories = 0, []Memory{
 		{Region: memmap.Region{Size: 0x10000}, Mirrors: []uint32{0x10000}}, {Region: memmap.Region{Base: testRAM, Size: 0x10000}},
 	}
-	for name, config := range map[string]Config{"unicorn": {Engine: EngineUnicorn}, "auto": {hotAfter: 1}} {
-		t.Run(name, func(t *testing.T) {
-			m := newTestMachine(t, board, config)
-			for _, s := range image.Segments {
-				if err := m.WriteMemory(uint32(s.LoadAddr), s.Data); err != nil {
-					t.Fatal(err)
-				}
-			}
-			test(t, rig{m, image})
-		})
+	m := newTestMachine(t, board, config)
+	for _, s := range image.Segments {
+		if err := m.WriteMemory(uint32(s.LoadAddr), s.Data); err != nil {
+			t.Fatal(err)
+		}
 	}
+	return rig{m, image}
 }
 
 func (r rig) at(label string) uint32 {

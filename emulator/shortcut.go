@@ -131,10 +131,7 @@ func (s *Shortcut) inspect(m *Machine) {
 	s.open = true
 	for _, was := range s.path {
 		now, ok := m.Decode(was.PC())
-		breaks := 0
-		if at := m.hooks.breaks[was.PC()]; at != nil {
-			breaks = len(at.list)
-		}
+		breaks := len(m.breaksAt(was.PC()))
 		if s.ownBreak(was.PC()) {
 			breaks--
 		}

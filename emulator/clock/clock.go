@@ -68,6 +68,9 @@ func (t *Timeline) Advance(cycles uint64) {
 	}
 }
 
+// Pass is [Timeline.Advance] for cycles that are known to end before the next event.
+func (t *Timeline) Pass(cycles uint64) { t.cycles += cycles }
+
 func (t *Timeline) fireUntil(end uint64) {
 	for t.next <= end && len(t.queue) > 0 {
 		e := t.queue[len(t.queue)-1]

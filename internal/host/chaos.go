@@ -61,6 +61,6 @@ func (c *chaos) wakeOne(h *Host, l *loop) {
 	}
 	t := c.waiting[c.spurious.IntN(len(c.waiting))]
 	if _, err := h.rt.Wake(t); err == nil && h.observer != nil {
-		h.observer.wokenSpuriously(h.task(t))
+		h.observer.wokenSpuriously(h.task(t), l)
 	}
 }

@@ -117,6 +117,9 @@ func (h *Host) giveUp(reason string) {
 		h.m.Stop(&NotHostedError{reason})
 	}
 	h.hosting = false
+	for _, l := range h.loops {
+		h.arm(l, gateCalls|gateReturns)
+	}
 	h.explain(reason)
 }
 
@@ -131,31 +134,8 @@ func (h *Host) reset() {
 	}
 }
 
-// breakAt makes sure of a break at a poll function or at the return from one.
-func (h *Host) breakAt(pc uint32) {
-	pc &^= 1
-	if h.breaks[pc] {
-		return
-	}
-	h.breaks[pc] = true
-	if h.observer != nil {
-		h.m.Break(pc, h.hit)
-	} else { // the last poll of a batch need not come back to Go
-		h.m.BreakWhileArmed(pc, h.hit)
-	}
-}
-
-func (h *Host) hit() {
-	if h.observer != nil {
-		h.observer.hit()
-	}
-	if h.hosting {
-		h.returned()
-	}
-}
-
 // drainingCore is the core as the Go scheduler meets it, inside a drain: nothing
 // need be pended, and polls are started by [Host.step], not called.
-type drainingCore struct{ executor.Core }
+type drainingCore struct{}
 
 func (drainingCore) Pend(uint32) {}

@@ -39,7 +39,7 @@ func (r *rig) story(kinds ...event.Kind) *[]string {
 			line += " by " + e.In.Exception.String()
 		}
 		lines = append(lines, line)
-	})
+	}, host.Prompt)
 	return &lines
 }
 
@@ -86,7 +86,7 @@ func TestOrdersKeepPriorities(t *testing.T) {
 					t.Errorf("seed %d: %v was polled before %s", seed, e.Task, other.Name)
 				}
 			}
-		})
+		}, host.Prompt)
 		r.finish(t)
 		stories[strings.Join(*story, "\n")] = true
 	}
@@ -108,7 +108,7 @@ func TestCorruptionIsDiagnosed(t *testing.T) {
 				if e.Kind == event.PollEnd {
 					r.Write32(damage(r.host.Runtime().Layout(), r.symbol(t, "pool_full::job::POOL")))
 				}
-			})
+			}, host.Prompt)
 			err := r.Run(t.Context())
 			if _, ok := errors.AsType[*executor.CorruptError](err); !ok || !strings.Contains(err.Error(), want) {
 				t.Errorf("under %v: got %v, want corruption with %q", scheduler, err, want)
@@ -154,7 +154,7 @@ func TestABreakInsideTheLoopFires(t *testing.T) {
 		if e.Kind == event.PollBegin {
 			call = first.Registers().R[cpu.LR]&^1 - 2
 		}
-	})
+	}, host.Prompt)
 	first.finish(t)
 
 	r, hits := newRig(t, img, host.Options{Scheduler: host.Go}), 0

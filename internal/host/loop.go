@@ -19,7 +19,9 @@ type loop struct {
 	queue    uint32 // the address of its head
 	batch    *executor.Batch
 
-	site, pushSite uint32 // the exclusive stores that drained it and pushed on it last
+	site      uint32   // the exclusive store that drained it last
+	pushSites []uint32 // and those that have pushed on it
+	gates     emulator.Gates
 
 	// The poll in progress comes back to this PC and SP. While the firmware runs
 	// a step itself, it passes there so many times before that poll.
@@ -52,10 +54,14 @@ func (h *Host) drain(l *loop) {
 	if h.chaos != nil && h.chaos.vary(h, l) {
 		return
 	}
+	if h.observer != nil && len(h.observer.unexpected) != 0 {
+		h.observer.expect()
+	}
 	if h.hosting {
 		h.step(l, true)
 		return
 	}
+	h.arm(l, gateCalls|h.observer.gates())
 	// The firmware's loop would follow a cycle for ever.
 	if h.build.layout != nil {
 		var err error
@@ -69,7 +75,7 @@ func (h *Host) drain(l *loop) {
 func (h *Host) returned() {
 	for _, l := range h.loops {
 		switch {
-		case l.returnSP != h.regs.R[cpu.SP] || l.returnPC != h.regs.R[cpu.PC]:
+		case !h.hosting, l.returnSP != h.regs.R[cpu.SP] || l.returnPC != h.regs.R[cpu.PC]:
 			continue
 		case l.passes > 0:
 			l.passes--
@@ -91,15 +97,24 @@ func (h *Host) step(l *loop, drain bool) {
 	var shortcut *emulator.Shortcut
 	if s.Task != 0 {
 		l.last = s.Task
-		l.params = [paramCount]uint32{uint32(s.From), uint32(s.Taken), uint32(s.Task), uint32(s.Rest), s.PollFn}
+		p := &l.params // one by one, since the host stalls if it copies at once what it has just stored
+		p[paramFrom], p[paramTaken], p[paramTask] = uint32(s.From), uint32(s.Taken), uint32(s.Task)
+		p[paramRest], p[paramPollFn] = uint32(s.Rest), s.PollFn
 		shortcut = h.shortcut(l, s)
 	}
 	if shortcut != nil && s.Rest != 0 && !h.rt.Layout().Sorted() {
 		l.returnPC, l.returnSP = shortcut.Return()
 	}
-	h.m.Arm(l.returnSP != 0 || len(h.loops) > 1)
 	usable := shortcut != nil && (len(s.Decisions) == 0 || !h.anyWatched())
 	l.followed = !usable || !h.m.Take(shortcut)
+	gates := h.observer.gates()
+	if l.returnSP != 0 {
+		gates = gateReturns
+	}
+	if l.followed && s.Task != 0 {
+		gates |= gateCalls
+	}
+	h.arm(l, gates)
 	if l.followed {
 		l.batch.Follow()
 		if l.returnSP != 0 {
@@ -112,6 +127,9 @@ func (h *Host) step(l *loop, drain bool) {
 	h.regs.R[0] = uint32(s.Task)
 	h.regs.Jump(s.PollFn)
 	h.dispatched++
+	if h.observer != nil {
+		h.observer.begin(s.Task)
+	}
 }
 
 // anyWatched reports whether a debugger watches a header. A step with decisions

@@ -45,7 +45,7 @@ func (r *rig) record(t *testing.T, observe bool) record {
 		unwinder := backtrace.New(r.img, r)
 		r.host.Observe(func(e *event.Event) {
 			rec.Moments = append(rec.Moments, moment{*e, unwinder.Walk(nil, r.Registers(), backtrace.MaxFrames)})
-		})
+		}, host.Prompt)
 	}
 	r.OnStackLow(func() { rec.LowestSP = r.Registers().R[cpu.SP] })
 	r.SetStackFloor(false, math.MaxUint32)
@@ -143,6 +143,29 @@ func TestSchedulersAgreeOverTheMatrix(t *testing.T) {
 		for _, period := range []uint64{97, 389} {
 			if r, _ := compare(t, board.Default().Board, img, true, period); !hosted(r) {
 				t.Errorf("an interrupt every %d cycles ended hosting", period)
+			}
+		}
+	})
+}
+
+// An observer that lets events come late hears all that a prompt one does.
+func TestLateEventsOverTheMatrix(t *testing.T) {
+	eachBuild(t, func(t *testing.T, _ matrix.Build, img *firmware.Image) {
+		hear := func(scheduler host.Scheduler, when host.Promptness, period uint64) (events []event.Event) {
+			r := newRig(t, img, host.Options{Scheduler: scheduler})
+			if period != 0 {
+				r.pester(period)
+			}
+			r.host.Observe(func(e *event.Event) { events = append(events, *e) }, when)
+			r.finish(t)
+			return events
+		}
+		for _, period := range []uint64{0, 389} {
+			want := hear(host.Firmware, host.Prompt, period)
+			for _, scheduler := range []host.Scheduler{host.Firmware, host.Auto} {
+				if got := hear(scheduler, host.Late, period); !reflect.DeepEqual(want, got) {
+					t.Fatalf("%v, with an interrupt every %d cycles (-prompt +late):\n%.4000s", scheduler, period, cmp.Diff(want, got))
+				}
 			}
 		}
 	})

@@ -171,7 +171,7 @@ func inRust(t *testing.T, script []command, img *firmware.Image, scheduler host.
 			w.slots = append(w.slots, executor.TaskRef(pool.Symbol.Addr+slot*pool.Slot.Size))
 		}
 	}
-	r.host.Observe(func(*event.Event) {}) // for Context
+	r.host.Observe(func(*event.Event) {}, host.Prompt) // for Context
 	done := errors.New("the script is done")
 	r.Break(r.symbol(t, "next_command"), func() {
 		var running executor.TaskRef

@@ -73,7 +73,7 @@ func (h *Host) shortcut(l *loop, s *executor.Step) *emulator.Shortcut {
 	}
 	table.add(key, known{want, shortcut})
 	if pc, _ := shortcut.Return(); s.Rest != 0 && !h.rt.Layout().Sorted() {
-		h.breakAt(pc)
+		h.breakAtReturn(pc)
 	}
 	return shortcut
 }

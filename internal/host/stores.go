@@ -1,7 +1,10 @@
 package host
 
 import (
+	"slices"
+
 	"github.com/embsim/embsim/emulator"
+	"github.com/embsim/embsim/emulator/cpu"
 	"github.com/embsim/embsim/executor"
 )
 
@@ -28,10 +31,7 @@ func (h *Host) exclusiveStore(s emulator.ExclusiveStore) (keep bool) {
 		return true
 	}
 	if l != nil && h.observer != nil {
-		if l.pushSite != pc {
-			l.pushSite, h.sites[pc] = pc, embassySite
-		}
-		h.observer.pushed(executor.TaskRef(s.Value))
+		h.push(l, s)
 		return true
 	}
 	switch old, _ := h.m.Read32(s.Addr); {
@@ -49,6 +49,18 @@ func (h *Host) exclusiveStore(s emulator.ExclusiveStore) (keep bool) {
 	}
 	h.sites[pc] = embassySite
 	return true
+}
+
+// push tells the observer of a store to a queue, and has the like deferred from now on.
+func (h *Host) push(l *loop, s emulator.ExclusiveStore) {
+	o, on := h.observer, l.executor.Addr()
+	if pc := s.PC(); !slices.Contains(l.pushSites, pc) {
+		l.pushSites, h.sites[pc] = append(l.pushSites, pc), embassySite
+		if !o.prompt {
+			h.m.DeferStore(pc, l.queue, func(sp, ref uint32) { o.pushed(executor.TaskRef(ref), on, sp) })
+		}
+	}
+	o.pushed(executor.TaskRef(s.Value), on, h.regs.R[cpu.SP])
 }
 
 func (h *Host) loopAt(queue uint32) *loop {

@@ -47,10 +47,13 @@ type task struct {
 
 	identity *event.Task // nil until it is asked for
 	pool     *embassy.Pool
+	tally    Tally // nil until it is first pushed, or if nobody keeps any
 
 	ref    executor.TaskRef
 	header executor.Header
-	pollFn uint32 // the last that a break was set at
+
+	pollFn     uint32 // the last that a break was set at
+	unexpected bool   // it may have another by now
 }
 
 type tasks struct {

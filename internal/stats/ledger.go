@@ -5,10 +5,10 @@
 package stats
 
 import (
-	"slices"
 	"time"
 
 	"github.com/embsim/embsim/emulator"
+	"github.com/embsim/embsim/emulator/clock"
 	"github.com/embsim/embsim/emulator/cpu"
 	"github.com/embsim/embsim/event"
 )
@@ -38,11 +38,12 @@ type Account struct {
 	Wakes, SelfWakes uint64
 	Hog              Hog
 
+	ledger   *Ledger
 	task     *event.Task
 	executor uint32
 
 	// A task can be queued a second time just before the poll for the first.
-	queued   int
+	queued   uint
 	queuedAt [2]uint64
 
 	// Of the latest poll.
@@ -53,7 +54,8 @@ type Account struct {
 
 // A Ledger holds the accounts of one machine.
 type Ledger struct {
-	m *emulator.Machine
+	m     *emulator.Machine
+	clock *clock.Clock
 
 	tasks         []*Account // by their Index
 	exceptions    []*Account // by number, or nil
@@ -68,36 +70,24 @@ type Ledger struct {
 	fellAsleep time.Duration
 }
 
-// New returns a ledger for a machine that has yet to run. Pass it every event.
+// New returns a ledger for a machine that has yet to run.
 func New(m *emulator.Machine) *Ledger {
-	l := &Ledger{m: m, exceptions: make([]*Account, cpu.IRQ(m.Board().IRQs))}
+	l := &Ledger{m: m, clock: m.CoreClock(), exceptions: make([]*Account, cpu.IRQ(m.Board().IRQs))}
 	l.running = &l.thread
 	return l
 }
 
-// Record enters an event.
+// Record enters an event of the core. Those of a task go to its account.
 func (l *Ledger) Record(e *event.Event) {
 	switch e.Kind {
-	case event.Spawn:
-		a := l.Task(e.Task)
-		a.queued, a.queuedAt[0], a.executor = 1, e.Cycle, e.Executor
-	case event.Wake:
-		l.Task(e.Task).woken(e)
-	case event.PollBegin:
-		a := l.tasks[e.Task.Index]
-		l.begin(a, e.Cycle, l.m.Registers().R[cpu.SP])
-		a.waited(e.Cycle - a.queuedAt[0])
-		a.queued, a.queuedAt[0] = max(a.queued-1, 0), a.queuedAt[1]
-	case event.PollEnd:
-		l.switchTo(l.account(e.In), e.Cycle)
-		l.end(l.tasks[e.Task.Index])
 	case event.Enter:
 		a, r := l.exception(e.Exception), l.m.Registers()
-		l.begin(a, e.Cycle, r.R[cpu.SP]+cpu.FrameSize(r.R[cpu.LR]))
+		l.settle(e.Cycle)
+		l.begin(a, r.R[cpu.SP]+cpu.FrameSize(r.R[cpu.LR]))
 		a.waited(l.m.Cycles() - e.Pended)
 	case event.Return:
 		l.switchTo(l.account(e.In), e.Cycle)
-		l.end(l.exception(e.Exception))
+		l.exception(e.Exception).end()
 	case event.Sleep:
 		l.fellAsleep = l.m.Now()
 		l.switchTo(&l.sleep, e.Cycle)
@@ -105,23 +95,50 @@ func (l *Ledger) Record(e *event.Event) {
 		l.resume(e.In, e.Cycle)
 	case event.Reset:
 		l.closeAll()
-	case event.Claim, event.Exit, event.Log, event.Pin:
+	default:
 	}
 }
 
 // Task returns the account of a task.
 func (l *Ledger) Task(t *event.Task) *Account {
-	if t.Index >= len(l.tasks) || l.tasks[t.Index].task == nil {
-		l.open(t)
+	for len(l.tasks) <= t.Index {
+		l.tasks = append(l.tasks, &Account{ledger: l})
 	}
+	l.tasks[t.Index].task = t
 	return l.tasks[t.Index]
 }
 
-func (l *Ledger) open(t *event.Task) {
-	for len(l.tasks) <= t.Index {
-		l.tasks = append(l.tasks, new(Account))
+// Queued enters a spawn or a wake.
+func (a *Account) Queued(cycle uint64, executor uint32, kind event.Kind, by *event.Task) {
+	if kind == event.Spawn {
+		a.queued = 0
+	} else if a.Wakes++; by == a.task {
+		a.SelfWakes++
 	}
-	l.tasks[t.Index].task = t
+	a.queuedAt[min(a.queued, 1)], a.executor = cycle, executor
+	a.queued++
+}
+
+// Began enters the start of a poll.
+func (a *Account) Began(cycle uint64, sp uint32) {
+	a.waited(cycle - a.queuedAt[0])
+	a.queued, a.queuedAt[0] = max(a.queued, 1)-1, a.queuedAt[1]
+	l := a.ledger
+	l.settle(cycle)
+	l.begin(a, sp)
+	if l.startup == 0 {
+		l.startup = l.thread.Cycles
+	}
+}
+
+// Ended enters the end of a poll, after which the core runs in.
+func (a *Account) Ended(cycle uint64, in event.Context) {
+	l := a.ledger
+	l.settle(cycle)
+	l.run(l.account(in))
+	if length := a.end(); length*delaysPerSecond >= l.clock.Hz() {
+		l.judge(a, length)
+	}
 }
 
 func (l *Ledger) exception(e cpu.Exception) *Account {
@@ -144,34 +161,36 @@ func (l *Ledger) account(in event.Context) *Account {
 	return &l.thread
 }
 
-// switchTo settles the cycles and the stack of the running account, and gives the core to next.
-func (l *Ledger) switchTo(next *Account, cycle uint64) {
+// settle brings the cycles and the stack of the running account up to date.
+func (l *Ledger) settle(cycle uint64) {
 	a := l.running
 	a.Cycles += cycle - l.settled
-	a.Stack = a.base - l.m.LowWater()
-	l.m.SetLowWater(next.base - next.Stack)
-	l.running, l.settled = next, cycle
+	a.Stack, l.settled = a.base-l.m.LowWater(), cycle
 }
 
-func (l *Ledger) begin(a *Account, cycle uint64, base uint32) {
-	if a == l.running {
-		l.switchTo(&l.thread, cycle) // its base is about to change
-	}
-	a.base = max(base, a.Stack)
-	l.switchTo(a, cycle)
-	if a.Polls == 0 && a.task != nil && l.startup == 0 {
-		l.startup = l.thread.Cycles
-	}
+// run gives the core to an account, once the last is settled.
+func (l *Ledger) run(a *Account) {
+	l.running = a
+	l.m.SetLowWater(a.base - a.Stack)
+}
+
+func (l *Ledger) switchTo(a *Account, cycle uint64) {
+	l.settle(cycle)
+	l.run(a)
+}
+
+// begin is run for a new poll, whose stack starts at base.
+func (l *Ledger) begin(a *Account, base uint32) {
 	a.Polls++
-	a.open, a.began, a.mark = true, cycle, a.Cycles
+	a.base, a.open, a.began, a.mark = max(base, a.Stack), true, l.settled, a.Cycles
+	l.run(a)
 }
 
-func (l *Ledger) end(a *Account) {
+// end ends a poll, and returns its length.
+func (a *Account) end() uint64 {
 	length := a.Cycles - a.mark
 	a.open, a.LongestPoll = false, max(a.LongestPoll, length)
-	if a.task != nil && length >= l.m.CoreClock().Hz()/delaysPerSecond {
-		l.judge(a, length)
-	}
+	return length
 }
 
 func (l *Ledger) resume(in event.Context, cycle uint64) {
@@ -184,22 +203,18 @@ func (l *Ledger) resume(in event.Context, cycle uint64) {
 // closeAll ends whatever is in progress.
 func (l *Ledger) closeAll() {
 	l.switchTo(&l.thread, l.m.Cycles())
-	for _, a := range slices.Concat(l.tasks, l.exceptions) {
-		if a != nil && a.open {
-			l.end(a)
+	for _, a := range l.tasks {
+		if a.open {
+			a.Ended(l.settled, event.Context{})
 		}
 	}
 	for _, a := range l.tasks {
 		a.queued = 0
 	}
-}
-
-func (a *Account) woken(e *event.Event) {
-	a.queuedAt[min(a.queued, 1)], a.executor = e.Cycle, e.Executor
-	a.queued++
-	a.Wakes++
-	if e.In.Task == e.Task {
-		a.SelfWakes++
+	for _, a := range l.Exceptions() {
+		if a.open {
+			a.end()
+		}
 	}
 }
 

@@ -30,18 +30,23 @@ type Stream struct {
 // New returns a stream that nobody listens to yet.
 func New(m *emulator.Machine, h *host.Host) *Stream { return &Stream{m: m, host: h} }
 
-// Listen calls f for what the core does: all but log lines and pins. It leaves
-// Time unset, which costs more to work out than the rest of an event.
-func (s *Stream) Listen(f func(*event.Event)) {
+// ListenToCore calls f for exceptions, sleep and resets. It leaves Time unset, which
+// costs more to work out than the rest of an event.
+func (s *Stream) ListenToCore(f func(*event.Event)) {
 	if len(s.listeners) == 0 {
 		s.followCore()
 	}
 	s.listeners = append(s.listeners, f)
-	s.host.Observe(f)
+}
+
+// Listen is [Stream.ListenToCore] with the events of tasks, which may come as late as [host.Late] allows.
+func (s *Stream) Listen(f func(*event.Event)) {
+	s.ListenToCore(f)
+	s.host.Observe(f, host.Late)
 }
 
 // Observe calls f for every event, with its Time.
-func (s *Stream) Observe(f func(*event.Event)) {
+func (s *Stream) Observe(f func(*event.Event), when host.Promptness) {
 	if len(s.observers) == 0 {
 		s.followPins()
 	}
@@ -50,7 +55,8 @@ func (s *Stream) Observe(f func(*event.Event)) {
 		f(e)
 	}
 	s.observers = append(s.observers, timed)
-	s.Listen(timed)
+	s.ListenToCore(timed)
+	s.host.Observe(timed, when)
 }
 
 // Observed reports whether anybody takes log lines.

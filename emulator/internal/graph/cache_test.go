@@ -37,7 +37,9 @@ func TestCachesAreLeastRecentlyUsed(t *testing.T) {
 			*set = slices.Insert(slices.DeleteFunc(*set, func(l uint32) bool { return l == line }), 0, line)
 			*set = (*set)[:min(len(*set), int(geometry.Ways))]
 
-			g.TidyCaches()
+			if i < 500_000 { // and after that only when a log is full
+				mem.Caches.Tidy()
+			}
 			if got := g.lookUp(&shared.Node{Kind: shared.ProbeLine, Arg: line}, nil, nil); got != want {
 				t.Fatalf("%+v, lookup %d: hit is %v for line %d", geometry, i, got, line)
 			}

@@ -23,7 +23,7 @@ type Machine struct {
 
 	// Attention returns the hooks that must see an instruction before it runs,
 	// or nil. The answer holds until the graph is flushed.
-	Attention func(*thumb.Inst) (hooks func(), gated bool)
+	Attention func(*thumb.Inst) *Attention
 
 	// Manual reports whether Unicorn must not run an instruction.
 	Manual func(*thumb.Inst) bool
@@ -34,6 +34,22 @@ type Machine struct {
 	// Flushed is called when all node IDs have become void.
 	Flushed func()
 }
+
+// Attention is what hooks want of an instruction.
+type Attention struct {
+	Hooks func()
+
+	// Gates lets translated code go by unless one of them is armed. It then leaves
+	// a note for the hook that Late numbers, unless that is 0.
+	Gates shared.Gates
+	Late  uint32
+
+	// Excused lets it go by a store-exclusive of any word but 0, with a note.
+	Excused []Excuse
+}
+
+// An Excuse is an address whose stores can be noted, and the hook to note them for.
+type Excuse struct{ Addr, Late uint32 }
 
 // A Mode is the part of the core's configuration that is built into the nodes.
 type Mode struct {
@@ -84,10 +100,9 @@ type Graph struct {
 
 	transitions [][]transition // by state
 
-	segments  segments
-	residents [2]residents
-	record    *record // nil unless one is being kept
-	builder   builder
+	segments segments
+	record   *record // nil unless one is being kept
+	builder  builder
 }
 
 // New returns an empty graph over mem.
@@ -227,28 +242,32 @@ func (g *Graph) Resolve(head shared.NodeID, f *Facts) shared.NodeID {
 // Resume tells the next [Graph.Resolve] that an engine has come as far as a node
 // of the tree, and has made the cache lookups above it.
 func (g *Graph) Resume(at shared.NodeID) {
-	hits := slices.AppendSeq(g.builder.hits[:0], g.lookupsAbove(at))
+	hits := g.builder.hits[:0]
+	for n := range g.above(at) {
+		if n.LooksUpLine() {
+			hits = append(hits, n.Want)
+		}
+	}
 	slices.Reverse(hits)
 	g.builder.begun = len(hits)
 }
 
-// Missed reports whether the way to a node has brought a line into a cache.
-func (g *Graph) Missed(at shared.NodeID) bool {
-	for hit := range g.lookupsAbove(at) {
-		if hit == 0 {
+// Begun reports whether the way to a node has had an effect, so that its instruction
+// cannot begin again: it has passed hooks, or brought a line into a cache.
+func (g *Graph) Begun(at shared.NodeID) bool {
+	for n := range g.above(at) {
+		if n.Kind == shared.GuardAttention || n.LooksUpLine() && n.Want == 0 {
 			return true
 		}
 	}
 	return false
 }
 
-// lookupsAbove yields the outcomes of the line probes above a node, the nearest first.
-func (g *Graph) lookupsAbove(at shared.NodeID) iter.Seq[uint8] {
-	return func(yield func(uint8) bool) {
-		for id := g.notes[at].parent; id != 0; id = g.notes[id].parent {
-			if n := &g.mem.Nodes[id]; n.LooksUpLine() && !yield(n.Want) {
-				return
-			}
+// above yields the nodes on the way to one, the nearest first.
+func (g *Graph) above(at shared.NodeID) iter.Seq[*shared.Node] {
+	return func(yield func(*shared.Node) bool) {
+		for id := g.notes[at].parent; id != 0 && yield(&g.mem.Nodes[id]); {
+			id = g.notes[id].parent
 		}
 	}
 }

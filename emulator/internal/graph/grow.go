@@ -71,7 +71,9 @@ func (b *builder) grow(head shared.NodeID, f *Facts, known []uint8) shared.NodeI
 // None of it has an effect, unlike the cache lookups that follow.
 func (b *builder) guardAndProbe() {
 	in, f := b.in, &b.facts
-	b.addIf(in.Attention != nil, shared.Node{Kind: shared.GuardAttention, Flags: flagIf(in.gated, shared.FlagGated)})
+	if a := in.Attention; a != nil {
+		b.path = append(b.path, shared.Node{Kind: shared.GuardAttention, Flags: flagIf(a.Gates != 0 || a.Excused != nil, shared.FlagGated)})
+	}
 	b.addIf(b.g.mode.CheckFetch, shared.Node{Kind: shared.GuardFetch, LastByte: in.Size - 1})
 	b.addIf(in.Cond != thumb.AL, shared.Node{
 		Kind: shared.ProbeFlags, Arg: truthTable(in.Cond), Want: outcomeOf(f.Passed), Flags: flagIf(in.tellsByPC(), shared.FlagLate),

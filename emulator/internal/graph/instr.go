@@ -13,8 +13,7 @@ type Instr struct {
 	thumb.Inst
 
 	Window    shared.WindowID // where it lies
-	Attention func()          // hooks to call first, or nil
-	gated     bool            // they matter only while State.Armed
+	Attention *Attention      // hooks to call first, or nil
 	Manual    bool            // Unicorn must not run it
 	GoOnly    bool            // nor may translated code
 	Written   thumb.RegSet    // Writes, worked out once
@@ -91,7 +90,7 @@ func (g *Graph) decode(at site) *Instr {
 	case in.DSP() && !g.machine.DSP:
 		in.replace(thumb.Undefined)
 	}
-	in.Attention, in.gated = g.machine.Attention(&in.Inst)
+	in.Attention = g.machine.Attention(&in.Inst)
 	in.Manual = g.machine.Manual(&in.Inst)
 	in.Written = in.Writes()
 	in.Branch = in.Written.Has(thumb.PC)

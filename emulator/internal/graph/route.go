@@ -36,7 +36,7 @@ func (g *Graph) Cost(r *Route, context uint32) (cycles uint64, after uint32) {
 	}
 	var t *toll
 	for i := range r.tolls {
-		if known := &r.tolls[i]; known.from == context && repeat(known.lookups) {
+		if known := &r.tolls[i]; known.from == context && g.repeat(known.lookups) {
 			t = known
 			break
 		}

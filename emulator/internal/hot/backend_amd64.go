@@ -22,12 +22,11 @@ func enter(gate, code uintptr, state *shared.State) uint32
 
 // Host registers with a fixed use. AX, CX and DX are scratch.
 const (
-	stateReg = x86.BX
+	// stateReg points this far into the state, since a displacement of one byte is signed.
+	stateReg  = x86.BX
+	stateBias = 128
 
-	// budgetReg holds State.Left<<countBits less the instructions executed, so
-	// that one subtraction pays for a block and counts it.
 	budgetReg = x86.R15
-	countBits = 22
 )
 
 // guest returns where a core register lives: r8 to r11 and LR in the state, and
@@ -46,7 +45,7 @@ func saved(r thumb.Reg) x86.Operand { return field(unsafe.Offsetof(layout.R) + 4
 // layout is only ever the operand of unsafe.Offsetof.
 var layout *shared.State
 
-func field(offset uintptr) x86.Operand { return x86.Mem(stateReg, int32(offset)) }
+func field(offset uintptr) x86.Operand { return x86.Mem(stateReg, int32(offset)-stateBias) }
 
 // backend is the part of the translator that knows the host.
 type backend struct {
@@ -73,15 +72,14 @@ func (b *backend) prepare(t *Translator) error {
 	}
 
 	b.gate = Code(a.Here())
+	a.Op(x86.Add, x86.Qword, x86.R(stateReg), imm(stateBias))
 	eachHostRegister(func(host, saved x86.Operand) { a.Mov(x86.Dword, host, saved) })
 	a.Mov(x86.Qword, x86.R(budgetReg), budget)
-	emitLoadClocks(a)
 	a.JumpVia(x86.R(x86.AX))
 
 	b.leave = Code(a.Here())
 	eachHostRegister(func(host, saved x86.Operand) { a.Mov(x86.Dword, saved, host) })
 	a.Mov(x86.Qword, budget, x86.R(budgetReg))
-	emitSaveClocks(a)
 	emitEndFP(a)
 	a.Ret()
 
@@ -96,9 +94,8 @@ func (b *backend) run(t *Translator, code Code) uint32 {
 	s := t.s
 	s.Left <<= countBits
 	id := enter(t.buffer.address(b.gate), t.buffer.address(code), s)
-	count := -s.Left & (1<<countBits - 1)
-	s.Left = (s.Left + count) >> countBits
-	s.Instructions += uint64(count)
+	s.Instructions += uint64(-s.Left & (1<<countBits - 1))
+	s.Left = CyclesLeft(s.Left)
 	if s.FPLive {
 		collectFP(s)
 	}

@@ -26,7 +26,7 @@ func (l *lowering) check(s *step) {
 	case shared.ProbeFlags:
 		l.Set(l.test(s), field(unsafe.Offsetof(layout.Passed)))
 	case shared.GuardAttention:
-		l.require(unsafe.Offsetof(layout.Armed), false)
+		l.passHooks(s)
 	case shared.GuardFP:
 		l.startFP()
 	case shared.ProbeAccess:

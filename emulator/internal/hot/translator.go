@@ -19,6 +19,13 @@ import (
 // MaxBudget is the most cycles that one run may be given.
 const MaxBudget = 1 << 20
 
+// Translated code keeps its budget as State.Left<<countBits less the instructions
+// executed, so that one subtraction pays for a block and counts it.
+const countBits = 22
+
+// CyclesLeft returns what State.Left would have been, from the budget in a note.
+func CyclesLeft(budget int64) int64 { return (budget + (1<<countBits - 1)) >> countBits }
+
 // linkPatience is how often an exit is taken before its target is translated.
 const linkPatience = 4
 
@@ -187,7 +194,7 @@ func (t *Translator) Run(code Code) (handedBack bool) {
 		case s.Left <= 0, e.kind == pause:
 			return false
 		case e.kind == toCareful && s.Loose:
-			return t.graph.Missed(e.node) // then the instruction cannot begin again
+			return t.graph.Begun(e.node)
 		case e.kind == handBack:
 			return true
 		}

@@ -59,8 +59,8 @@ type Node struct {
 // LooksUpLine reports whether the node is a probe of a flash cache.
 func (n *Node) LooksUpLine() bool { return n.Kind == ProbeLine || n.Kind == ProbeDataLine }
 
-// Cache returns the index in [State.Caches] of the cache that a line probe asks.
-func (n *Node) Cache() int { return int(n.Kind - ProbeLine) }
+// Cache returns the cache that a line probe asks.
+func (n *Node) Cache() CacheID { return CacheID(n.Kind - ProbeLine) }
 
 // A Kind is a kind of node.
 type Kind uint8
@@ -74,7 +74,8 @@ const (
 	// Retire ends an instruction, which took Arg cycles. Next is the position after it.
 	Retire
 
-	// GuardAttention hands back: a hook wants to see this instruction.
+	// GuardAttention hands back: a hook wants to see this instruction. With FlagGated,
+	// translated code may pass on the terms of the instruction's graph.Attention.
 	GuardAttention
 	// GuardManual hands back from Unicorn, which must not run this instruction.
 	GuardManual
@@ -113,7 +114,7 @@ const (
 	FlagSigned                      // the division is signed
 	FlagLate                        // the instruction changes only the PC, which tells afterwards how it went
 	FlagMayReturn                   // the branch before a Dispatch is one that can return from an exception
-	FlagGated                       // translated code may pass the guard unless State.Armed
+	FlagGated                       // the hooks need not always be called at once
 )
 
 // AccessOutcome packs what a [ProbeAccess] finds.

@@ -23,20 +23,13 @@ const (
 	MaxNodes  = 1 << 21
 	MaxLinks  = 1 << 19
 	MaxTrail  = 1 << 16
+	MaxNotes  = 1 << 6
 )
 
 // State is the machine as the engines see it. It is large, but lies in a mapping
 // whose pages cost nothing until they are touched.
 type State struct {
 	cpu.Registers
-
-	// Left is the number of cycles until the machine must look at its events.
-	// An engine starts no instruction once it is 0 or less.
-	Left         int64
-	Instructions uint64
-
-	// At is the node that an engine stopped at.
-	At NodeID
 
 	// StackFloor is the lowest SP that the machine need not hear of.
 	StackFloor uint32
@@ -59,9 +52,25 @@ type State struct {
 	Passed bool
 
 	// FPLive says that translated code has the host's floating-point unit in the
-	// guest's mode. HostFP is room for that unit's control register.
+	// guest's mode.
 	FPLive bool
-	HostFP [2]uint32
+
+	// Armed holds the gates that are closed to translated code.
+	Armed Gates
+
+	// Translated code reaches the fields up to here, and the start of this one,
+	// with the shortest of the host's instructions.
+	Caches Caches
+
+	// Left is the number of cycles until the machine must look at its events.
+	// An engine starts no instruction once it is 0 or less.
+	Left         int64
+	Instructions uint64
+
+	// At is the node that an engine stopped at.
+	At NodeID
+
+	HostFP [2]uint32 // room for the control register of the host's floating-point unit
 
 	// While Following, each engine adds to Trail what it has executed.
 	Following bool
@@ -73,14 +82,13 @@ type State struct {
 
 	Nodes [MaxNodes]Node
 
-	Caches [2]Cache // of instructions, and of data
-
 	// Load, Store and Fetch hold, for each page, the window that an engine may
 	// use for that kind of access, or 0 if it must leave the access to Go.
 	Load, Store, Fetch [Pages]WindowID
 
-	// Armed closes the guards that have FlagGated.
-	Armed bool
+	// Notes holds the hooks that translated code has put off.
+	NotesLen uint32
+	Notes    [MaxNotes]Note
 
 	Masking Masking
 
@@ -94,6 +102,18 @@ type State struct {
 	// Links holds where each exit of translated code goes, so that joining two
 	// translations changes no code.
 	Links [MaxLinks]uintptr
+}
+
+// Gates is a set of the gates by which translated code may pass a [GuardAttention].
+type Gates uint8
+
+// A Note is what a hook that is called late can know of its moment.
+type Note struct {
+	Left     int64  // in the translator's own units
+	Hook     uint32 // as graph.Attention numbers them
+	SP       uint32
+	Value    uint32 // of a store-exclusive
+	TrailLen uint32
 }
 
 // Masking times the stretches for which interrupts are masked.

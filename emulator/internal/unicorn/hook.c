@@ -79,16 +79,18 @@ static inline int probe_access(const engine *e, const node *n) {
     return window << 2 | misalign;
 }
 
-static int probe_line(cache *c, uint32_t line) {
-    uint32_t set = line & c->set_mask;
-    if (c->used[line] < c->floor[set]) {
+// probe_line settles a hit. The cells of the cache for code come first.
+static int probe_line(caches *c, bool data, uint32_t line) {
+    uint32_t cell = data * CELLS_PER_CACHE + line;
+    if (c->cells[cell] == 0) {
         return UNSETTLED;
     }
-    if (c->set_mask != 0 && c->used[line] != c->last[set]) {
-        c->floor[set] = c->last[set];
+    if (!data && c->set_mask != 0) {
+        c->sets[line & c->set_mask].newest = cell;
+    } else {
+        uint32_t entry = c->logs[data].end++;
+        c->cells[entry] = cell, c->cells[cell] = entry;
     }
-    c->log[c->clock % LOG_SIZE] = line;
-    c->used[line] = c->last[set] = c->clock++;
     return 1;
 }
 
@@ -120,10 +122,10 @@ static const node *walk(const engine *e, const node *n) {
             outcome = operand(e, n) == 0;
             break;
         case PROBE_LINE:
-            outcome = probe_line(&s->caches[0], n->arg);
+            outcome = probe_line(&s->caches, false, n->arg);
             break;
         case PROBE_DATA_LINE:
-            outcome = probe_line(&s->caches[1], (operand(e, n) >> n->last_byte) % MAX_LINES);
+            outcome = probe_line(&s->caches, true, (operand(e, n) >> n->last_byte) % MAX_LINES);
             break;
         case GUARD_FETCH:
             outcome = !s->fetch[n->addr >> PAGE_BITS] || !s->fetch[(n->addr + n->last_byte) >> PAGE_BITS];

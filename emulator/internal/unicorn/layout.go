@@ -22,7 +22,7 @@ func _(g *shared.State, c *C.state) {
 	_ = same[unsafe.Offsetof(g.Nodes)^unsafe.Offsetof(c.nodes)]
 	_ = same[unsafe.Offsetof(g.Nodes[0].Heat)^unsafe.Offsetof(c.nodes[0].heat)]
 	_ = same[unsafe.Offsetof(g.Caches)^unsafe.Offsetof(c.caches)]
-	_ = same[unsafe.Offsetof(g.Caches[0].Used)^unsafe.Offsetof(c.caches[0].used)]
+	_ = same[unsafe.Offsetof(g.Caches.Sets)^unsafe.Offsetof(c.caches.sets)]
 	_ = same[unsafe.Offsetof(g.Fetch)^unsafe.Offsetof(c.fetch)]
 	_ = same[shared.ProbeDataLine^C.PROBE_DATA_LINE]
 	_ = same[shared.FlagLate^C.FLAG_LATE]

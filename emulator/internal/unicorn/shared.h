@@ -14,6 +14,7 @@ enum {
     MAX_SETS = 256,
     MAX_WAYS = 256,
     LOG_SIZE = 1 << 16,
+    CELLS_PER_CACHE = MAX_LINES + MAX_WAYS + LOG_SIZE,
     MAX_TRAIL = 1 << 16,
     NO_REG = 16,
 };
@@ -61,25 +62,29 @@ typedef struct {
 } node;
 
 typedef struct {
-    uint64_t clock;
-    uint32_t set_mask;
-    uint64_t floor[MAX_SETS], last[MAX_SETS];
-    uint32_t log[LOG_SIZE];
-    uint64_t used[MAX_LINES + MAX_WAYS];
-} cache;
+    struct {
+        uint32_t start, end;
+    } logs[2];
+    uint32_t cells[2 * CELLS_PER_CACHE], set_mask;
+    struct {
+        uint32_t newest, both;
+    } sets[MAX_SETS];
+    uint32_t ways[2];
+} caches;
 
 typedef struct {
     registers regs;
+    uint32_t stack_floor;
+    bool fp_ready, pending, may_mask, loose, passed, fp_live;
+    uint8_t armed;
+    caches caches;
     int64_t left;
     uint64_t instructions;
-    uint32_t at, stack_floor;
-    bool fp_ready, pending, may_mask, loose, passed, fp_live;
-    uint32_t host_fp[2];
+    uint32_t at, host_fp[2];
     bool following;
     uint32_t trail_len, trail[MAX_TRAIL];
     jump jumps[JUMP_SLOTS];
     node nodes[MAX_NODES];
-    cache caches[2];
     uint8_t load[PAGES], store[PAGES], fetch[PAGES];
     // The translator's tables follow.
 } state;

@@ -116,7 +116,9 @@ func (a *Asm) Reset(origin int32) {
 func (a *Asm) Here() int32 { return a.origin + int32(len(a.code)) }
 
 // Label returns a label that is not yet bound.
-func (a *Asm) Label() Label { return a.LabelAt(-1) }
+func (a *Asm) Label() Label { return a.LabelAt(unbound) }
+
+const unbound = -1
 
 // LabelAt returns a label for an offset in the buffer.
 func (a *Asm) LabelAt(offset int32) Label {

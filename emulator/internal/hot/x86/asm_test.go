@@ -35,6 +35,8 @@ func TestAgainstDisassembler(t *testing.T) {
 		"cmovl r15, rcx":                    func(a *Asm) { a.Cmov(L, Qword, R15, R(CX)) },
 		"jmp qword ptr [rbx+0x1000]":        func(a *Asm) { a.JumpVia(Mem(BX, 0x1000)) },
 		"jle 0x20":                          func(a *Asm) { a.JumpIf(LE, a.LabelAt(0x20)) },
+		"jnz 0x82":                          func(a *Asm) { a.JumpIf(NE, a.LabelAt(0x82)) },
+		"jnz 0x81":                          func(a *Asm) { a.JumpIf(NE, a.LabelAt(0x81)) },
 		"cvttss2si rax, xmm0":               func(a *Asm) { a.SSE(Cvttss2si, AX, R(X0)) },
 		"movd r9d, xmm1":                    func(a *Asm) { a.MovdFrom(R(R9), X1) },
 		"stmxcsr dword ptr [rbx]":           func(a *Asm) { a.Stmxcsr(Mem(BX, 0)) },

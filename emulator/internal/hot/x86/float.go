@@ -7,9 +7,6 @@ type SSE opcode
 // of a conversion or a MOVD.
 const (
 	Movss     SSE = 0xF30F10
-	Movq      SSE = 0xF30F7E
-	Pcmpeqd   SSE = 0x660F76
-	Psubq     SSE = 0x660FFB
 	Sqrtss    SSE = 0xF30F51
 	Addss     SSE = 0xF30F58
 	Mulss     SSE = 0xF30F59
@@ -38,9 +35,6 @@ func (a *Asm) SSE(op SSE, dst Reg, src Operand) {
 
 // MovdFrom copies the low 32 bits of an XMM register to memory or to a general register.
 func (a *Asm) MovdFrom(dst Operand, src Reg) { a.encode(Dword, 0x660F7E, src, dst, false) }
-
-// MovqFrom copies the low 64 bits of an XMM register to memory.
-func (a *Asm) MovqFrom(dst Operand, src Reg) { a.encode(Dword, 0x660FD6, src, dst, false) }
 
 // An FMA is a fused multiply-add.
 type FMA uint8

@@ -210,6 +210,11 @@ func (a *Asm) Cmov(c Cond, size Size, dst Reg, src Operand) {
 
 // JumpIf jumps if the condition holds.
 func (a *Asm) JumpIf(c Cond, l Label) {
+	const shortSize = 2
+	if back := a.labels[l] - a.Here() - shortSize; a.labels[l] != unbound && fitsByte(back) {
+		a.bytes(0x70|byte(c), byte(back))
+		return
+	}
 	a.bytes(0x0F, 0x80|byte(c))
 	a.relative(l)
 }

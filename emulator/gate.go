@@ -1,0 +1,67 @@
+package emulator
+
+import (
+	"slices"
+
+	"github.com/embsim/embsim/emulator/internal/graph"
+	"github.com/embsim/embsim/emulator/internal/hot"
+	"github.com/embsim/embsim/emulator/internal/shared"
+)
+
+// Gates is a set of eight gates, which mean what their user likes. They spare a
+// break that comes every few instructions the cost of leaving translated code.
+type Gates = shared.Gates
+
+// Arm sets the gates that are armed. At first none is.
+func (m *Machine) Arm(gates Gates) { m.s.Armed = gates }
+
+// A Deferred stands in for a hook that translated code has gone by. It is called
+// late, but in order, before any other hook, and with the time of its own moment.
+// Registers and memory are as the firmware has left them by then, although no
+// exception has come between. It must not change the machine.
+type Deferred func(sp, stored uint32)
+
+// BreakBehind is [Machine.Break] for an f that is needed only while a gate is armed.
+// At other times the machine may call late instead, or nothing if that is nil.
+func (m *Machine) BreakBehind(gate Gates, addr uint32, f func(), late Deferred) {
+	want := graph.Attention{Hooks: f, Gates: gate}
+	if late != nil {
+		want.Late = m.number(late)
+	}
+	m.addBreak(addr, want)
+}
+
+// DeferStore lets late stand in for the hook of [Machine.OnExclusiveStore] when the
+// instruction at pc stores any word but 0 at addr. The first for an address stays.
+func (m *Machine) DeferStore(pc, addr uint32, late Deferred) {
+	const most = 8 // that translated code compares an address with
+	known := m.hooks.excused[pc]
+	if len(known) == most || slices.ContainsFunc(known, func(e graph.Excuse) bool { return e.Addr == addr }) {
+		return
+	}
+	m.hooks.excused[pc] = append(known, graph.Excuse{Addr: addr, Late: m.number(late)})
+	m.graph.Flush()
+}
+
+// number returns what notes call a hook, which is never 0.
+func (m *Machine) number(late Deferred) uint32 {
+	m.hooks.deferred = append(m.hooks.deferred, late)
+	return uint32(len(m.hooks.deferred))
+}
+
+// callDeferred goes through the notes that translated code has left, and lets time
+// pass up to the last. It returns what was left of the budget by then.
+func (m *Machine) callDeferred(budget int64) int64 {
+	for i := uint32(0); i < m.s.NotesLen; i++ {
+		note := &m.s.Notes[i%shared.MaxNotes]
+		if m.s.Following {
+			m.deliverUpTo(note.TrailLen)
+		}
+		left := hot.CyclesLeft(note.Left)
+		m.time.Pass(uint64(budget - left))
+		budget = left
+		m.hooks.deferred[note.Hook-1](note.SP, note.Value)
+	}
+	m.s.NotesLen = 0
+	return budget
+}

@@ -1,0 +1,97 @@
+package emulator
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/embsim/embsim/emulator/cpu"
+)
+
+// Each lap stores its number at one word and then at the next, through one STREX. Every
+// eighth stores 0, and the second STREX always fails.
+const laps = `
+	reset: movs r4, #0
+	again: ldr r1, =0x20000000
+	       bl swap
+	       adds r1, #4
+	       bl swap
+	back:  adds r4, #1
+	       cmp r4, #200
+	       bne again
+	       bkpt
+	swap:  push {r4, lr}
+	       ands r0, r4, #7
+	       ldrex r2, [r1]
+	store: strex r2, r0, [r1]
+	       strex r2, r0, [r1]
+	       pop {r4, pc}`
+
+// Hooks that may be deferred tell the story that plain ones do, with the trail in its place.
+func TestDeferredHooks(t *testing.T) {
+	tell := func(t *testing.T, r rig, deferring bool) (story []string, late int) {
+		executed := 0
+		say := func(what string, sp, value uint32) {
+			story = append(story, fmt.Sprintf("%s %d with sp %x at cycle %d, after %d", what, value, sp, r.Cycles(), executed))
+		}
+		deferred := func(what string) Deferred {
+			return func(sp, value uint32) {
+				late++
+				say(what, sp, value)
+			}
+		}
+		r.Follow(func(trail []SegmentID) {
+			for _, id := range trail {
+				executed += len(r.Segment(id))
+			}
+		})
+		r.OnExclusiveStore(func(s ExclusiveStore) bool {
+			say(fmt.Sprint("word ", s.Addr-testRAM), r.s.R[cpu.SP], s.Value)
+			return true
+		})
+		if back := func() { say("back", r.s.R[cpu.SP], 0) }; deferring {
+			r.BreakBehind(1, r.at("back"), back, deferred("back"))
+			r.DeferStore(r.at("store"), testRAM+4, deferred("word 4"))
+			r.DeferStore(r.at("store")+4, testRAM+4, deferred("a store that fails"))
+		} else {
+			r.Break(r.at("back"), back)
+		}
+		r.finish(t)
+		return story, late
+	}
+	want, _ := tell(t, newRig(t, laps, Config{Engine: EngineUnicorn}), false)
+	r := newRig(t, laps, Config{hotAfter: 1})
+	got, late := tell(t, r, true)
+	if diff := cmp.Diff(want, got); diff != "" || len(want) != 600 {
+		t.Errorf("%d events (-plain +deferred):\n%s", len(want), diff)
+	}
+	if r.hot != nil && late < 300 {
+		t.Errorf("only %d hooks were deferred", late)
+	}
+}
+
+func TestGates(t *testing.T) {
+	const loop = `
+		reset: movs r0, #0
+		again: adds r0, #1
+		here:  cmp r0, #250
+		       bne again
+		       bkpt`
+	onBothEngines(t, loop, func(t *testing.T, r rig) {
+		calls := 0
+		r.Arm(0b110)
+		r.BreakBehind(0b010, r.at("here"), func() { calls++ }, func(_, _ uint32) { t.Error("an armed break was deferred") })
+		if r.finish(t); calls != 250 {
+			t.Errorf("an armed break was called %d times", calls)
+		}
+	})
+	t.Run("more than there are notes", func(t *testing.T) {
+		r, calls := newRig(t, loop, Config{hotAfter: 1}), 0
+		r.Arm(0b101)
+		r.BreakBehind(0b010, r.at("here"), func() { calls++ }, func(_, _ uint32) { calls++ })
+		if r.finish(t); calls != 250 {
+			t.Errorf("the break was called %d times", calls)
+		}
+	})
+}
