@@ -74,6 +74,7 @@ func (s *Simulation) attachProfile() error {
 	}
 	p := profile.New(s.machine, s.image)
 	s.events.Listen(p.Record)
+	s.onClose = append(s.onClose, p.Close)
 	s.finishRecording("profile", func(*Result) error { return p.Write(s.config.Record.Profile, s.ExceptionName) })
 	return nil
 }

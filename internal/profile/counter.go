@@ -1,6 +1,8 @@
 package profile
 
 import (
+	"math"
+
 	"github.com/embsim/embsim/emulator"
 	"github.com/embsim/embsim/event"
 	"github.com/embsim/embsim/firmware"
@@ -10,8 +12,8 @@ import (
 // A counter works through the trail. It must not touch the machine.
 //
 // It is an automaton whose state is a chain of calls and whose input is a segment.
-// [counter.walk] defines a transition. Outside recursion one depends on nothing
-// else, so it is kept, and taking it again is one lookup and one addition.
+// [counter.walk] defines a transition. Nearly all are kept, so that taking one again is
+// one lookup and one addition, and in recursion a push or a pop of the thread's callers.
 type counter struct {
 	image    *firmware.Image
 	segments [][]piece // by ID
@@ -22,7 +24,7 @@ type counter struct {
 
 	transitions *[1 << transitionBits]transition
 	kept        int
-	once        transition // the latest that could not be kept
+	once        transition // the latest that was new
 
 	// Every cycle before accounted has been counted, or was spent asleep.
 	accounted uint64
@@ -49,20 +51,30 @@ func (k key) left() exit                  { return exit(k>>(segmentBits+labelBit
 func (k key) node() node                  { return node(k >> (segmentBits + labelBits + exitBits)) }
 
 // row is where a state's transitions start in the table. Neighbouring segments get neighbouring slots.
-func (k key) row() uint32 {
+func (k key) row() uint16 {
 	const goldenRatio = 0x9E37_79B9_7F4A_7C15
-	return uint32((k >> segmentBits) * goldenRatio >> (64 - transitionBits))
+	return uint16((k >> segmentBits) * goldenRatio >> (64 - transitionBits))
 }
 
 type transition struct {
 	key     key // 0 in a free slot, as no segment is 0
 	next    key
 	times   uint64 // since it was last walked
-	nextRow uint32
-	cycles  uint32
+	nextRow uint16
+	cycles  uint16
+
+	// caller is what it adds to the thread's callers, or else none or recall.
+	caller node
 }
 
-const transitionBits = 16
+const (
+	transitionBits = 16
+
+	none node = maxNodes + iota
+	// recall marks a return from a folded call. It leads to the thread's last
+	// caller, where the same segment is looked up again.
+	recall
+)
 
 // A site is where a piece runs.
 type site struct {
@@ -118,68 +130,104 @@ func (c *counter) count(b *batch) {
 	c.follow(b.trail[from:])
 }
 
-// follow is the hot path: its loop runs once for every few instructions of the firmware.
 func (c *counter) follow(trail []emulator.SegmentID) {
 	if len(trail) == 0 {
 		return
 	}
-	t, table := c.threads.current(), c.transitions
+	t := c.threads.current()
 	state := keyOf(t, c.label)
-	row, cycles := state.row(), uint64(0)
-	for _, segment := range trail {
-		known := &table[(row+segment)%uint32(len(table))]
-		if known.key != state|key(segment) {
-			known = c.find(t, state|key(segment), row+segment)
+	for i := 0; ; {
+		if state, i = c.glide(state, trail, i); i == len(trail) {
+			break
+		}
+		known := c.find(t, state|key(trail[i]))
+		if known.caller == recall {
+			t.node, t.left = t.pop(), sequential
+			state = keyOf(t, c.label)
+			continue
+		}
+		if known.caller != none {
+			t.push(known.caller)
 		}
 		known.times++
-		// As a branch, this lets the host start on the next lookup before this one is done.
+		c.accounted += uint64(known.cycles)
+		state, i = known.next, i+1
+	}
+	t.node, t.left = state.node(), state.left()
+}
+
+// glide goes on from a place in the trail while each transition is in its first slot and
+// leaves the callers alone. Its loop runs once for every few instructions of the firmware.
+func (c *counter) glide(state key, trail []emulator.SegmentID, i int) (key, int) {
+	table, row, cycles := c.transitions, state.row(), c.accounted
+	for ; uint(i) < uint(len(trail)); i++ {
+		known := &table[row+uint16(trail[i])]
+		if known.key != state|key(trail[i]) || known.caller != none {
+			break
+		}
+		known.times++
 		cycles += uint64(known.cycles)
-		if known.next != state {
+		if known.next != state { // as a branch, this lets the host start on the next lookup early
 			state, row = known.next, known.nextRow
 		}
 	}
-	t.node, t.left = state.node(), state.left()
-	c.accounted += cycles
+	c.accounted = cycles
+	return state, i
 }
 
-// find returns a transition that is not in its first slot. One that cannot be kept is counted at once.
-func (c *counter) find(t *thread, k key, slot uint32) *transition {
+// find returns the transition for a key.
+func (c *counter) find(t *thread, k key) *transition {
 	const stride = 0x9E37 // odd, and far enough to leave a state's row
-	table := c.transitions
-	for slot %= uint32(len(table)); table[slot].key != 0; slot = (slot + stride) % uint32(len(table)) {
-		if table[slot].key == k {
-			return &table[slot]
+	slot := k.row() + uint16(k.segment())
+	for ; c.transitions[slot].key != 0; slot += stride {
+		if c.transitions[slot].key == k {
+			return &c.transitions[slot]
 		}
 	}
-	t.node, t.left, t.recalled = k.node(), k.left(), false
-	cycles := c.walk(t, k.label(), k.segment(), 1)
-	next := keyOf(t, k.label())
-	found := &c.once
-	if c.kept == len(table)/2 {
-		c.flush()
-	} else if !t.recalled {
-		found = &table[slot]
+	return c.learn(t, k, slot)
+}
+
+// learn counts and carries out a transition that is new, and keeps it in a free slot if
+// it can. What it returns only leads to the next state.
+func (c *counter) learn(t *thread, k key, slot uint16) *transition {
+	keep := func(known transition) {
+		if c.kept == len(c.transitions)/2 {
+			c.flush()
+			return
+		}
+		c.transitions[slot] = known
 		c.kept++
 	}
-	*found = transition{
-		key:     k,
-		next:    next,
-		times:   ^uint64(0),
-		nextRow: next.row(),
-		cycles:  cycles,
-	} // the walk has counted this time
-	return found
+	if e := c.tree.edges[k.node()]; k.left() == returns && e.folded && e.returnTo == c.segments[k.segment()][0].pc {
+		c.once = transition{key: k, caller: recall}
+		keep(c.once)
+		return &c.once
+	}
+	t.node, t.left, t.recalled = k.node(), k.left(), false
+	depth := len(t.callers)
+	cycles := c.walk(t, k.label(), k.segment(), 1)
+	next := keyOf(t, k.label())
+	c.accounted += uint64(cycles)
+	c.once = transition{next: next, nextRow: next.row(), caller: none}
+	if pushed := len(t.callers) - depth; !t.recalled && (pushed == 0 || pushed == 1) && cycles <= math.MaxUint16 {
+		known := transition{key: k, next: next, nextRow: next.row(), cycles: uint16(cycles), caller: none}
+		if pushed == 1 {
+			known.caller = t.callers[depth]
+		}
+		keep(known)
+	}
+	return &c.once
 }
 
 // flush counts the transitions that have been taken, and forgets them.
 func (c *counter) flush() {
 	for i := range c.transitions {
-		if known := &c.transitions[i]; known.key != 0 {
+		if known := &c.transitions[i]; known.times != 0 {
 			k := known.key
 			c.walk(&thread{node: k.node(), left: k.left()}, k.label(), k.segment(), known.times)
-			*known = transition{}
 		}
 	}
+	clear(c.transitions[:])
 	c.kept = 0
 }
 

@@ -21,11 +21,12 @@ type Profiler struct {
 	image  *firmware.Image
 	labels []event.Context
 
-	// The machine fills one batch while the counter works through the other.
-	filling, counting *batch
-	segments          int // that batches have described
-	counter           *counter
-	busy              sync.WaitGroup
+	// The machine fills one batch while the counter works through those before it.
+	filling     *batch
+	full, empty chan *batch // full is nil unless the counter's goroutine runs
+	segments    int         // that batches have described
+	counter     *counter
+	busy        sync.WaitGroup
 }
 
 // A batch is a stretch of the trail, with all that the counter needs of the machine.
@@ -47,19 +48,25 @@ type mark struct {
 
 // A batch is handed over when it is this large.
 const (
-	batchTrail = 1 << 18
-	batchMarks = 1 << 15
+	batchTrail = 1 << 15
+	batchMarks = 1 << 12
 )
 
-// New starts to profile a machine that has yet to run. Pass it every event.
+// spareBatches are enough that the counter need not sleep while it is the slower of the two.
+const spareBatches = 8
+
+// New starts to profile a machine that has yet to run. Pass it every event, and close it.
 func New(m *emulator.Machine, image *firmware.Image) *Profiler {
 	p := &Profiler{
-		m:        m,
-		image:    image,
-		labels:   make([]event.Context, firstTask),
-		filling:  new(batch),
-		counting: new(batch),
-		counter:  newCounter(image),
+		m:       m,
+		image:   image,
+		labels:  make([]event.Context, firstTask),
+		filling: new(batch),
+		empty:   make(chan *batch, spareBatches+1),
+		counter: newCounter(image),
+	}
+	for range spareBatches {
+		p.empty <- new(batch)
 	}
 	m.Follow(func(trail []emulator.SegmentID) {
 		p.filling.trail = append(p.filling.trail, trail...)
@@ -94,13 +101,35 @@ func (p *Profiler) handOver() {
 	for ; p.segments < p.m.Segments(); p.segments++ {
 		full.segments = append(full.segments, cut(p.m.Segment(emulator.SegmentID(p.segments+1))))
 	}
-	p.busy.Wait()
-	empty := p.counting
-	empty.segments = nil
-	empty.trail = empty.trail[:0]
-	empty.marks = empty.marks[:0]
-	p.filling, p.counting = empty, full
-	p.busy.Go(func() { p.counter.count(full) })
+	if p.full == nil {
+		p.full = make(chan *batch, spareBatches+1)
+		p.busy.Go(p.count)
+	}
+	p.full <- full
+	p.filling = <-p.empty
+}
+
+func (p *Profiler) count() {
+	for b := range p.full {
+		p.counter.count(b)
+		*b = batch{trail: b.trail[:0], marks: b.marks[:0]}
+		p.empty <- b
+	}
+}
+
+// Close ends the counter's goroutine.
+func (p *Profiler) Close() error {
+	p.wait()
+	return nil
+}
+
+// wait lets the counter deal with all that it was handed.
+func (p *Profiler) wait() {
+	if p.full != nil {
+		close(p.full)
+		p.busy.Wait()
+		p.full = nil
+	}
 }
 
 // preemptedSP returns the stack pointer from before the exception that has just been entered (B1.5.7).

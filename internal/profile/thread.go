@@ -8,9 +8,26 @@ type thread struct {
 	left exit // how it left the last piece, as only the next shows where to
 
 	callers  []node // of the folded calls that have not returned
-	recalled bool   // a walk has used them
+	recalled bool   // a walk has looked at them
 
 	sp uint32 // that it will resume with
+}
+
+func (t *thread) push(caller node) {
+	const most = 1 << 20 // calls that never return must not fill the memory
+	if len(t.callers) == most {
+		t.callers = t.callers[:copy(t.callers, t.callers[most/2:])]
+	}
+	t.callers = append(t.callers, caller)
+}
+
+func (t *thread) pop() node {
+	if len(t.callers) == 0 {
+		return root
+	}
+	caller := t.callers[len(t.callers)-1]
+	t.callers = t.callers[:len(t.callers)-1]
+	return caller
 }
 
 // threads follows the core from one thread to another. One that was pre-empted is

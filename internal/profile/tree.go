@@ -55,13 +55,8 @@ func (t *tree) callee(caller node, returnTo uint32, deepest int) node {
 }
 
 func (t *tree) call(th *thread, callee node) {
-	const maxRemembered = 1 << 20 // calls that never return must not fill the memory
 	if t.edges[callee].folded {
-		if len(th.callers) == maxRemembered {
-			th.callers = th.callers[:copy(th.callers, th.callers[maxRemembered/2:])]
-		}
-		th.callers = append(th.callers, th.node)
-		th.recalled = true
+		th.push(th.node)
 	}
 	th.node = callee
 }
