@@ -14,7 +14,7 @@ func (m *Machine) execute() {
 		m.reconfigure()
 	}
 	if m.graph.Full() {
-		m.graph.Flush()
+		m.startAfresh()
 	}
 	if m.Cycles() >= m.spin.nextSample {
 		m.sample()
@@ -38,6 +38,12 @@ func (m *Machine) execute() {
 	} else if m.spin.trial != nil {
 		m.continueTrial()
 	}
+}
+
+// startAfresh drops all that is known of the code. Unicorn frees its share only when closed.
+func (m *Machine) startAfresh() {
+	m.graph.Flush()
+	m.unicorn.Close()
 }
 
 // translation returns the translated code for the PC, if there is any to use.
@@ -153,7 +159,7 @@ func (m *Machine) position() shared.Position {
 // head returns the first node of the present position.
 func (m *Machine) head() shared.NodeID {
 	if m.graph.Full() {
-		m.graph.Flush()
+		m.startAfresh()
 	}
 	m.s.R[cpu.PC] &^= 1
 	return m.graph.Head(m.position())

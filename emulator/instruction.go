@@ -51,9 +51,6 @@ func (i Instruction) Transfer() (bytes uint32, store bool) {
 	return uint32(i.in.Access.Count) * uint32(i.in.Access.Size), i.in.Access.Store
 }
 
-// Exclusive reports whether the instruction is a load-exclusive or a store-exclusive.
-func (i Instruction) Exclusive() bool { return i.in.Access.Exclusive }
-
 // A Cost is the time that an instruction took, and why.
 type Cost = timing.Cost
 

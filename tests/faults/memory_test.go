@@ -111,3 +111,12 @@ func TestCodeThatRewritesItselfTakesFlatMemory(t *testing.T) {
 		g.wantFlat(16)
 	}
 }
+
+// Zeros are instructions that do nothing, and a wild jump may land in megabytes of them.
+func TestBlankMemoryTakesBoundedMemory(t *testing.T) {
+	const mostMiB = 250 // a million instructions would take over 300
+	g := gauge{t: t}
+	g.sample()
+	g.run(testenv.Assemble(t, "reset: ldr r0, =0x21000001; bx r0"), 40*time.Millisecond, embsim.Config{})
+	g.wantFlat(mostMiB)
+}

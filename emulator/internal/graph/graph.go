@@ -155,8 +155,14 @@ func (g *Graph) Generation() uint32 { return g.generation }
 // maxGrowth is more nodes than one instruction can add.
 const maxGrowth = 1024
 
+// maxInstrs is over a megabyte of code, and takes the host a quarter of a gigabyte. It
+// bounds what firmware costs that has run off into blank memory.
+const maxInstrs = 400_000
+
 // Full reports whether the graph must be flushed before it grows any more.
-func (g *Graph) Full() bool { return len(g.notes) > shared.MaxNodes-maxGrowth }
+func (g *Graph) Full() bool {
+	return len(g.notes) > shared.MaxNodes-maxGrowth || len(g.instrs) > maxInstrs
+}
 
 // Context returns the context of a pipeline state outside an IT block.
 func (g *Graph) Context(s timing.State) uint32 {

@@ -221,18 +221,15 @@ func (l *lowering) stub(kind exitKind, node shared.NodeID, refund int32) x86.Lab
 	return label
 }
 
-// tread adds instructions to State.Trail. It leaves AX and the flags alone.
+// tread adds instructions to State.Trail, which the budget keeps from filling. It leaves AX and the flags alone.
 func (l *lowering) tread(leaves []*graph.Leaf) {
 	if len(leaves) == 0 {
 		return
 	}
 	length := field(unsafe.Offsetof(layout.TrailLen))
-	// A load as wide as the store before it is forwarded at no cost. An index that
-	// wrapped, which the budget rules out, would still stay inside the State.
 	l.Mov(x86.Dword, cx(), length)
 	l.Lea(x86.Dword, x86.CX, x86.Mem(x86.CX, 1))
 	l.Mov(x86.Dword, length, cx())
-	l.Extend(x86.Dword, x86.CX, x86.Word, cx(), false)
 	l.Mov(x86.Dword, field(unsafe.Offsetof(layout.Trail)-4).Indexed(x86.CX, 2), imm(l.t.graph.Segment(leaves...)))
 }
 

@@ -58,6 +58,10 @@ type State struct {
 	// Armed holds the gates that are closed to translated code.
 	Armed Gates
 
+	// While Following, each engine adds to Trail what it has executed.
+	Following bool
+	TrailLen  uint32
+
 	// Translated code reaches the fields up to here, and the start of this one,
 	// with the shortest of the host's instructions.
 	Caches Caches
@@ -72,10 +76,11 @@ type State struct {
 
 	HostFP [2]uint32 // room for the control register of the host's floating-point unit
 
-	// While Following, each engine adds to Trail what it has executed.
-	Following bool
-	TrailLen  uint32
-	Trail     [MaxTrail]uint32
+	NotesLen uint32
+
+	_ [24]byte // so that no entry of the tables lies in two of the host's cache lines
+
+	Trail [MaxTrail]uint32
 
 	// Jumps caches the node of a position, for indirect branches.
 	Jumps [JumpSlots]Jump
@@ -86,23 +91,24 @@ type State struct {
 	// use for that kind of access, or 0 if it must leave the access to Go.
 	Load, Store, Fetch [Pages]WindowID
 
-	// Notes holds the hooks that translated code has put off.
-	NotesLen uint32
-	Notes    [MaxNotes]Note
-
-	Masking Masking
-
-	// Withheld bounds, for loads and for stores in each window, the bytes on whose
-	// account pages are missing from the table. The rest of those pages is plain.
-	Withheld [2][MaxWindows]Extent
-
 	// Targets is to translated code what Jumps is to the hook.
 	Targets [JumpSlots]Target
 
 	// Links holds where each exit of translated code goes, so that joining two
 	// translations changes no code.
 	Links [MaxLinks]uintptr
+
+	// Notes holds the hooks that translated code has put off.
+	Notes [MaxNotes]Note
+
+	Masking Masking
+
+	// Withheld bounds, for loads and for stores in each window, the bytes on whose
+	// account pages are missing from the table. The rest of those pages is plain.
+	Withheld [2][MaxWindows]Extent
 }
+
+var _ = [1]struct{}{}[unsafe.Offsetof(State{}.Trail)%64] // or the padding is wrong
 
 // Gates is a set of the gates by which translated code may pass a [GuardAttention].
 type Gates uint8

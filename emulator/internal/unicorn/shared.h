@@ -77,12 +77,13 @@ typedef struct {
     uint32_t stack_floor;
     bool fp_ready, pending, may_mask, loose, passed, fp_live;
     uint8_t armed;
+    bool following;
+    uint32_t trail_len;
     caches caches;
     int64_t left;
     uint64_t instructions;
-    uint32_t at, host_fp[2];
-    bool following;
-    uint32_t trail_len, trail[MAX_TRAIL];
+    uint32_t at, host_fp[2], notes_len, padding[6];
+    uint32_t trail[MAX_TRAIL];
     jump jumps[JUMP_SLOTS];
     node nodes[MAX_NODES];
     uint8_t load[PAGES], store[PAGES], fetch[PAGES];

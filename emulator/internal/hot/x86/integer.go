@@ -102,7 +102,6 @@ type Shift uint8
 
 // The shifts, by their encoding.
 const (
-	Rol Shift = 0
 	Ror Shift = 1
 	Rcr Shift = 3
 	Shl Shift = 4
