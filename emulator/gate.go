@@ -52,8 +52,10 @@ func (m *Machine) number(late Deferred) uint32 {
 // callDeferred goes through the notes that translated code has left, and lets time
 // pass up to the last. It returns what was left of the budget by then.
 func (m *Machine) callDeferred(budget int64) int64 {
-	for i := uint32(0); i < m.s.NotesLen; i++ {
-		note := &m.s.Notes[i%shared.MaxNotes]
+	notes := m.s.Notes[:m.s.NotesLen]
+	m.s.NotesLen = 0
+	for i := range notes {
+		note := &notes[i]
 		if m.s.Following {
 			m.deliverUpTo(note.TrailLen)
 		}
@@ -62,6 +64,5 @@ func (m *Machine) callDeferred(budget int64) int64 {
 		budget = left
 		m.hooks.deferred[note.Hook-1](note.SP, note.Value)
 	}
-	m.s.NotesLen = 0
 	return budget
 }

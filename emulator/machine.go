@@ -78,6 +78,7 @@ type Machine struct {
 	asleep     sleep
 	resetting  ResetCause
 	stackFloor [2]uint32 // of the main and the process stack
+	floorInUse uint32    // when the stack was last checked
 	lowWater   uint32
 	spin       spinDetector
 	journal    *journal

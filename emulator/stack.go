@@ -23,12 +23,13 @@ func (m *Machine) LowWater() uint32 { return m.lowWater }
 // SetLowWater starts [Machine.LowWater] anew. Only a new low costs the host any time.
 func (m *Machine) SetLowWater(mark uint32) {
 	m.lowWater = mark
-	m.s.StackFloor = max(*m.floor(), mark)
+	m.s.StackFloor = max(m.floorInUse, mark)
 }
 
 // checkStack tells the hooks if the stack in use has reached a new low.
 func (m *Machine) checkStack() {
-	m.s.StackFloor = max(*m.floor(), m.lowWater)
+	m.floorInUse = *m.floor()
+	m.s.StackFloor = max(m.floorInUse, m.lowWater)
 	if sp := m.s.R[cpu.SP]; sp < m.s.StackFloor || sp%4 != 0 {
 		m.lowerFloor()
 	}
@@ -45,6 +46,6 @@ func (m *Machine) lowerFloor() {
 		*floor = m.s.R[cpu.SP]
 		m.hooks.stackLow.call()
 	}
-	m.lowWater = min(m.lowWater, m.s.R[cpu.SP])
-	m.s.StackFloor = max(*floor, m.lowWater)
+	m.floorInUse = *floor
+	m.SetLowWater(min(m.lowWater, m.s.R[cpu.SP]))
 }

@@ -23,11 +23,11 @@ type Batch struct {
 
 // A Step is the work between two polls.
 type Step struct {
-	From   TaskRef // the rest of the batch before the step
-	Taken  TaskRef // the head of the run queue, if the step drains it
 	Task   TaskRef // the task to poll, or 0 at the end of the batch
 	PollFn uint32
-	Rest   TaskRef // the rest of the batch after the step
+	From   TaskRef // the rest of the batch before the step
+	Rest   TaskRef // and after it
+	Taken  TaskRef // the head of the run queue, if the step drains it
 
 	// Decisions records every comparison and every task passed over. Steps
 	// that agree in it, and in which of their tasks are 0, take the same path
@@ -158,7 +158,9 @@ func (b *Batch) Commit() {
 	if b.drains {
 		b.executor.setHead(0)
 	}
-	rt.link(b.sorted)
+	if len(b.sorted) != 0 {
+		rt.link(b.sorted)
+	}
 	for _, t := range b.exited {
 		rt.view(t).runDequeue()
 	}

@@ -68,7 +68,7 @@ const (
 func (p *Program) newExecutor(addr, context uint32) (Executor, error) {
 	e, err := p.rt.Executor(addr)
 	if err == nil {
-		store(e.bytes, p.rt.layout.Pender, context)
+		store(e.bytes(), p.rt.layout.Pender, context)
 	}
 	return e, err
 }

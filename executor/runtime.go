@@ -48,7 +48,7 @@ func (r *Runtime) Executor(addr uint32) (Executor, error) {
 	if b == nil || addr%wordSize != 0 {
 		return Executor{}, corrupt("executor", addr, "that is not an aligned address in RAM")
 	}
-	return Executor{r, addr, b}, nil
+	return Executor{r, addr, (*[wordSize]byte)(b[r.layout.Queue:])}, nil
 }
 
 // Wake queues a task on its executor, and reports false if it was queued
@@ -72,21 +72,23 @@ func (r *Runtime) Wake(t TaskRef) (bool, error) {
 // An Executor is a live view of a SyncExecutor: the head of a run queue and a
 // pender context. The queue is a stack, linked through the headers.
 type Executor struct {
-	rt    *Runtime
-	addr  uint32
-	bytes []byte
+	rt   *Runtime
+	addr uint32
+	head *[wordSize]byte // not a slice, so that the compiler keeps the whole in registers
 }
 
 // Addr returns the executor's address, which is also its id.
 func (e Executor) Addr() uint32 { return e.addr }
 
 // Head returns the task that was queued last, or 0.
-func (e Executor) Head() TaskRef { return TaskRef(load(e.bytes, e.rt.layout.Queue)) }
+func (e Executor) Head() TaskRef { return TaskRef(load(e.head[:], 0)) }
+
+func (e Executor) bytes() []byte { return e.rt.mem.RAM(e.addr, e.rt.layout.executorSize()) }
 
 // pender returns the pender context: [ThreadMode] or an interrupt's number.
-func (e Executor) pender() uint32 { return load(e.bytes, e.rt.layout.Pender) }
+func (e Executor) pender() uint32 { return load(e.bytes(), e.rt.layout.Pender) }
 
-func (e Executor) setHead(t TaskRef) { store(e.bytes, e.rt.layout.Queue, uint32(t)) }
+func (e Executor) setHead(t TaskRef) { store(e.head[:], 0, uint32(t)) }
 
 // enqueue pushes a task. Only the first push pends: one poll serves them all.
 func (e Executor) enqueue(t TaskRef, h Header) {

@@ -97,7 +97,7 @@ func (h *Host) step(l *loop, drain bool) {
 	var shortcut *emulator.Shortcut
 	if s.Task != 0 {
 		l.last = s.Task
-		p := &l.params // one by one, since the host stalls if it copies at once what it has just stored
+		p := &l.params // one by one, since the host stalls if it loads at once what it has just stored in parts
 		p[paramFrom], p[paramTaken], p[paramTask] = uint32(s.From), uint32(s.Taken), uint32(s.Task)
 		p[paramRest], p[paramPollFn] = uint32(s.Rest), s.PollFn
 		shortcut = h.shortcut(l, s)

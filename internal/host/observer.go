@@ -43,7 +43,7 @@ func (h *Host) Count(open func(*event.Task) Tally) { h.observe().open = open }
 
 func (h *Host) observe() *observer {
 	if h.observer == nil {
-		h.observer = &observer{Host: h}
+		h.observer = &observer{Host: h, m: h.m, regs: h.regs, tasks: &h.tasks}
 	}
 	return h.observer
 }
@@ -61,6 +61,11 @@ func (h *Host) Context() event.Context {
 // exclusive stores, and breaks at poll functions and where they return.
 type observer struct {
 	*Host
+
+	// These are the host's, one load nearer.
+	m     *emulator.Machine
+	regs  *cpu.Registers
+	tasks *tasks
 
 	listeners []func(*event.Event)
 	open      func(*event.Task) Tally
@@ -207,7 +212,7 @@ func (o *observer) expect() {
 // gone reports whether a task has ended unnoticed. That is a plain store, so it
 // shows when the poll returns, or sooner if an interrupt uses the slot. The poll
 // function proves nothing, as the linker may merge a live one with poll_exited.
-func (t *task) gone() bool { return t.live && t.header.State()&executor.Spawned == 0 }
+func (t *task) gone() bool { return t.live && executor.State(*t.state)&executor.Spawned == 0 }
 
 func (o *observer) exited(t *task, sp uint32) {
 	t.live = false

@@ -51,6 +51,7 @@ type task struct {
 
 	ref    executor.TaskRef
 	header executor.Header
+	state  *byte // the low one of its state word, which every poll has an observer read
 
 	pollFn     uint32 // the last that a break was set at
 	unexpected bool   // it may have another by now
@@ -89,7 +90,7 @@ func (h *Host) task(ref executor.TaskRef) *task {
 	if ts.byRef == nil {
 		ts.byRef = map[executor.TaskRef]*task{}
 	}
-	t := &task{ref: ref, header: header}
+	t := &task{ref: ref, header: header, state: &h.ram.RAM(uint32(ref)+h.rt.Layout().State, 1)[0]}
 	at, _ := slices.BinarySearchFunc(ts.all, ref, func(t *task, ref executor.TaskRef) int { return cmp.Compare(t.ref, ref) })
 	ts.byRef[ref], ts.all = t, slices.Insert(ts.all, at, t)
 	ts.scattered = ts.scattered || h.bank(ts.all[0].ref) != h.bank(ts.all[len(ts.all)-1].ref)

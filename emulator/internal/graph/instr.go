@@ -1,7 +1,6 @@
 package graph
 
 import (
-	"cmp"
 	"encoding/binary"
 
 	"github.com/embsim/embsim/emulator/internal/shared"
@@ -48,7 +47,12 @@ func (g *Graph) instrAt(at site) *Instr {
 }
 
 // HeadOf returns the first node of the tree that a node belongs to.
-func (g *Graph) HeadOf(id shared.NodeID) shared.NodeID { return cmp.Or(g.notes[id].head, id) }
+func (g *Graph) HeadOf(id shared.NodeID) shared.NodeID {
+	if head := g.notes[id].head; head != 0 {
+		return head
+	}
+	return id
+}
 
 // InstrOf returns the instruction of any node of a tree.
 func (g *Graph) InstrOf(id shared.NodeID) *Instr { return g.notes[id].instr }
