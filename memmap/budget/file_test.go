@@ -185,7 +185,7 @@ func FuzzUpdate(f *testing.F) {
 		f.Fatal(err)
 	}
 	f.Add(v1, "app::rx")
-	for _, text := range []string{"", "# no line end", "baseline = {}\nchip = 'a'", "baseline.regions.RAM = 1\nversion = 1", "[BASELINE]\n[allow]\ngrowth = 1", "["} {
+	for _, text := range []string{"", "# no line end", "\n\r\n# mixed line ends", "baseline = {}\nchip = 'a'", "baseline.regions.RAM = 1\nversion = 1", "[BASELINE]\n[allow]\ngrowth = 1", "["} {
 		f.Add([]byte(text), "\"\\\n\x7f\u2028é")
 	}
 	f.Fuzz(func(t *testing.T, text []byte, name string) {

@@ -48,7 +48,7 @@ func Update(name string, text []byte, b *Baseline) ([]byte, error) {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
 	var before, after strings.Builder
-	w := baselineWriter{remarks: make(map[string]statement)}
+	w := baselineWriter{remarks: make(map[string]statement), lineEnd: lineEnd(text)}
 	kept := &before
 	for _, s := range statements {
 		if !strings.EqualFold(s.key[0], "baseline") {
@@ -62,10 +62,10 @@ func Update(name string, text []byte, b *Baseline) ([]byte, error) {
 	}
 	kept.WriteString(rest)
 	if before.Len() > 0 && !strings.HasSuffix(before.String(), "\n") {
-		before.WriteString(lineEnd(text))
+		before.WriteString(w.lineEnd)
 	}
 	w.gap = before.Len() > 0
-	return []byte(before.String() + strings.ReplaceAll(w.write(b), "\n", lineEnd(text)) + after.String()), nil
+	return []byte(before.String() + w.write(b) + after.String()), nil
 }
 
 func lineEnd(text []byte) string {
@@ -138,6 +138,7 @@ func commentsIn(node *unstable.Node) []string {
 // baseline is easy to review, and puts the old entries' comments back.
 type baselineWriter struct {
 	out     strings.Builder
+	lineEnd string
 	table   []string
 	remarks map[string]statement // the old entries that have not been written again
 	order   []string
@@ -165,7 +166,7 @@ func (w *baselineWriter) write(b *Baseline) string {
 		for line := range strings.Lines(s.above + strings.Join(s.comments, "\n")) {
 			line = strings.TrimSpace(line)
 			if line != "" {
-				w.out.WriteString(line + "\n")
+				w.line(line)
 			}
 		}
 	}
@@ -201,7 +202,7 @@ func (w *baselineWriter) header(names ...string) {
 		quoted[i] = tomlKey(name)
 	}
 	if _, old := w.remarks[keyID(w.table)]; !old && w.gap {
-		w.out.WriteString("\n")
+		w.line("")
 	}
 	w.gap = true
 	w.statement(w.table, "["+strings.Join(quoted, ".")+"]")
@@ -214,7 +215,12 @@ func (w *baselineWriter) entry(key, value string) {
 func (w *baselineWriter) statement(key []string, text string) {
 	old := w.remarks[keyID(key)]
 	delete(w.remarks, keyID(key))
-	w.out.WriteString(strings.ReplaceAll(old.above, "\r\n", "\n") + strings.Join(append([]string{text}, old.comments...), " ") + "\n")
+	w.out.WriteString(old.above)
+	w.line(strings.Join(append([]string{text}, old.comments...), " "))
+}
+
+func (w *baselineWriter) line(text string) {
+	w.out.WriteString(strings.ReplaceAll(text+"\n", "\n", w.lineEnd))
 }
 
 func taskValue(t TaskBaseline) string {
