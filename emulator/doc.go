@@ -6,7 +6,8 @@
 // A [Machine] is not safe for concurrent use, but machines share nothing, and
 // any number of them can run at once.
 //
-// The methods of a machine serve five kinds of caller. Most need only the first two.
+// The methods of a machine serve six kinds of caller. Most need only the first two. The
+// last two are embsim's own scheduler and statistics, and their methods may change in any release.
 //
 // # Running
 //
@@ -17,9 +18,8 @@
 //
 // # Watching
 //
-// [Machine.Break], [Machine.Watch], [Machine.Follow] and the methods whose names
-// begin with On each attach a [Hook]. A hook of a core that sleeps or spins can
-// ask what is [Machine.Expected].
+// [Machine.Break], [Machine.Watch] and the methods whose names begin with On each
+// attach a [Hook]. A hook of a core that sleeps or spins can ask what is [Machine.Expected].
 //
 // # Building a chip
 //
@@ -42,4 +42,10 @@
 // of such a run, which [Machine.Take] repeats at the same cost in cycles.
 // [Machine.FlowAt], [Machine.MentionAt] and [Machine.Repeats] tell what code can
 // go on to do.
+//
+// # Measuring at full speed
+//
+// [Machine.Follow] gives every instruction in batches, and [Machine.LowWater] the
+// depth of the stack. [Machine.BreakBehind] and [Machine.DeferStore] are hooks that
+// translated code need not stop for.
 package emulator

@@ -31,7 +31,7 @@ func (h *Host) Observe(f func(*event.Event), when Promptness) {
 }
 
 // A Tally is told of the three events that come with every poll of one task, [Late].
-// That takes half the time of an observer, which has to be handed each as a whole.
+// That is quicker than an observer, which has to be handed each as a whole.
 type Tally interface {
 	Queued(cycle uint64, executor uint32, kind event.Kind, by *event.Task)
 	Began(cycle uint64, sp uint32)
@@ -48,7 +48,7 @@ func (h *Host) observe() *observer {
 	return h.observer
 }
 
-// Context returns what the core is running. It knows of polls only under [Host.Observe].
+// Context returns what the core is running. It knows of polls only under [Host.Observe] or [Host.Count].
 func (h *Host) Context() event.Context {
 	in := event.Context{Exception: h.regs.IPSR}
 	if h.observer != nil {

@@ -1,5 +1,5 @@
-// Package stats keeps the accounts of a run. Reading its stream of events, it
-// gives every cycle to exactly one task, exception, sleep or thread mode.
+// Package stats keeps the accounts of a run. From its events, it gives every cycle
+// to exactly one task, exception, sleep or thread mode.
 //
 // It only listens, and knows nothing of how tasks are stored.
 package stats
@@ -195,8 +195,8 @@ func (a *Account) end() uint64 {
 
 func (l *Ledger) resume(in event.Context, cycle uint64) {
 	sleeper := l.account(in)
-	l.asleep = l.asleep + l.m.Now() - l.fellAsleep
-	sleeper.mark -= (cycle - l.settled)
+	l.asleep += l.m.Now() - l.fellAsleep
+	sleeper.mark -= cycle - l.settled
 	l.switchTo(sleeper, cycle)
 }
 
