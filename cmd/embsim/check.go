@@ -69,7 +69,9 @@ func (o *checkOptions) run(cmd *cobra.Command, args []string) error {
 		if err != nil {
 			return err
 		}
-		file.Baseline = report.Baseline()
+		if err := file.SetBaseline(report); err != nil {
+			return err
+		}
 	}
 	// The check comes first, so that a file with a mistake in it is left alone.
 	line := terminal.NewProgress(cmd.ErrOrStderr())

@@ -1,13 +1,6 @@
 package budget
 
-import (
-	"fmt"
-	"maps"
-)
-
-// smallFuture is the size below which a stored baseline leaves a nested future
-// out. It keeps the file short, and a future that outgrows it is still named.
-const smallFuture = 64
+import "fmt"
 
 // A Baseline is what one build takes of RAM, as another build is compared with
 // it. It holds no address, hash or line, since a change in those is no change.
@@ -45,14 +38,41 @@ func (r *Report) Baseline() *Baseline {
 		}
 	}
 	b.Sections = sectionSizes(r.ramSections())
-	maps.DeleteFunc(b.Futures, func(key string, f FutureBaseline) bool {
-		_, isTask := b.Tasks[key]
-		return f.Size < smallFuture && !isTask
-	})
 	return b
 }
 
-// summary is a baseline with nothing left out.
+// SetBaseline makes a build the file's baseline. It refuses one that does not
+// give a figure that the present baseline holds, since that would be lost.
+func (f *File) SetBaseline(r *Report) error {
+	next := r.Baseline()
+	if f.Baseline != nil {
+		if lost, remedy := f.Baseline.lostIn(next, r.stripped); lost != "" {
+			return fmt.Errorf("%s: the baseline would lose %s, which %s does not give; %s, or delete the [baseline] tables to start anew",
+				f.label(), lost, r.File, remedy)
+		}
+	}
+	f.Baseline = next
+	return nil
+}
+
+// lostIn returns what b knows and next does not, or "", and how to have it back.
+func (b *Baseline) lostIn(next *Baseline, stripped bool) (lost, remedy string) {
+	if stripped && len(b.Tasks)+len(b.Statics) > 0 {
+		return "its tasks and statics", "set strip = false in the Cargo profile"
+	}
+	for name, task := range next.Tasks {
+		old, existed := b.Tasks[name]
+		if task.Future == nil && (old.Future != nil || !existed && len(b.Futures) > 0 && len(next.Futures) == 0) {
+			return "the futures of its tasks", "set debug = 2 in the Cargo profile"
+		}
+	}
+	if b.FreeStack != nil && next.FreeStack == nil {
+		return "the room for the stack", "name the chip"
+	}
+	return "", ""
+}
+
+// summary is a baseline with flash in it too.
 func (r *Report) summary() *Baseline {
 	b := &Baseline{
 		FreeStack: r.Stack.Free,

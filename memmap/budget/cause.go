@@ -10,6 +10,10 @@ import (
 // maxCauses bounds the locals that are named for one task.
 const maxCauses = 5
 
+// smallFuture is the size below which a future that is new is named as a whole,
+// and not by its locals.
+const smallFuture = 64
+
 // A Cause is one reason why a pool changed its size.
 type Cause struct {
 	Delta   int64  `json:"delta"`  // in each copy
@@ -90,11 +94,22 @@ func (e *explainer) task(name string) []Cause {
 	if p == nil || p.Future == nil || other.Future == nil || *other.Future >= *p.FutureSize {
 		return nil
 	}
-	causes := e.future(*p.Future)
-	if len(causes) == 0 {
+	causes := slices.Clone(e.future(*p.Future))
+	var named uint64
+	for _, c := range causes {
+		named += c.weight()
+	}
+	switch growth := *p.FutureSize - *other.Future; {
+	case len(causes) == 0:
 		old, current := e.inOrder(*other.Future, *p.FutureSize)
 		message := fmt.Sprintf("the future went from %d to %d bytes, and no local accounts for it", old, current)
 		causes = []Cause{{Delta: int64(current - old), Copies: 1, Message: message}}
+	case named > growth:
+		message := "room that other locals or padding had is reused"
+		if e.sign < 0 {
+			message = "other locals or padding keep some of the room"
+		}
+		causes = append(causes, Cause{Delta: -e.sign * int64(named-growth), Copies: 1, Message: message})
 	}
 	_, slots := e.inOrder(orZero(other.PoolSize), *p.PoolSize)
 	return inSlots(causes, slots)

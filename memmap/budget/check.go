@@ -60,7 +60,7 @@ func (f *File) Check(r *Report, runner Runner) (*Verdict, error) {
 		err = errors.New("there is nothing to check: add a budget, or record a baseline with `embsim check --update`")
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", cmp.Or(f.name, "budget"), err)
+		return nil, fmt.Errorf("%s: %w", f.label(), err)
 	}
 	return &c.Verdict, nil
 }

@@ -4,11 +4,14 @@ import (
 	"errors"
 	"fmt"
 	"log"
+	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/embsim/embsim/internal/testenv"
 	"github.com/embsim/embsim/memmap/budget"
 )
 
@@ -171,6 +174,42 @@ func TestRuns(t *testing.T) {
 	} {
 		if got := strings.Join(outcome(text, r, runner), "\n"); got != want {
 			t.Errorf("%q:\n got %s\nwant %s", text, got, want)
+		}
+	}
+}
+
+func TestABaselineKeepsWhatItKnows(t *testing.T) {
+	whole := testenv.Example(t, "gateway")
+	strip := func(flag string) *budget.Report {
+		path := filepath.Join(t.TempDir(), "fw.elf")
+		cmd := exec.CommandContext(t.Context(), testenv.Oracle(t, "arm-none-eabi-strip"), flag, whole, "-o", path)
+		if out, err := cmd.CombinedOutput(); err != nil {
+			t.Fatalf("%v\n%s", err, out)
+		}
+		return open(t, path)
+	}
+	full, symbols, bare, noStack := open(t, whole), strip("--strip-debug"), strip("--strip-all"), open(t, whole)
+	noStack.Stack.Free = nil
+	for i, test := range []struct {
+		from, to *budget.Report
+		remedy   string
+	}{
+		{full, symbols, "debug = 2"},
+		{full, bare, "strip = false"},
+		{symbols, bare, "strip = false"},
+		{full, noStack, "name the chip"},
+		{full, example(t, "size"), ""},
+		{symbols, symbols, ""},
+		{symbols, full, ""},
+		{bare, bare, ""},
+	} {
+		file, want := budget.File{Baseline: test.from.Baseline()}, test.to.Baseline()
+		if test.remedy != "" {
+			want = test.from.Baseline()
+		}
+		err := file.SetBaseline(test.to)
+		if (err == nil) != (test.remedy == "") || !strings.Contains(fmt.Sprint(err), test.remedy) || !cmp.Equal(file.Baseline, want) {
+			t.Errorf("case %d gives %v and the tasks %v", i, err, file.Baseline.Tasks)
 		}
 	}
 }

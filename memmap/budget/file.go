@@ -1,6 +1,7 @@
 package budget
 
 import (
+	"cmp"
 	"path/filepath"
 
 	"github.com/embsim/embsim/internal/simtime"
@@ -23,6 +24,8 @@ type File struct {
 
 	name string // for errors
 }
+
+func (f *File) label() string { return cmp.Or(f.name, "budget") }
 
 // Limits are the most that parts of the program may take.
 type Limits struct {

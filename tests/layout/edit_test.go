@@ -15,10 +15,16 @@ import (
 // original has a comment of the form /*name*/ wherever an edit may go.
 const original = `
 /*top*/
+async fn pause() {
+    /*pause*/
+    Timer::after_millis(1).await; // pausing
+    /*paused*/
+}
+
 async fn send(length: usize) {
     let header = [0u8; 80];
     /*send*/
-    Timer::after_millis(1).await; // sending
+    pause().await; // sending
     black_box(&header);
     /*sent*/
 }
@@ -112,6 +118,11 @@ func TestEdits(t *testing.T) {
 			"sending", "+256 × 2 `crc: [u32; 64]` is now held across the await",
 		},
 		{
+			"a new local in a function that was small",
+			edit("pause", "let big = [0u8; 128];", "paused", "black_box(&big);"),
+			"pausing", "+128 × 2 `big: [u8; 128]` is now held across the await",
+		},
+		{
 			"a local that shadows another",
 			edit("receive", "let packet = [0u8; 256];", "received", "black_box(&packet);"),
 			"receiving", "+256 × 2 a second `packet` is now held across the await",
@@ -134,7 +145,8 @@ func TestEdits(t *testing.T) {
 		},
 	} {
 		t.Run(test.name, func(t *testing.T) {
-			verdict, err := file.Check(report(t, w.build(test.source)), nil)
+			after := report(t, w.build(test.source))
+			verdict, err := file.Check(after, nil)
 			if err != nil || len(verdict.Failures) == 0 {
 				t.Fatalf("the check gives %+v, %v", verdict, err)
 			}
@@ -146,6 +158,17 @@ func TestEdits(t *testing.T) {
 			got := fmt.Sprintf("%s:%d: %s %s", path.Base(c.File), c.Line, c.Amount(), c.Message)
 			if diff := cmp.Diff(fmt.Sprintf("app.rs:%d: %s", lineOf(test.source, test.await), test.want), got); diff != "" {
 				t.Errorf("%s\n%v", diff, verdict.Err())
+			}
+			change := budget.Compare(before, after).Tasks[0]
+			if diff := cmp.Diff(change.Causes, failure.Causes); diff != "" {
+				t.Errorf("the check does not explain as the diff does: %s", diff)
+			}
+			var sum int64
+			for _, c := range failure.Causes {
+				sum += c.Delta * int64(c.Copies)
+			}
+			if sum > *change.Delta {
+				t.Errorf("the causes add up to %d bytes: %v", sum, verdict.Err())
 			}
 		})
 	}
