@@ -19,6 +19,7 @@ const (
 func newDiffCommand() *cobra.Command {
 	var (
 		format diffFormat
+		chip   string
 		asJSON bool
 	)
 	cmd := &cobra.Command{
@@ -33,11 +34,11 @@ growth, use check.`,
 
 		ValidArgsFunction: positional(completeELF, completeELF),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			before, err := budget.Open(args[0])
+			before, err := openLayout(args[0], chip)
 			if err != nil {
 				return err
 			}
-			after, err := budget.Open(args[1])
+			after, err := openLayout(args[1], chip)
 			if err != nil {
 				return err
 			}
@@ -52,6 +53,7 @@ growth, use check.`,
 		},
 	}
 	addChoice(cmd, &format, "format", "the form of the output; markdown suits a pull request comment", "text", "markdown", "json")
+	addLayoutChip(cmd, &chip)
 	cmd.Flags().BoolVar(&asJSON, "json", false, "the same as --format json")
 	cmd.MarkFlagsMutuallyExclusive("format", "json")
 	return cmd

@@ -32,11 +32,7 @@ not run, so it may be built for any architecture.`,
 
 		ValidArgsFunction: positional(completeELF, completeTask),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			img, err := firmware.Open(args[0])
-			if err != nil {
-				return err
-			}
-			layout, err := embsim.Layout(img, chip)
+			layout, err := openLayout(args[0], chip)
 			if err != nil {
 				return err
 			}
@@ -51,7 +47,7 @@ not run, so it may be built for any architecture.`,
 				}
 			}
 			if reportPath != "" {
-				page := &report.Page{Firmware: img.Name, Layout: layout}
+				page := &report.Page{Firmware: layout.File, Layout: layout}
 				if pool != nil {
 					page.Task = pool.Task
 				}
@@ -70,9 +66,21 @@ not run, so it may be built for any architecture.`,
 			return printText(out, ramview.Layout(terminal.PaletteFor(out), layout, all))
 		},
 	}
-	cmd.Flags().StringVar(&chip, "chip", "", "the board or chip `NAME`, for the sizes that the ELF does not give (default: inferred)")
+	addLayoutChip(cmd, &chip)
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 	cmd.Flags().BoolVar(&all, "all", false, "list every static and finding, and open nested futures at every await")
 	cmd.Flags().StringVar(&reportPath, "report", "", "also write a map that opens from region to field to an HTML `FILE`")
 	return cmd
+}
+
+func addLayoutChip(cmd *cobra.Command, chip *string) {
+	cmd.Flags().StringVar(chip, "chip", "", "the board or chip `NAME`, for the sizes that the ELF does not give (default: inferred)")
+}
+
+func openLayout(path, chip string) (*budget.Report, error) {
+	img, err := firmware.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	return embsim.Layout(img, chip)
 }
