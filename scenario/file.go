@@ -3,6 +3,7 @@ package scenario
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
 	"regexp"
 
@@ -32,7 +33,7 @@ func Parse(name string, text []byte) (*Scenario, error) {
 	}
 	s := &Scenario{Name: name, Pins: f.Pins, Steps: make([]Step, 0, len(f.Steps))}
 	if err := f.convertSettings(s); err != nil {
-		return nil, fmt.Errorf("%s: %w", name, err)
+		return nil, locate(name, text, err)
 	}
 	lines := tomlfile.Lines(text, "step")
 	for i, written := range f.Steps {
@@ -45,10 +46,27 @@ func Parse(name string, text []byte) (*Scenario, error) {
 			return nil, fmt.Errorf("%s: %w", s.Where(i), err)
 		}
 	}
-	if err := s.Validate(); err != nil {
+	if err := s.validateSettings(); err != nil {
+		return nil, locate(name, text, err)
+	}
+	if err := s.validateSteps(); err != nil {
 		return nil, err
 	}
 	return s, nil
+}
+
+// A keyError is a mistake in the value of a dotted key.
+type keyError struct {
+	error
+	key string
+}
+
+// locate puts the file's name before a mistake outside the steps, and its line if it has a key.
+func locate(name string, text []byte, err error) error {
+	if mistake, ok := errors.AsType[keyError](err); ok {
+		name = fmt.Sprintf("%s:%d", name, tomlfile.Line(text, mistake.key))
+	}
+	return fmt.Errorf("%s: %w", name, err)
 }
 
 // A file is a Scenario as people write it. A value that has several spellings
@@ -123,7 +141,7 @@ func read[T any](c *converter, key string, value any, parse func(any) (T, error)
 	}
 	result, err := parse(value)
 	if err != nil && c.err == nil {
-		c.err = fmt.Errorf("%s: %w", key, err)
+		c.err = keyError{fmt.Errorf("%s: %w", key, err), key}
 	}
 	return result
 }
@@ -152,7 +170,7 @@ func (f *file) convertSettings(s *Scenario) error {
 	for _, name := range sortedKeys(f.I2C) {
 		d := f.I2C[name]
 		if d.Address == nil {
-			return fmt.Errorf("[i2c.%s] has no address", name)
+			return keyError{fmt.Errorf("[i2c.%s] has no address", name), "i2c." + name}
 		}
 		s.I2C[name] = I2CDevice{Bus: d.Bus, Address: *d.Address, Script: d.convert(&c, "i2c."+name)}
 	}

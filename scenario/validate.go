@@ -16,11 +16,15 @@ const (
 	maxRegisterSize = 256
 )
 
-// Validate finds the mistakes that show without a chip. [Load] calls it, and so does a run.
+// Validate finds the mistakes that show without a chip. [Load] finds them too, and a run calls it.
 func (s *Scenario) Validate() error {
 	if err := s.validateSettings(); err != nil {
 		return fmt.Errorf("%s: %w", s.Title(), err)
 	}
+	return s.validateSteps()
+}
+
+func (s *Scenario) validateSteps() error {
 	for i := range s.Steps {
 		step := &s.Steps[i]
 		for _, err := range []error{step.validateTimes(), step.validateValues(), s.validateDevices(step)} {
@@ -41,11 +45,11 @@ func (s *Scenario) validateSettings() error {
 	case s.For.Time < 0 || s.Timeout.Time < 0:
 		return errors.New("a time is negative")
 	case slices.Contains(s.FailOn, ""):
-		return errors.New("fail_on has an empty text")
+		return keyError{errors.New("fail_on has an empty text"), "fail_on"}
 	}
 	for _, name := range sortedKeys(s.I2C) {
 		if err := s.I2C[name].validate(); err != nil {
-			return fmt.Errorf("[i2c.%s]: %w", name, err)
+			return keyError{fmt.Errorf("[i2c.%s]: %w", name, err), "i2c." + name}
 		}
 	}
 	for _, name := range sortedKeys(s.SPI) {
@@ -59,7 +63,7 @@ func (s *Scenario) validateSettings() error {
 			err = errors.New("give read_bit or write_bit, not both")
 		}
 		if err != nil {
-			return fmt.Errorf("[spi.%s]: %w", name, err)
+			return keyError{fmt.Errorf("[spi.%s]: %w", name, err), "spi." + name}
 		}
 	}
 	return nil

@@ -36,3 +36,34 @@ func Lines(text []byte, key string) []int {
 	}
 	return lines
 }
+
+// Line returns the line of a dotted key, or else that of the innermost table
+// or inline table that holds it. It returns 0 if there is neither.
+func Line(text []byte, key string) int {
+	var (
+		parser        unstable.Parser
+		table         string
+		found, offset int // how much of key the best statement has, and where that lies
+	)
+	key = strings.ToLower(key) + "."
+	for parser.Reset(text); parser.NextExpression(); {
+		e := parser.Expression()
+		if e.Kind != unstable.KeyValue {
+			table = ""
+		}
+		path, at := table, 0
+		for parts := e.Key(); parts.Next(); {
+			path, at = path+strings.ToLower(string(parts.Node().Data))+".", int(parts.Node().Raw.Offset)
+		}
+		if e.Kind != unstable.KeyValue {
+			table = path
+		}
+		if n := min(len(path), len(key)); n > found && path[:n] == key[:n] {
+			found, offset = n, at
+		}
+	}
+	if found == 0 {
+		return 0
+	}
+	return 1 + bytes.Count(text[:offset], []byte("\n"))
+}
