@@ -62,6 +62,11 @@ type caller struct {
 // function has failed to return, no more can be called. [Config.Timeout] bounds all
 // calls together.
 func (s *Simulation) Call(ctx context.Context, function string, args ...any) (Return, error) {
+	if s.phase != loaded && s.phase != called {
+		return Return{}, fmt.Errorf("call %s: %w", function, s.phase.refusal())
+	}
+	s.phase = running
+	defer func() { s.phase = called }()
 	defer s.cancelWith(ctx, ctx.Err)()
 	r, err := s.call(function, args)
 	if err = errors.Join(err, s.streams.Flush()); err != nil {

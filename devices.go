@@ -32,6 +32,8 @@ func (s *Simulation) AttachPeripheral(name string, base, size uint32, p Peripher
 	const systemSpace = 0xE000_0000 // where the core's own registers begin
 	start, end := uint64(base), uint64(base)+uint64(size)
 	switch {
+	case s.phase == closed:
+		return s.phase.refusal()
 	case size == 0 || (base|size)%4 != 0:
 		return fmt.Errorf("peripheral %s: its base and size must be multiples of 4, and its size above 0", name)
 	case end > systemSpace:

@@ -27,7 +27,11 @@ func (s *Simulation) observe(f func(*event.Event), when host.Promptness) {
 
 // ExceptionName returns the name of a system exception, such as SysTick. For an
 // interrupt it adds the name of its handler, as in "RTC1 (IRQ 17)".
+// After Close it has only the number.
 func (s *Simulation) ExceptionName(e cpu.Exception) string {
+	if s.phase == closed {
+		return e.String()
+	}
 	entry, _ := s.machine.Handler(e)
 	if handler, ok := s.image.SymbolAt(uint64(entry &^ 1)); ok && e >= cpu.FirstIRQ {
 		return fmt.Sprintf("%s (%v)", handler.Name, e)
@@ -37,8 +41,13 @@ func (s *Simulation) ExceptionName(e cpu.Exception) string {
 
 // Backtraces returns, as lines that are safe for a terminal, the state of each
 // live task and the chain of awaits that it is suspended in. It may be called
-// from a hook, or while the machine is not running.
-func (s *Simulation) Backtraces() []string { return s.futures().Lines(terminal.Palette{}) }
+// from a hook, or while the machine is not running. After Close there are none.
+func (s *Simulation) Backtraces() []string {
+	if s.phase == closed {
+		return nil
+	}
+	return s.futures().Lines(terminal.Palette{})
+}
 
 func (s *Simulation) futures() awaits.Tasks {
 	return awaits.Tasks{Image: s.image, Memory: s.machine, Host: s.host}

@@ -18,7 +18,8 @@ import (
 )
 
 // A Simulation is firmware loaded into a machine, for callers who want to add
-// devices or hooks before it runs, or to look at its memory afterwards.
+// devices or hooks before it runs, or to look at its memory afterwards. It is
+// for one goroutine at a time; to stop it from another, cancel its context.
 type Simulation struct {
 	config  Config
 	image   *firmware.Image
@@ -31,6 +32,7 @@ type Simulation struct {
 	watcher *diagnose.Watcher
 	pins    *pinout.Pins
 	stage   stage
+	phase   phase
 
 	// ctx ends every wait. It is cancelled with Run's own, or by a failed write.
 	ctx    context.Context
@@ -47,6 +49,27 @@ type Simulation struct {
 	// Features register here what they add to the Result and what they must release.
 	onResult []func(*Result) error
 	onClose  []func() error
+}
+
+// A phase is how far a Simulation has come.
+type phase uint8
+
+const (
+	loaded  phase = iota
+	running       // in Run or Call, so whoever asks is a hook
+	called
+	ended
+	closed
+)
+
+// refusal says why the phase does not allow what was asked.
+func (p phase) refusal() error {
+	return errors.New([...]string{
+		running: "the Simulation is running: a hook can only stop its machine",
+		called:  "the Simulation has served Call, which takes the place of Run; make a new one",
+		ended:   "the Simulation has already run; make a new one",
+		closed:  "the Simulation is closed",
+	}[p])
 }
 
 // features returns what is attached to a loaded machine, in order. Each hears of
@@ -144,9 +167,14 @@ func (s *Simulation) load() (err error) {
 // Machine returns the machine, which is valid until Close.
 func (s *Simulation) Machine() *emulator.Machine { return s.machine }
 
-// Run is [Run] for firmware that is already loaded. It is called once. If a hook
-// of the caller's stops the machine, its cause is the error.
+// Run is [Run] for firmware that is already loaded. A Simulation runs once. If a
+// hook of the caller's stops the machine, its cause is the error.
 func (s *Simulation) Run(ctx context.Context) (*Result, error) {
+	if s.phase != loaded {
+		return nil, s.phase.refusal()
+	}
+	s.phase = running
+	defer func() { s.phase = ended }()
 	defer s.cancelWith(ctx, func() error { return errInterrupted })()
 
 	s.streams.Start()
@@ -180,8 +208,12 @@ func (s *Simulation) cancelWith(ctx context.Context, cause func() error) (stop f
 	return context.AfterFunc(ctx, func() { s.cancel(cause()) })
 }
 
-// Close frees the machine.
+// Close frees the machine. To close it again does nothing.
 func (s *Simulation) Close() error {
+	if s.phase == running {
+		return s.phase.refusal()
+	}
+	s.phase = closed
 	s.cancel(errInterrupted)
 	var errs []error
 	for _, release := range slices.Backward(s.onClose) {
