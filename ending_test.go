@@ -58,6 +58,8 @@ func TestEndings(t *testing.T) {
 	}{
 		{"null_call", embsim.Config{}, embsim.StopFault, 134, "null_call", "a null function pointer"},
 		{"wild_call", embsim.Config{}, embsim.StopFault, 134, "wild_call", "a jump to 0x70000000, where there is no memory (IBUSERR)"},
+		{"call_into_blank_ram", embsim.Config{}, embsim.StopFault, 134, "call_into_blank_ram", "ran through blank memory to its end at 0x22000000"},
+		{"call_past_blank_ram", embsim.Config{}, embsim.StopFault, 134, "call_past_blank_ram", "a jump to 0x22000000"},
 		{"calls_into_the_middle", embsim.Config{}, embsim.StopFault, 134, "calls_into_the_middle", "in Reset without the Thumb bit"},
 		{"unaligned", embsim.Config{}, embsim.StopFault, 134, "unaligned", "an unaligned read from 0x20000002"},
 		{"fpu_off", embsim.Config{}, embsim.StopFault, 134, "fpu_off", "CPACR"},

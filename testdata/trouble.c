@@ -70,6 +70,17 @@ void wild_call(void) {
     sink = 0;
 }
 
+// The last 16 MiB of RAM hold zeros, and end at 0x22000000.
+void call_into_blank_ram(void) {
+    ((void (*)(void))0x21FFFF01)(); // @call_into_blank_ram
+    sink = 0;
+}
+
+void call_past_blank_ram(void) {
+    ((void (*)(void))0x22000001)(); // @call_past_blank_ram
+    sink = 0;
+}
+
 // The jump is to the second instruction of a function, which takes its first to have pushed.
 void calls_into_the_middle(void) {
     void (*volatile target)(void) = (void (*)(void))((uint32_t)Reset + 1);

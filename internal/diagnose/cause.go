@@ -3,6 +3,7 @@ package diagnose
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/embsim/embsim/emulator/cpu"
@@ -20,6 +21,9 @@ func (w *Watcher) explain(f *fault) (what, why string) {
 	}
 	const badPointer = "a wild function pointer, or a return address that was overwritten on the stack"
 	const badSP = "the stack overflowed, or the stack pointer was set to a wrong address"
+	if w.ranOffBlankMemory(f) {
+		return fmt.Sprintf("the core ran through blank memory to its end at %#08x", f.PC), "a jump into that memory, by " + badPointer
+	}
 	switch f.Cause {
 	case cpu.PRECISERR:
 		return w.explainBusError(f, access)
@@ -56,6 +60,17 @@ func (w *Watcher) explain(f *fault) (what, why string) {
 		return "an SVC that cannot be taken", "it was made with interrupts masked, or in a handler whose priority is not lower than SVCall's"
 	}
 	return "a fault", ""
+}
+
+// ranOffBlankMemory reports whether the core came to a fetch that failed by executing
+// zeros, which are instructions that do nothing, and not by a jump or a return.
+func (w *Watcher) ranOffBlankMemory(f *fault) bool {
+	const enough = 16 // bytes
+	before := w.m.View(f.PC - enough)
+	if f.Cause != cpu.IBUSERR && f.Cause != cpu.IACCVIOL || len(before) < enough || [enough]byte(before) != [enough]byte{} {
+		return false
+	}
+	return !slices.Contains(f.regs[:cpu.PC], f.PC|1)
 }
 
 func blamesInstruction(cause cpu.Cause) bool {
