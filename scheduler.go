@@ -43,7 +43,7 @@ func (s *Simulation) endIfIdle() bool {
 	case host.Finished:
 		s.machine.Stop(&ending{stop: StopFinished, message: "all tasks have ended"})
 	case host.Deadlocked:
-		s.machine.Stop(s.watcher.Deadlocked("stuck: tasks are waiting, and nothing can wake them"))
+		s.machine.Stop(s.watcher.Deadlocked(s.host.HasTimer()))
 	case host.Busy:
 		return false
 	}

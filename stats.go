@@ -3,7 +3,6 @@ package embsim
 import (
 	"github.com/embsim/embsim/emulator/cpu"
 	"github.com/embsim/embsim/event"
-	"github.com/embsim/embsim/firmware/embassy"
 	"github.com/embsim/embsim/internal/awaits"
 	"github.com/embsim/embsim/internal/backtrace"
 	"github.com/embsim/embsim/internal/host"
@@ -110,23 +109,11 @@ func (s *Simulation) describeTask(t host.Task, account *stats.Account) Task {
 		Slot:      t.Slot,
 		Wakes:     account.Wakes,
 		SelfWakes: account.SelfWakes,
-		RAM:       slotSize(t.Pool),
+		RAM:       t.Size,
 		Warnings:  account.Warnings(),
 		Deadline:  t.Deadline,
 		Awaits:    s.futures().Chain(t),
 	}
-}
-
-func slotSize(pool *embassy.Pool) uint64 {
-	switch {
-	case pool == nil:
-	case pool.Slot != nil:
-		return pool.Slot.Size
-	case pool.Slots > 0:
-		size, _ := pool.Size()
-		return size / uint64(pool.Slots)
-	}
-	return 0
 }
 
 // showStats logs the tables of Config.Stats.

@@ -6,6 +6,9 @@ import (
 	"time"
 
 	"github.com/embsim/embsim"
+	"github.com/embsim/embsim/emulator"
+	"github.com/embsim/embsim/event"
+	"github.com/embsim/embsim/firmware"
 	"github.com/embsim/embsim/internal/testenv"
 )
 
@@ -76,6 +79,50 @@ func TestStrippedPanicWhoseHandlerBlinks(t *testing.T) {
 		}
 		if got != c.want || (r.ExitCode == 0) != (c.want == "") {
 			t.Errorf("%q ends with %d and %q, want %q", c.application, r.ExitCode, got, c.want)
+		}
+	}
+}
+
+// These drivers tick for ever. The first must not be called stuck before its last timer, at 50 ms.
+func TestIdleUnderATickWithoutDWARF(t *testing.T) {
+	for name, want := range map[string]embsim.Stop{"lm3s-lost-reply": embsim.StopStuck, "lm3s-systick": embsim.StopExit} {
+		path := testenv.Example(t, name)
+		config := embsim.Config{Chip: "lm3s6965evb", Timeout: embsim.Duration{Time: 10 * time.Second}}
+		whole := must(embsim.Run(t.Context(), must(embsim.Load(path))(t), config))(t)
+		for _, flag := range []string{"--strip-debug", "--strip-all"} {
+			var results []*embsim.Result
+			for _, config.Engine = range []emulator.Engine{emulator.EngineAuto, emulator.EngineUnicorn} {
+				results = append(results, must(embsim.Run(t.Context(), tool(t, "strip", flag, path), config))(t))
+			}
+			if r := results[0]; r.Stop != want || whole.Stop != want || r.Time < whole.Time || r.Cycles != results[1].Cycles {
+				t.Errorf("%s ends by %s at %v, and with %s by %s at %v", name, whole.Stop, whole.Time, flag, r.Stop, r.Time)
+			}
+		}
+	}
+}
+
+func TestATimeDriverThatNeverStarted(t *testing.T) {
+	const systCSR = 0xE000_E010
+	whole := testenv.Example(t, "lm3s-lost-reply")
+	for _, c := range []struct {
+		image   *firmware.Image
+		started bool
+		want    string
+	}{
+		{must(embsim.Load(whole))(t), false, "a timer is set, but no interrupt will come to serve it; likely cause: the time driver was never started"},
+		{tool(t, "strip", "--strip-debug", whole), false, "if a task awaits a timer, the time driver was never started"},
+		{must(embsim.Load(whole))(t), true, ""},
+		{tool(t, "strip", "--strip-debug", whole), true, ""},
+	} {
+		s := simulation(t, c.image, embsim.Config{Timeout: embsim.Duration{Time: 10 * time.Second}})
+		s.Observe(func(e *event.Event) {
+			if e.Kind == event.PollEnd && !c.started {
+				s.Machine().WriteRegister(systCSR, 4, 0)
+			}
+		})
+		r := must(s.Run(t.Context()))(t)
+		if notes := strings.Join(r.Diagnosis.Notes, "; "); r.Stop != embsim.StopStuck || !strings.Contains(notes, c.want) || (notes == "") != c.started {
+			t.Errorf("the run ends by %s with the notes %q, want %q", r.Stop, notes, c.want)
 		}
 	}
 }

@@ -84,12 +84,13 @@ type Context struct {
 // slot, which never changes, so pointers can be kept and compared.
 type Task struct {
 	// Name is the path of the task's function, such as app::net::rx. For storage
-	// that no macro made, it is the static's name or else the address.
+	// that no macro made, it is the name of the static that it fills, or else that
+	// of its future, or else its address.
 	Name    string
 	Address uint32
 
 	Index       int // counts the tasks of a run from 0, in the order of their first events
-	Slot, Slots int // its place in the pool, and the pool's size if that is known
+	Slot, Slots int // its place in the pool or among its namesakes, and the pool's size if that is known
 }
 
 // String returns the name as the source has it, with the slot if there are several.

@@ -1,8 +1,10 @@
 package firmware
 
 import (
+	"cmp"
 	"debug/dwarf"
 	"iter"
+	"strings"
 )
 
 // A Func is a function as the source declares it, whether or not it has code.
@@ -19,6 +21,34 @@ type Func struct {
 // does for types.
 func (img *Image) Funcs(suffix string) iter.Seq2[Func, error] {
 	return find(img, suffix, func(tag dwarf.Tag) bool { return tag == dwarf.TagSubprogram }, (*debugInfo).function)
+}
+
+// FuncAt returns the function whose own code holds pc, and not one that was
+// inlined there. It returns nil if DWARF has none.
+func (img *Image) FuncAt(pc uint64) (*Func, error) {
+	return withDebug(img, func(d *debugInfo) (*Func, error) {
+		units, err := d.byAddr()
+		unit, ok := spanAt(units, pc)
+		if !ok {
+			return nil, err
+		}
+		table, err := unit.value.scopes()
+		if err != nil {
+			return nil, err
+		}
+		code, ok := spanAt(table.byAddr, pc)
+		if !ok {
+			return nil, nil
+		}
+		e, err := d.declaration(code.value.entry)
+		if err != nil {
+			return nil, err
+		}
+		name := attr[string](e, dwarf.AttrName)
+		path, pathErr := d.pathOf(e.Offset, name)
+		f, err := d.function(e.Offset, strings.TrimSuffix(strings.TrimSuffix(path, name), "::"))
+		return &f, cmp.Or(pathErr, err)
+	})
 }
 
 func (d *debugInfo) function(offset dwarf.Offset, scope string) (Func, error) {

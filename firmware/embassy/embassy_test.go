@@ -89,7 +89,7 @@ func TestNames(t *testing.T) {
 		"app::__net_task_task::{async_fn#0}::{async_block_env#1}":                              "app::net_task::{async block}",
 		"<app::Pool<a::B>>::get::CELL":                                                         "<app::Pool<a::B>>::get::CELL",
 	} {
-		if got := embassy.Tidy(path); got != want {
+		if got := embassy.Tidy(path); got != want || embassy.Tidy(got) != want {
 			t.Errorf("Tidy(%q) = %q, want %q", path, got, want)
 		}
 	}

@@ -82,6 +82,8 @@ func tidyName(name string) string {
 	switch {
 	case name == mainTask:
 		return "main"
+	case name == "{async block}", name == "{closure}": // it is tidy already
+		return name
 	case strings.HasPrefix(name, "{async_block_env#"):
 		return "{async block}"
 	case strings.HasPrefix(name, "{closure_env#"):

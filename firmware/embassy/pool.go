@@ -43,14 +43,6 @@ type Pool struct {
 	FuturePath string
 }
 
-// A Slot is the layout of one TaskStorage<F>: a header and then the future.
-type Slot struct {
-	Size         uint64
-	Align        uint64
-	FutureOffset uint64
-	Future       *firmware.Type // see [Describe]
-}
-
 // IsMain reports whether the task was made by #[main].
 func (p *Pool) IsMain() bool { return strings.HasSuffix(p.Task, "::"+mainTask) }
 
@@ -245,17 +237,12 @@ func (l *links) complete(pool *Pool) error {
 	return nil
 }
 
-func (p *Pool) setSlots(args poolArgs, taskPool *firmware.Type) error {
+func (p *Pool) setSlots(args poolArgs, taskPool *firmware.Type) (err error) {
 	p.FuturePath, p.Slots = args.future, args.slots
 	array, ok := taskPool.Member("pool")
 	if !ok || array.Type.Elem == nil {
 		return nil
 	}
-	storage := array.Type.Elem
-	cell, ok := storage.Member("future")
-	future, err := storage.Param("F")
-	if ok && future != nil {
-		p.Slot = &Slot{Size: storage.Size, Align: storage.Align, FutureOffset: cell.Offset, Future: future}
-	}
+	p.Slot, err = readSlot(array.Type.Elem)
 	return err
 }

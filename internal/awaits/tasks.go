@@ -19,10 +19,10 @@ type Tasks struct {
 // Chain returns nothing for a task in the middle of a poll, whose future is partly in registers.
 func (ts Tasks) Chain(t host.Task) []Frame {
 	suspended := t.State != host.Ended && t.State != host.Running && t.State != host.PerhapsRunning
-	if !suspended || t.Pool == nil || t.Pool.Slot == nil {
+	if !suspended || t.Storage == nil {
 		return nil
 	}
-	return read(ts.Image, ts.Memory, t.Pool.Slot.Future, t.Address+uint32(t.Pool.Slot.FutureOffset))
+	return read(ts.Image, ts.Memory, t.Storage.Future, t.Address+uint32(t.Storage.FutureOffset))
 }
 
 // Lines gives the state of each live task and its chain, safe for a terminal.

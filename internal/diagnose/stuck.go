@@ -1,11 +1,14 @@
 package diagnose
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/embsim/embsim/emulator"
 	"github.com/embsim/embsim/emulator/cpu"
+	"github.com/embsim/embsim/firmware"
 )
 
 // Spinning describes the loop that the core is in as one that never ends.
@@ -45,13 +48,7 @@ func (w *Watcher) interruptNote() string {
 	for range w.m.Expected() {
 		return "the interrupts that still come change nothing that it waits for; in async code, a loop without .await keeps the other tasks from running"
 	}
-	const nvicISER = 0xE000_E100 // B3.4.4
-	var enabled []string
-	for n := range w.m.Board().IRQs {
-		if bits, _ := w.m.ReadRegister(nvicISER+4*uint32(n/32), 4); bits>>(n%32)&1 != 0 {
-			enabled = append(enabled, cpu.IRQ(n).String())
-		}
-	}
+	enabled := w.enabledIRQs()
 	switch regs := w.leastMasked(); {
 	case regs.Faultmask, regs.Primask && !w.m.Asleep():
 		return "likely cause: interrupts are masked, as they are in a critical section"
@@ -90,10 +87,42 @@ func (w *Watcher) leastMasked() cpu.Registers {
 }
 
 // Deadlocked describes firmware whose tasks all wait for something that will not come.
-func (w *Watcher) Deadlocked(summary string) *Report {
-	r := &Report{Kind: Stuck, Summary: summary}
-	r.note(w.unmodelledNote())
+// hasTimer says that a timer is known to be among those things.
+func (w *Watcher) Deadlocked(hasTimer bool) *Report {
+	const unstarted = "the time driver was never started; the HAL's init does that"
+	r := &Report{Kind: Stuck, Summary: "stuck: tasks are waiting, and nothing can wake them"}
+	switch unmodelled := w.unmodelledNote(); {
+	case hasTimer:
+		r.note("a timer is set, but no interrupt will come to serve it")
+		r.note(cmp.Or(unmodelled, "likely cause: "+unstarted))
+	case unmodelled == "" && !w.anyInterruptEnabled() && w.usesEmbassyTime():
+		r.note("no interrupt is enabled; if a task awaits a timer, " + unstarted)
+	default:
+		r.note(unmodelled)
+	}
 	return r
+}
+
+func (w *Watcher) usesEmbassyTime() bool {
+	symbols, _ := w.image.Symbols() // without them nothing is said
+	return slices.ContainsFunc(symbols, func(s firmware.Symbol) bool { return strings.Contains(s.Raw, "embassy_time") })
+}
+
+func (w *Watcher) anyInterruptEnabled() bool {
+	for range w.m.Expected() { // which may be SysTick
+		return true
+	}
+	return len(w.enabledIRQs()) > 0
+}
+
+func (w *Watcher) enabledIRQs() (names []string) {
+	const nvicISER = 0xE000_E100 // B3.4.4
+	for n := range w.m.Board().IRQs {
+		if bits, _ := w.m.ReadRegister(nvicISER+4*uint32(n/32), 4); bits>>(n%32)&1 != 0 {
+			names = append(names, cpu.IRQ(n).String())
+		}
+	}
+	return names
 }
 
 // halts reports whether the instruction at pc branches to itself.

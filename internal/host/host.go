@@ -53,8 +53,8 @@ type Host struct {
 func Attach(m *emulator.Machine, img *firmware.Image, opts Options) (*Host, error) {
 	h := &Host{
 		m: m, regs: m.Registers(), img: img, opts: opts, build: readBuild(img), ram: &ram{spans: m.RAM()},
-		sites: map[uint32]int{}, breaks: map[uint32]bool{},
-		idleness: idleness{handlers: map[uint32]*survey{}, refusals: map[uint32]uint64{}},
+		tasks: newTasks(), sites: map[uint32]int{}, breaks: map[uint32]bool{},
+		idleness: idleness{handlers: map[uint32]*survey{}, laps: map[uint32]backoff{}},
 	}
 	h.hosting = opts.Scheduler != Firmware && h.build.obstacle == ""
 	switch {

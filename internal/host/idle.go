@@ -27,7 +27,8 @@ func (i Idleness) String() string {
 type idleness struct {
 	timers   *timers
 	handlers map[uint32]*survey // by their entry
-	refusals map[uint32]uint64  // by where the core waits: the times that ticks might have mattered
+	laps     map[uint32]backoff // by where the core waits
+	proof    backoff
 }
 
 func (h *Host) timers() *timers {
@@ -79,7 +80,7 @@ func (h *Host) Endless(spin emulator.Spin) bool {
 // waitsForEver reports whether a core that sleeps, or spins on memory, takes no
 // notice of all that can still come.
 func (h *Host) waitsForEver() bool {
-	return !h.expectsAnything() || h.onlyTicks() && h.ignoresTicks()
+	return !h.expectsAnything() || h.onlyTicks() && h.ignoresTicks() || h.onlyInertTicks()
 }
 
 // onlyTicks reports whether nothing can come but the time driver's own
@@ -102,10 +103,15 @@ func (h *Host) onlyTicks() bool {
 }
 
 func (h *Host) mayHaveTimer() bool {
-	timers := h.timers()
-	if !timers.known() {
+	if !h.timers().known() {
 		return h.anyTask()
 	}
+	return h.HasTimer()
+}
+
+// HasTimer reports whether a timer is known to be set.
+func (h *Host) HasTimer() bool {
+	timers := h.timers()
 	for _, t := range h.tasks.all {
 		if timers.holds(h.ram, t.ref, t.header.State(), h.rt.Layout()) {
 			return true
@@ -134,33 +140,75 @@ func (h *Host) ignoresTicks() bool {
 	if asleep && h.m.SleepsOnExit() {
 		return true
 	}
-	// The first laps may differ from the rest, so a test that fails is made
-	// again, ever more rarely.
-	h.idleness.refusals[pc]++
-	if bits.OnesCount64(h.idleness.refusals[pc]) != 1 {
+	retry := h.idleness.laps[pc]
+	due := retry.due(h.m.Cycles())
+	if h.idleness.laps[pc] = retry; !due {
 		return false
 	}
-	queued := slices.ContainsFunc(h.loops, func(l *loop) bool { return l.executor.Head() != 0 })
-	ignores := asleep && !queued && h.within(pc-sleepSize, embassyPath("Executor"))
+	ignores := asleep && !h.anyQueued() && h.within(pc-sleepSize, embassyPath("Executor"))
 	if !ignores {
 		lap := h.lap()
-		ignores = lap.repeats && (!lap.drains || !queued)
+		ignores = lap.repeats && !slices.ContainsFunc(lap.steering, h.ticksTouch)
 	}
 	if ignores {
-		delete(h.idleness.refusals, pc)
+		delete(h.idleness.laps, pc)
 	}
 	return ignores
 }
 
+// onlyInertTicks serves firmware whose timers cannot be seen, and goes by what
+// its code does. One interrupt is all that can come, its handler will never do
+// anything new, and what it changes does not steer the loop that waits.
+func (h *Host) onlyInertTicks() bool {
+	if len(h.loops) == 0 || h.timers().known() || !h.idleness.proof.due(h.m.Cycles()) {
+		return false
+	}
+	expected := slices.Compact(slices.Collect(h.m.Expected()))
+	if len(expected) != 1 || expected[0] == 0 {
+		return false
+	}
+	lap := lap{repeats: true}
+	if !h.m.Asleep() || !h.m.SleepsOnExit() {
+		lap = h.lap()
+	}
+	if !lap.repeats {
+		return false
+	}
+	changes, inert := h.m.Inert(expected[0], lap.accessed)
+	return inert && !slices.ContainsFunc(lap.steering, changes) &&
+		!slices.ContainsFunc(h.loops, func(l *loop) bool { return changes(l.queue) })
+}
+
+func (h *Host) anyQueued() bool {
+	return slices.ContainsFunc(h.loops, func(l *loop) bool { return l.executor.Head() != 0 })
+}
+
+// A backoff spaces out a costly test that has failed, and may pass later.
+type backoff struct {
+	looks uint64
+	cycle uint64 // of the last
+}
+
+// due gives all who ask at one cycle the same answer.
+func (b *backoff) due(cycle uint64) bool {
+	const longestGap = 1024 // looks
+	if b.looks == 0 || cycle != b.cycle {
+		b.looks, b.cycle = b.looks+1, cycle
+	}
+	return bits.OnesCount64(b.looks) == 1 || b.looks%longestGap == 0
+}
+
 // A lap is one round of the loop that the core sleeps or spins in.
 type lap struct {
-	repeats bool // every round is like this one, whatever the time driver does
-	drains  bool // it is an executor's
+	repeats  bool     // every round is like this one, unless a task is queued or a word of steering changes
+	drains   bool     // it is an executor's
+	steering []uint32 // the words that decide its path
+	accessed []uint32
 }
 
 func (h *Host) lap() (l lap) {
 	start, asleep := h.regs.R[cpu.PC], h.m.Asleep()
-	words, repeats := h.m.Repeats(emulator.Stretch{
+	l.steering, l.repeats = h.m.Repeats(emulator.Stretch{
 		Limit: stepLimit,
 		Ends: func() bool {
 			pc := h.regs.R[cpu.PC]
@@ -170,11 +218,12 @@ func (h *Host) lap() (l lap) {
 			return pc == start
 		},
 		Owned: func(addr uint32) bool {
-			l.drains = l.drains || h.loopAt(addr) != nil
-			return h.loopAt(addr) != nil
+			queue := h.loopAt(addr) != nil
+			l.drains, l.accessed = l.drains || queue, append(l.accessed, addr)
+			return queue
 		},
 	})
-	l.repeats = repeats && !slices.ContainsFunc(words, h.ticksTouch)
+	l.repeats = l.repeats && (!l.drains || !h.anyQueued())
 	return l
 }
 

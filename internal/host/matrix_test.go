@@ -52,7 +52,7 @@ func (r *rig) record(t *testing.T, observe bool) record {
 	r.finish(t)
 	rec.Output, rec.Cycles, rec.Instructions, rec.Tasks = r.output.String(), r.Cycles(), r.Instructions(), r.host.Tasks()
 	for i := range rec.Tasks {
-		rec.Tasks[i].Pool = nil
+		rec.Tasks[i].Storage = nil
 	}
 	return rec
 }

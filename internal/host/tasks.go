@@ -2,7 +2,6 @@ package host
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 
 	"github.com/embsim/embsim/event"
@@ -14,8 +13,9 @@ import (
 type Task struct {
 	*event.Task
 
-	Pool  *embassy.Pool // nil unless a macro made the storage
-	State TaskState
+	Storage *embassy.Slot // nil unless DWARF describes it
+	Size    uint64        // of the slot; 0 if the ELF does not say
+	State   TaskState
 
 	// Deadline is the tick at which a task that is Sleeping will be woken.
 	Deadline uint64
@@ -45,8 +45,9 @@ func (s TaskState) String() string {
 type task struct {
 	life
 
-	identity *event.Task // nil until it is asked for
-	pool     *embassy.Pool
+	identity *event.Task   // nil until it is asked for
+	pool     *embassy.Pool // nil unless a macro made the storage
+	storage  *embassy.Slot
 	tally    Tally // nil until it is first pushed, or if nobody keeps any
 
 	ref    executor.TaskRef
@@ -62,11 +63,19 @@ type tasks struct {
 	all   []*task // by address
 	named int
 
+	// Of storage that no macro made: its layout by poll function, and how many have each name.
+	layouts   map[uint32]*embassy.Slot
+	namesakes map[string]int
+
 	// recent spares most events the map.
 	recent [64]*task
 
 	// scattered says that the tasks lie in more than one memory.
 	scattered bool
+}
+
+func newTasks() tasks {
+	return tasks{byRef: map[executor.TaskRef]*task{}, layouts: map[uint32]*embassy.Slot{}, namesakes: map[string]int{}}
 }
 
 func (ts *tasks) find(ref executor.TaskRef) *task {
@@ -86,9 +95,6 @@ func (h *Host) task(ref executor.TaskRef) *task {
 	header, err := h.rt.Header(ref)
 	if err != nil {
 		return nil
-	}
-	if ts.byRef == nil {
-		ts.byRef = map[executor.TaskRef]*task{}
 	}
 	t := &task{ref: ref, header: header, state: &h.ram.RAM(uint32(ref)+h.rt.Layout().State, 1)[0]}
 	at, _ := slices.BinarySearchFunc(ts.all, ref, func(t *task, ref executor.TaskRef) int { return cmp.Compare(t.ref, ref) })
@@ -121,7 +127,8 @@ func (h *Host) Tasks() []Task {
 
 func (h *Host) describe(t *task, polling TaskState) Task {
 	d := Task{Task: h.identify(t), State: Parked}
-	d.Pool = t.pool
+	h.learnStorage(t) // after a reset, a heap may hold another type there
+	d.Storage, d.Size = t.storage, t.size()
 	switch state := t.header.State(); {
 	case state&executor.Spawned == 0:
 		d.State = Ended
@@ -134,46 +141,4 @@ func (h *Host) describe(t *task, polling TaskState) Task {
 		d.Deadline = read(h.ram, uint32(t.ref), h.timers().item.Expiry)
 	}
 	return d
-}
-
-func (h *Host) identify(t *task) *event.Task {
-	if t.identity == nil {
-		t.identity = &event.Task{Address: uint32(t.ref), Index: h.tasks.named}
-		h.tasks.named++
-		h.name(t)
-	}
-	return t.identity
-}
-
-func (h *Host) name(t *task) {
-	id := t.identity
-	id.Name = fmt.Sprint("task at ", t.ref)
-	if s, ok := h.img.SymbolAt(uint64(t.ref)); ok && !h.inPool(t.ref) {
-		id.Name = s.Name
-	}
-	if h.build.program == nil {
-		return
-	}
-	pools, _ := h.build.program.Pools() // without them, the names above will do
-	var nearest uint64
-	for i := range pools {
-		p := &pools[i]
-		base, addr := p.Symbol.Addr, uint64(t.ref)
-		if p.Storage == embassy.InArena {
-			base = read(h.ram, uint32(base), embassy.Field{Size: wordSize})
-		}
-		// An arena's pool of unknown size reaches to the next.
-		size, sized := p.Size()
-		inside := addr >= base && (sized && addr-base < size || !sized && h.inPool(t.ref))
-		if !inside || base <= nearest {
-			continue
-		}
-		nearest = base
-		id.Name = p.Task
-		id.Slots = p.Slots
-		t.pool = p
-		if p.Slot != nil && p.Slot.Size != 0 {
-			id.Slot = int((addr - base) / p.Slot.Size)
-		}
-	}
 }
