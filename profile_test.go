@@ -179,7 +179,8 @@ func TestProfileIsBounded(t *testing.T) {
 	for i := range depth {
 		source = fmt.Appendf(source, "\nfunction f%d, \"push {lr}\", \"bl f%d\", \"bl f%[2]d\", \"pop {pc}\"", i, i+1)
 	}
-	p, r := profiled(t, assembled(t, string(source)+fmt.Sprintf("\nfunction f%d, \"bx lr\"", depth)), embsim.Config{})
+	image := assembled(t, string(source)+fmt.Sprintf("\nfunction f%d, \"bx lr\"", depth))
+	p, r := profiled(t, image, embsim.Config{})
 	var total, cut int64
 	got := stacks(p, instructionsValue)
 	for stack, n := range got {
@@ -190,6 +191,9 @@ func TestProfileIsBounded(t *testing.T) {
 	}
 	if uint64(total) != r.Instructions || cut == 0 || got["main after"] != 1 || len(p.Sample) > 300_000 {
 		t.Errorf("%d samples hold %d of %d instructions, %d without their callers", len(p.Sample), total, r.Instructions, cut)
+	}
+	if other, _ := profiled(t, image, embsim.Config{Engine: emulator.EngineUnicorn}); len(other.Sample) != len(p.Sample) {
+		t.Errorf("it is cut at %d samples, and under Unicorn at %d", len(p.Sample), len(other.Sample))
 	}
 }
 

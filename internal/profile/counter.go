@@ -19,6 +19,7 @@ type counter struct {
 	segments [][]piece // by ID
 	tree     tree
 	counts   map[countKey]*count
+	places   map[place]struct{} // that the counts are for
 	threads  threads
 	label    label
 
@@ -95,13 +96,14 @@ type countKey struct {
 }
 
 // deepest returns the length that a new chain may have. It falls as the profile
-// grows, which bounds our memory and what pprof needs to read it.
+// grows, which bounds our memory and what pprof needs to read it. Pieces depend on
+// the engine, so it is places that measure the profile.
 func (c *counter) deepest() int {
-	const ample, most, shallow = 100_000, 150_000, 8
+	const ample, most, shallow = 200_000, 250_000, 8
 	switch {
-	case len(c.counts) < ample:
+	case len(c.places) < ample:
 		return backtrace.MaxFrames
-	case len(c.counts) < most:
+	case len(c.places) < most:
 		return shallow
 	}
 	return 0
@@ -113,6 +115,7 @@ func newCounter(image *firmware.Image) *counter {
 		segments:    make([][]piece, 1),
 		tree:        newTree(),
 		counts:      map[countKey]*count{},
+		places:      map[place]struct{}{},
 		threads:     threads{now: new(thread)},
 		transitions: new([1 << transitionBits]transition),
 	}
@@ -265,6 +268,9 @@ func (c *counter) countOf(p *piece, at site) *count {
 	if n == nil {
 		n = &count{site: at}
 		c.counts[countKey{p, at}] = n
+		for _, in := range p.code {
+			c.places[place{at, in.pc}] = struct{}{}
+		}
 	}
 	return n
 }

@@ -47,7 +47,7 @@ func (p *Profiler) Write(w io.Writer, exceptionName func(cpu.Exception) string) 
 }
 
 func (c *counter) amounts() map[place]amount {
-	amounts := map[place]amount{}
+	amounts := make(map[place]amount, len(c.places))
 	for k, n := range c.counts {
 		for _, in := range k.piece.code {
 			at := place{k.site, in.pc}
