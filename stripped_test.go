@@ -68,6 +68,7 @@ func TestStrippedPanicWhoseHandlerBlinks(t *testing.T) {
 		{"bl panic_fmt", inlined, "panicked"},
 		{"ldr r0, =text; movs r1, #9; ldr r2, =location; bl panic_fmt", located, "panicked: boom"},
 		{"bl idle", optimised, ""},
+		{"bl unoptimised; blink", main + "fn unoptimised; b.n 1f; 1: pop {r7, pc}\n.ltorg", ""},
 		{"bl wrapper", main + ".ltorg", ""},
 		{"cmp r0, r0; bne 2f; bl wrapper; 2: bl panic_fmt; bl unwrap_failed", optimised, ""},
 	} {

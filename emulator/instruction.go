@@ -19,6 +19,12 @@ func (m *Machine) Decode(pc uint32) (Instruction, bool) {
 	return Instruction{&in.Inst}, true
 }
 
+// DecodeWord returns the instruction that a little-endian word begins with, as if
+// it lay at pc. It is for searching code, which [Machine.Decode] would prepare to run.
+func DecodeWord(pc, word uint32) Instruction {
+	return Instruction{new(thumb.Decode(pc, uint16(word), uint16(word>>16), 0))}
+}
+
 // PC returns the instruction's address.
 func (i Instruction) PC() uint32 { return i.in.Addr }
 
@@ -42,6 +48,9 @@ func (i Instruction) Writes() uint16 { return uint16(i.in.Writes()) }
 
 // Calls reports whether the instruction is a BL or a BLX.
 func (i Instruction) Calls() bool { return i.in.Op == thumb.BL || i.in.Op == thumb.BLX }
+
+// Conditional reports whether the instruction depends on the flags, as a BEQ or one in an IT block does.
+func (i Instruction) Conditional() bool { return i.in.Cond != thumb.AL }
 
 // Target returns where a direct branch or call goes.
 func (i Instruction) Target() (uint32, bool) { return i.in.Imm, i.in.Direct() }

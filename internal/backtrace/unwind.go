@@ -167,7 +167,8 @@ func (u *Unwinder) isLeafReturn(lr, addr uint32) bool {
 	return isExceptionReturn(lr) || u.followsCall(lr) && (!known || !recorded && !function.Contains(uint64(lr-2)))
 }
 
-// Thumb encodings (ARMv7-M ARM, A7.7), in a little-endian word.
+// Thumb encodings (ARMv7-M ARM, A7.7), in a little-endian word. Each frame is
+// tested at each new peak of the stack, which the decoder would make several times slower.
 const (
 	blMask, bl   = 0xD000_F800, 0xD000_F000 // A7.7.18
 	blxMask, blx = 0xFF87_0000, 0x4780_0000 // A7.7.19, in the second halfword

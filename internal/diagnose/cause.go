@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/embsim/embsim/emulator/cpu"
 )
@@ -141,7 +140,7 @@ func (w *Watcher) explainUndefined(f *fault) string {
 	in, ok := w.m.Decode(f.PC)
 	_, inFunction := w.image.SymbolAt(uint64(f.PC))
 	switch {
-	case ok && strings.EqualFold(in.Mnemonic(), "udf"):
+	case ok && in.Mnemonic() == "udf":
 		return "the program trapped on purpose: an abort, a failed check, or code that the compiler took to be unreachable"
 	case !inFunction:
 		return "execution ran into data or empty memory"

@@ -1,8 +1,6 @@
 package diagnose
 
 import (
-	"strings"
-
 	"github.com/embsim/embsim/emulator"
 	"github.com/embsim/embsim/emulator/cpu"
 )
@@ -20,7 +18,7 @@ func (w *Watcher) usedArguments() (used uint16) {
 			if err != nil {
 				return
 			}
-			if !strings.EqualFold(in.Mnemonic(), "push") { // which may push any register, just to make room
+			if in.Mnemonic() != "push" { // which may push any register, just to make room
 				used |= in.Reads() &^ written
 			}
 			written |= in.Writes()

@@ -135,7 +135,8 @@ func (s *stack) chainLimit() int {
 }
 
 // switchedStacks reports whether the last instruction gave the stack pointer a
-// new home, as start-up code and coroutines do, and did not push or reserve.
+// new home, as start-up code and coroutines do, and did not push or reserve. It is
+// asked at each new low, so it matches the three encodings without the decoder.
 func (w *Watcher) switchedStacks(sp uint32) bool {
 	const (
 		msrMask, msrMSP = 0xFFFF_FFF0, 0x8808_F380 // A7.7.83, as a little-endian word

@@ -4,6 +4,9 @@ import (
 	"encoding/binary"
 	"maps"
 	"slices"
+
+	"github.com/embsim/embsim/emulator"
+	"github.com/embsim/embsim/emulator/cpu"
 )
 
 // Suspects are the functions through which firmware without symbols may panic.
@@ -16,7 +19,7 @@ type Suspects struct {
 	Entries []uint32
 }
 
-// Thumb encodings (ARMv7-M ARM, A7.7).
+// What rustc and its linker write.
 const (
 	callSize = 4
 
@@ -24,7 +27,6 @@ const (
 	prologueSize = 4
 
 	padding = 0xD4D4 // LLD's, between functions
-	trap    = 0xDE00 // udf, with which older compilers end a function that diverges
 )
 
 // text is the code of a program.
@@ -40,28 +42,37 @@ func (t text) half(addr uint32) uint32 {
 	return padding
 }
 
-func (t text) hasPrologue(addr uint32) bool { return t.half(addr)|t.half(addr+2)<<16 == prologue }
+func (t text) word(addr uint32) uint32 { return t.half(addr) | t.half(addr+2)<<16 }
+
+func (t text) decode(addr uint32) emulator.Instruction {
+	return emulator.DecodeWord(addr, t.word(addr))
+}
+
+func (t text) hasPrologue(addr uint32) bool { return t.word(addr) == prologue }
 
 // pushesLR is how every function begins that calls another.
 func (t text) pushesLR(addr uint32) bool {
-	return t.half(addr)&0xFF00 == 0xB500 || t.half(addr) == 0xE92D && t.half(addr+2)&0x4000 != 0
+	in := t.decode(addr)
+	return in.Mnemonic() == "push" && in.Reads()&(1<<cpu.LR) != 0
 }
 
-// call decodes a BL (A7.7.18).
+// call returns where the BL at addr goes. Its first halfword spares most code the decoder.
 func (t text) call(addr uint32) (target uint32, ok bool) {
-	first := t.half(addr)
-	if first&0xF800 != 0xF000 {
+	if t.half(addr)&0xF800 != 0xF000 {
 		return 0, false
 	}
-	second, sign := t.half(addr+2), first>>10&1
-	offset := sign<<24 | (1^second>>13&1^sign)<<23 | (1^second>>11&1^sign)<<22 | first&0x3FF<<12 | second&0x7FF<<1
-	return addr + callSize + uint32(int32(offset<<7)>>7), second&0xD000 == 0xD000
+	in := t.decode(addr)
+	if !in.Calls() {
+		return 0, false
+	}
+	return in.Target()
 }
 
 // endsFunction reports whether nothing follows the call at addr for it to return to.
+// Older compilers put a UDF there.
 func (t text) endsFunction(addr uint32) bool {
 	next := addr + callSize
-	return t.pushesLR(next) || t.half(next) == padding || t.half(next)&0xFF00 == trap
+	return t.pushesLR(next) || t.half(next) == padding || t.decode(next).Mnemonic() == "udf"
 }
 
 // lastCall returns where a short function that diverges goes in the end.
@@ -78,16 +89,15 @@ func (t text) lastCall(function uint32) uint32 {
 // onlyLoops reports whether a short function ends in an endless loop, and neither
 // calls nor resets the chip. One that does may serve more than panics.
 func (t text) onlyLoops(function uint32) bool {
-	const short, barrier, branchBack = 128, 0xF3BF, 0xE400
-	for addr := function + 2; t.hasPrologue(function) && addr-function < short; addr += 2 {
-		_, calls := t.call(addr)
-		switch first := t.half(addr); {
-		case calls, first == barrier, t.pushesLR(addr), first&0xFF00 == 0xBD00: // the last is a return
+	const short = 128
+	for addr := function + 2; t.hasPrologue(function) && addr-function < short; addr = t.decode(addr).Next() {
+		in := t.decode(addr)
+		target, _ := in.Target()
+		switch op := in.Mnemonic(); {
+		case in.Calls(), op == "dsb", op == "dmb", op == "isb", t.pushesLR(addr), op == "pop" && in.Writes()&(1<<cpu.PC) != 0:
 			return false
-		case first&0xFC00 == branchBack:
+		case op == "b" && !in.Conditional() && target <= addr:
 			return true
-		case first >= 0xE800: // the instruction is wide
-			addr += 2
 		}
 	}
 	return false
