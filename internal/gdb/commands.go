@@ -68,6 +68,7 @@ func split(packet string) (name, args string) {
 func (n *Session) answer(name, args string) string {
 	switch name {
 	case "?":
+		n.server.client.interrupted = false // one that is sent on connecting has had its answer
 		return n.stopReply()
 	case "g":
 		return n.readRegisters()
@@ -94,7 +95,12 @@ func (n *Session) answer(name, args string) string {
 	case "!":
 		n.server.client.extended = true
 		return replyOK
-	case "H", "T", "qSymbol":
+	case "H", "qSymbol":
+		return replyOK
+	case "T":
+		if thread := uint32(0); !numbers(args, &thread) || thread != 1 {
+			return replyRefused
+		}
 		return replyOK
 	case "qAttached": // so quitting detaches, as it does from a probe
 		return "1"

@@ -36,6 +36,7 @@ type client struct {
 	noAck    bool
 	extended bool
 
+	interrupted    bool // while the core was halted
 	points         map[point]bool
 	stepInterrupts bool
 }

@@ -170,6 +170,8 @@ func (n *Session) serve(ctx context.Context) error {
 		return ErrKilled
 	case e.kind == kindHangUp:
 		n.hungUp("GDB has gone; the core stays halted until it connects again")
+	case e.kind == kindInterrupt:
+		e.from.interrupted = true
 	case e.kind == kindPacket:
 		err := n.handle(e.text)
 		if n.restarting {
@@ -195,6 +197,13 @@ func (n *Session) resume(step *span) {
 	// was hit and steps past. That has happened already.
 	if hit := n.stop.watch; hit != nil && step != nil && !n.server.client.points[*hit] {
 		n.stop = stop{Verdict: Verdict{Signal: SIGTRAP}}
+		n.server.send(n.stopReply())
+		return
+	}
+	// An interrupt that found the core halted counts now ("Interrupts" in GDB's manual).
+	// Most of them do while GDB tests a breakpoint's condition.
+	if c := n.server.client; c != nil && c.interrupted {
+		c.interrupted, n.stop = false, stop{Verdict: Verdict{Signal: SIGINT}}
 		n.server.send(n.stopReply())
 		return
 	}

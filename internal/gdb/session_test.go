@@ -197,6 +197,18 @@ func TestBreakpointThatIsSetAgainIsHit(t *testing.T) {
 	}
 }
 
+func TestAnInterruptWaitsForTheCoreToResume(t *testing.T) {
+	r := newRig(t, load(t, "c-ticking"), embsim.Config{})
+	fmt.Fprint(r.conn, "\x03") // as with `set remote interrupt-on-connect`
+	r.expect("?", "T05thread:1;")
+	r.expect("s", "T05thread:1;")
+	fmt.Fprint(r.conn, "\x03")
+	r.expect("T1", "OK")
+	r.expect("T2", "E02")
+	r.expect("s", "T02thread:1;")
+	r.expect("s", "T05thread:1;")
+}
+
 func TestRefusals(t *testing.T) {
 	r := newRig(t, load(t, "c-hello"), embsim.Config{})
 	r.expect("m70000000,4", "E02")
