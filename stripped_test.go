@@ -1,6 +1,7 @@
 package embsim_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -125,5 +126,21 @@ func TestATimeDriverThatNeverStarted(t *testing.T) {
 		if notes := strings.Join(r.Diagnosis.Notes, "; "); r.Stop != embsim.StopStuck || !strings.Contains(notes, c.want) || (notes == "") != c.started {
 			t.Errorf("the run ends by %s with the notes %q, want %q", r.Stop, notes, c.want)
 		}
+	}
+}
+
+// The example's hog computes for 3 ms, after a timer of 5 ms.
+func TestAStrippedTaskInAPollIsNotCalledParked(t *testing.T) {
+	path := testenv.Example(t, "costs")
+	stateOfHog := func(image *firmware.Image) string {
+		pool, _ := must(embsim.Load(path))(t).Symbol("costs::hog::POOL")
+		s := simulation(t, image, embsim.Config{Timeout: embsim.Duration{Time: 6 * time.Millisecond}})
+		must(s.Run(t.Context()))(t)
+		_, state, _ := strings.Cut(strings.Join(s.Backtraces(), "\n"), fmt.Sprintf("at %#08x is ", pool.Addr))
+		state, _, _ = strings.Cut(state, "\n")
+		return state
+	}
+	if whole, stripped := stateOfHog(must(embsim.Load(path))(t)), stateOfHog(tool(t, "strip", path)); whole != "running" || stripped != "perhaps running" {
+		t.Errorf("the hog is %q, and %q when stripped", whole, stripped)
 	}
 }

@@ -1,8 +1,11 @@
 package host
 
 import (
+	"encoding/binary"
+
 	"github.com/embsim/embsim/emulator"
 	"github.com/embsim/embsim/executor"
+	"github.com/embsim/embsim/firmware/embassy"
 )
 
 // ram is a machine's RAM as an [executor.Memory].
@@ -22,4 +25,11 @@ func (r *ram) RAM(addr, size uint32) []byte {
 		}
 	}
 	return r.last.RAM(addr, size)
+}
+
+// read returns a field of up to eight bytes, or 0 if it is not in RAM.
+func read(mem executor.Memory, base uint32, f embassy.Field) uint64 {
+	var value [8]byte
+	copy(value[:], mem.RAM(base+uint32(f.Offset), uint32(f.Size)))
+	return binary.LittleEndian.Uint64(value[:])
 }

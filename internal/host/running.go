@@ -30,7 +30,12 @@ func (h *Host) polling() map[*task]TaskState {
 	// The slots of a pool share their code.
 	suspects := map[uint32][]*task{}
 	for _, t := range h.tasks.all {
-		if t.header.State()&executor.Spawned != 0 && h.real(t) && h.runsAt(t, callers) {
+		pollFn, named := h.img.SymbolAt(uint64(t.header.PollFn() &^ 1))
+		switch state := t.header.State(); {
+		case state&executor.Spawned == 0 || !h.real(t):
+		case !named && !h.m.Asleep() && state&executor.RunQueued == 0: // nothing says which code is whose
+			states[t] = PerhapsRunning
+		case h.runsAt(t, pollFn, callers):
 			suspects[t.header.PollFn()] = append(suspects[t.header.PollFn()], t)
 		}
 	}
@@ -51,9 +56,8 @@ func (h *Host) polling() map[*task]TaskState {
 }
 
 // runsAt reports whether a task's poll function, or the body that it jumps to, holds one of the addresses.
-func (h *Host) runsAt(t *task, addrs map[uint32]bool) bool {
+func (h *Host) runsAt(t *task, pollFn firmware.Symbol, addrs map[uint32]bool) bool {
 	h.identify(t)
-	pollFn, _ := h.img.SymbolAt(uint64(t.header.PollFn() &^ 1))
 	inBody := func(f firmware.Frame) bool {
 		return t.pool != nil && strings.HasPrefix(f.Function, t.pool.BodyPath()+"::")
 	}

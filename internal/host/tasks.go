@@ -32,8 +32,9 @@ const (
 	Sleeping           // on a timer of the integrated queue
 	Parked             // for a wake
 
-	// PerhapsRunning is one of several slots of a pool, one of which is in a poll.
-	// It takes the Go scheduler or [Host.Observe] to tell which.
+	// PerhapsRunning is one of several slots of a pool, one of which is in a poll,
+	// or any task of a busy firmware without symbols. It takes the Go scheduler or
+	// [Host.Observe] to tell which.
 	PerhapsRunning
 )
 

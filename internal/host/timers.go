@@ -1,7 +1,6 @@
 package host
 
 import (
-	"encoding/binary"
 	"slices"
 	"strings"
 
@@ -153,11 +152,4 @@ func (t *timers) anyGeneric(mem executor.Memory) bool {
 		}
 	}
 	return false
-}
-
-// read returns a field of up to eight bytes, or 0 if it is not in RAM.
-func read(mem executor.Memory, base uint32, f embassy.Field) uint64 {
-	var value [8]byte
-	copy(value[:], mem.RAM(base+uint32(f.Offset), uint32(f.Size)))
-	return binary.LittleEndian.Uint64(value[:])
 }

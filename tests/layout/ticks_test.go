@@ -67,6 +67,7 @@ func TestTicksWithoutDWARF(t *testing.T) {
 		{name: "nothing reads the count", want: embsim.StopStuck},
 		{name: "the task has ended", task: early, want: embsim.StopFinished},
 		{name: "the task has ended, and the loop comes to spin", task: early, lap: spin + count, want: embsim.StopFinished},
+		{name: "the same, a sleep sooner", task: count + early, lap: spin + count, want: embsim.StopFinished},
 		{name: "the tick tests its count", tick: "if reached(&TICKS) { DONE.signal(()) }", want: embsim.StopExit},
 		{name: "the loop tests the tick's count", lap: "if reached(&TICKS) { DONE.signal(()) }", want: embsim.StopExit},
 		{name: "the tick tests the loop's count", tick: "if reached(&LAPS) { DONE.signal(()) }", lap: count, want: embsim.StopExit},
