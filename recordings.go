@@ -72,7 +72,7 @@ func (s *Simulation) attachProfile() error {
 	if s.config.Record.Profile == nil {
 		return nil
 	}
-	p := profile.New(s.machine, s.image)
+	p := profile.New(s.machine, s.image, s.abandonRecording("profile"))
 	s.events.Listen(p.Record)
 	s.onClose = append(s.onClose, p.Close)
 	s.finishRecording("profile", func(*Result) error { return p.Write(s.config.Record.Profile, s.ExceptionName) })

@@ -85,7 +85,6 @@ type site struct {
 
 // A count says how often a piece has run at a site.
 type count struct {
-	site   site
 	times  uint64
 	callee node // where the piece's call leads, once that is known
 }
@@ -243,12 +242,7 @@ func (c *counter) walk(t *thread, l label, segment emulator.SegmentID, times uin
 			c.land(t, p.pc)
 		}
 		t.left = sequential
-		at := site{t.node, l}
-		recent := &p.recent[(uint32(t.node)+uint32(l))%uint32(len(p.recent))]
-		if *recent == nil || (*recent).site != at {
-			*recent = c.countOf(p, at)
-		}
-		n := *recent
+		n := c.countOf(p, site{t.node, l})
 		n.times += times
 		cycles += p.cycles
 		if p.exit != calls {
@@ -266,7 +260,7 @@ func (c *counter) walk(t *thread, l label, segment emulator.SegmentID, times uin
 func (c *counter) countOf(p *piece, at site) *count {
 	n := c.counts[countKey{p, at}]
 	if n == nil {
-		n = &count{site: at}
+		n = new(count)
 		c.counts[countKey{p, at}] = n
 		for _, in := range p.code {
 			c.places[place{at, in.pc}] = struct{}{}

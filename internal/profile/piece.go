@@ -12,8 +12,6 @@ type piece struct {
 	returnTo uint32 // if it ends in a call
 	cycles   uint32
 	exit     exit
-
-	recent [32]*count // spares recursion most lookups
 }
 
 type cost struct{ pc, cycles uint32 }

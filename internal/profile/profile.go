@@ -7,6 +7,7 @@
 package profile
 
 import (
+	"fmt"
 	"sync"
 
 	"github.com/embsim/embsim/emulator"
@@ -52,11 +53,18 @@ const (
 	batchMarks = 1 << 12
 )
 
+// maxSegments is more code than any chip holds. Firmware gets there by running
+// through blank memory, and each segment costs the host a kilobyte.
+const maxSegments = 500_000
+
+var errTooLarge = fmt.Errorf("the firmware has run more than %d different stretches of code", maxSegments)
+
 // spareBatches are enough that the counter need not sleep while it is the slower of the two.
 const spareBatches = 8
 
 // New starts to profile a machine that has yet to run. Pass it every event, and close it.
-func New(m *emulator.Machine, image *firmware.Image) *Profiler {
+// A run that outgrows the profile is reported to failed.
+func New(m *emulator.Machine, image *firmware.Image, failed func(error)) *Profiler {
 	p := &Profiler{
 		m:       m,
 		image:   image,
@@ -72,6 +80,9 @@ func New(m *emulator.Machine, image *firmware.Image) *Profiler {
 		p.filling.trail = append(p.filling.trail, trail...)
 		if len(p.filling.trail) >= batchTrail {
 			p.handOver()
+		}
+		if m.Segments() > maxSegments {
+			failed(errTooLarge)
 		}
 	})
 	return p

@@ -5,6 +5,7 @@ import (
 	"io"
 	"os"
 	"runtime/debug"
+	"strings"
 	"testing"
 	"time"
 
@@ -119,4 +120,12 @@ func TestBlankMemoryTakesBoundedMemory(t *testing.T) {
 	g.sample()
 	g.run(testenv.Assemble(t, "reset: ldr r0, =0x21000001; bx r0"), 40*time.Millisecond, embsim.Config{})
 	g.wantFlat(mostMiB)
+}
+
+func TestAProfileOfBlankMemoryIsRefused(t *testing.T) {
+	image := load(t, testenv.Assemble(t, "reset: ldr r0, =0x21000001; bx r0"))
+	_, err := embsim.Run(t.Context(), image, embsim.Config{Record: embsim.Recordings{Profile: io.Discard}})
+	if err == nil || !strings.Contains(err.Error(), "cannot write the profile: the firmware has run more than 500000") {
+		t.Error(err)
+	}
 }
