@@ -10,6 +10,13 @@ import (
 	"github.com/embsim/embsim/emulator/internal/timing"
 )
 
+func TestACacheWithNoWaysHasNoSets(t *testing.T) {
+	caches := new(shared.Caches)
+	if caches.Empty(shared.CodeCache, 512, 0); caches.Paired(shared.CodeCache) || caches.Logged() {
+		t.Error("there is a cache")
+	}
+}
+
 // The caches answer as a list in order of use does, also when their logs fill up
 // in phases with few misses and with none.
 func TestCachesAreLeastRecentlyUsed(t *testing.T) {

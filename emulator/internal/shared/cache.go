@@ -58,6 +58,9 @@ type Pair struct {
 
 // Empty drops every line from a cache, and gives it a geometry.
 func (c *Caches) Empty(id CacheID, sets, ways int) {
+	if ways == 0 {
+		sets = 0
+	}
 	log := &c.Logs[id]
 	for _, line := range c.Cells[log.Start:log.End] {
 		c.Cells[line] = 0
