@@ -48,7 +48,7 @@ func (m *Machine) startAfresh() {
 
 // translation returns the translated code for the PC, if there is any to use.
 func (m *Machine) translation() hot.Code {
-	if m.hot == nil || m.stepping() || !m.s.Thumb {
+	if m.hot == nil || m.stepping() || !m.s.Thumb || m.hooks.resumeAt != nil {
 		return 0
 	}
 	return m.hot.Lookup(m.position())

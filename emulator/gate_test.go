@@ -1,6 +1,7 @@
 package emulator
 
 import (
+	"errors"
 	"fmt"
 	"testing"
 
@@ -84,6 +85,18 @@ func TestGates(t *testing.T) {
 		r.BreakBehind(0b010, r.at("here"), func() { calls++ }, func(_, _ uint32) { t.Error("an armed break was deferred") })
 		if r.finish(t); calls != 250 {
 			t.Errorf("an armed break was called %d times", calls)
+		}
+	})
+	t.Run("stopping", func(t *testing.T) {
+		r, calls := newRig(t, loop, Config{hotAfter: 1}), 0
+		r.BreakBehind(1, r.at("here"), func() {
+			calls++
+			r.Stop(errEnough)
+		}, func(_, _ uint32) { calls++ })
+		for errors.Is(r.Run(t.Context()), errEnough) { //nolint:revive // Each call goes on.
+		}
+		if calls != 250 {
+			t.Errorf("the break was called %d times", calls)
 		}
 	})
 	t.Run("more than there are notes", func(t *testing.T) {

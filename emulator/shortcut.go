@@ -43,7 +43,8 @@ type Shortcut struct {
 	touched  []extent // outside what the parameters point to
 	cycles   uint64   // that the rehearsal would have taken
 
-	sp, lr    uint32 // at the end
+	lr        uint32 // at the end
+	spChange  uint32
 	exclusive bool
 
 	// open says that the path was unchanged and unwatched in this generation.
@@ -89,7 +90,7 @@ func (m *Machine) learn(stretch Stretch, run *flow.Run) (*Shortcut, error) {
 	if s.summary, err = flow.Summarise(run); err != nil {
 		return nil, err
 	}
-	s.sp = after.R[cpu.SP]
+	s.spChange = after.R[cpu.SP] - m.s.R[cpu.SP]
 	s.lr = after.R[cpu.LR]
 	s.exclusive = after.Exclusive
 	return s, nil
@@ -141,8 +142,8 @@ func (s *Shortcut) inspect(m *Machine) {
 }
 
 // Return returns where the call at the end of the stretch comes back to, and the
-// stack pointer there.
-func (s *Shortcut) Return() (pc, sp uint32) { return s.lr &^ 1, s.sp }
+// stack pointer there, from that at the start. A handler's stack has no one depth.
+func (s *Shortcut) Return(from uint32) (pc, sp uint32) { return s.lr &^ 1, from + s.spChange }
 
 // Passes returns how often the stretch comes to pc after its first instruction.
 func (s *Shortcut) Passes(pc uint32) (n int) {

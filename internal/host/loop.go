@@ -103,7 +103,7 @@ func (h *Host) step(l *loop, drain bool) {
 		shortcut = h.shortcut(l, s)
 	}
 	if shortcut != nil && s.Rest != 0 && !h.rt.Layout().Sorted() {
-		l.returnPC, l.returnSP = shortcut.Return()
+		l.returnPC, l.returnSP = shortcut.Return(h.regs.R[cpu.SP])
 	}
 	usable := shortcut != nil && (len(s.Decisions) == 0 || !h.anyWatched())
 	l.followed = !usable || !h.m.Take(shortcut)

@@ -203,7 +203,10 @@ func (o *observer) changed(t *task) {
 // sooner, since a hook that is deferred must not set a break.
 func (o *observer) expect() {
 	for _, t := range o.unexpected {
-		t.unexpected, t.pollFn = false, t.header.PollFn()
+		t.unexpected = false
+		if fn := t.header.PollFn(); fn != t.pollFn {
+			t.formerFn, t.pollFn = t.pollFn, fn
+		}
 		o.breakAtCall(t.pollFn)
 	}
 	o.unexpected = o.unexpected[:0]
@@ -225,7 +228,10 @@ func (o *observer) exited(t *task, sp uint32) {
 // if a push has been taken off a queue.
 func (o *observer) called() {
 	t := o.tasks.find(executor.TaskRef(o.regs.R[0]))
-	if t != nil && t.pollFn == o.regs.R[cpu.PC]|1 && (t.pushes > 1 || t.header.State()&executor.RunQueued == 0) {
+	if t == nil || t.polling && t.sp == o.regs.R[cpu.SP] { // a hosted step has reported this poll
+		return
+	}
+	if pc := o.regs.R[cpu.PC] | 1; (pc == t.pollFn || pc == t.formerFn) && (t.pushes > 1 || t.header.State()&executor.RunQueued == 0) {
 		o.begin(t.ref)
 	}
 }

@@ -72,7 +72,7 @@ func (h *Host) shortcut(l *loop, s *executor.Step) *emulator.Shortcut {
 		return nil
 	}
 	table.add(key, known{want, shortcut})
-	if pc, _ := shortcut.Return(); s.Rest != 0 && !h.rt.Layout().Sorted() {
+	if pc, _ := shortcut.Return(0); s.Rest != 0 && !h.rt.Layout().Sorted() {
 		h.breakAtReturn(pc)
 	}
 	return shortcut

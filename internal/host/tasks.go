@@ -56,6 +56,7 @@ type task struct {
 	state  *byte // the low one of its state word, which every poll has an observer read
 
 	pollFn     uint32 // the last that a break was set at
+	formerFn   uint32 // and the one before, as a respawn can come between a dequeue and its call
 	unexpected bool   // it may have another by now
 }
 

@@ -44,7 +44,7 @@ type Account struct {
 
 	// A task can be queued a second time just before the poll for the first.
 	queued   uint
-	queuedAt [2]uint64
+	queuedAt [2]uint64 // the first and the latest
 
 	// Of the latest poll.
 	open        bool
@@ -115,7 +115,10 @@ func (a *Account) Queued(cycle uint64, executor uint32, kind event.Kind, by *eve
 	} else if a.Wakes++; by == a.task {
 		a.SelfWakes++
 	}
-	a.queuedAt[min(a.queued, 1)], a.executor = cycle, executor
+	if a.queued == 0 {
+		a.queuedAt[0] = cycle
+	}
+	a.queuedAt[1], a.executor = cycle, executor
 	a.queued++
 }
 
