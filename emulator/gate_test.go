@@ -93,7 +93,8 @@ func TestGates(t *testing.T) {
 			calls++
 			r.Stop(errEnough)
 		}, func(_, _ uint32) { calls++ })
-		for errors.Is(r.Run(t.Context()), errEnough) { //nolint:revive // Each call goes on.
+		for err := errEnough; errors.Is(err, errEnough); {
+			err = r.Run(t.Context())
 		}
 		if calls != 250 {
 			t.Errorf("the break was called %d times", calls)
