@@ -13,7 +13,12 @@ import (
 func (m *Machine) interpret(leaf *graph.Leaf, addr uint32) bool {
 	in, r := leaf.Instr, &m.s.Registers
 	next := leaf.Next.Addr | 1
-	m.spend(uint64(leaf.Cost.AccessAt))
+	// An engine fires no event before its access to memory, so neither may Go in its place.
+	inMemory, before := in.Access.Count != 0 && m.mem.Find(addr) != nil, uint64(leaf.Cost.AccessAt)
+	if inMemory {
+		before = 0
+	}
+	m.spend(before)
 	if m.mode.CountsEvents && !m.rehearsing() {
 		m.core.Count(leaf.Cost.Before)
 	}
@@ -25,7 +30,7 @@ func (m *Machine) interpret(leaf *graph.Leaf, addr uint32) bool {
 	default:
 		wasMasked := r.Masked()
 		completed = m.system(in)
-		m.timeMask(wasMasked, m.Cycles()-uint64(leaf.Cost.AccessAt))
+		m.timeMask(wasMasked, m.Cycles()-before)
 	}
 	if completed {
 		if m.s.Following {
@@ -41,9 +46,9 @@ func (m *Machine) interpret(leaf *graph.Leaf, addr uint32) bool {
 	}
 	// A BKPT that has stopped the run is met again, and paid for then.
 	if completed || in.Op != thumb.BKPT {
-		m.spend(uint64(leaf.Cost.Cycles - leaf.Cost.AccessAt))
+		m.spend(uint64(leaf.Cost.Cycles) - before)
 	}
-	if completed && leaf.Facts.Passed && in.Access.Count != 0 && !in.Access.Store && m.mem.Find(addr) == nil {
+	if completed && leaf.Facts.Passed && in.Access.Count != 0 && !in.Access.Store && !inMemory {
 		m.polled(addr)
 	}
 	return completed

@@ -115,6 +115,34 @@ func TestWatchSeesOnlyItsRange(t *testing.T) {
 	})
 }
 
+// A watch makes Go perform the accesses to its page. A DMA write that races with
+// one of them must win or lose just as it does without the watch.
+func TestAWatchChangesNoRace(t *testing.T) {
+	const source = `
+		reset: ldr r1, =0x20000000
+		       movs r0, #0
+		       .rept 4
+		       str r0, [r1]
+		       ldr r2, [r1]
+		       add r0, r2
+		       .endr
+		       bkpt`
+	for cycle := range uint64(24) {
+		var sums [2]uint32
+		for i := range sums {
+			r := newRig(t, source, Config{})
+			if i == 1 {
+				r.Watch(testRAM+8, 4, WatchLoads|WatchStores, func(Access) {})
+			}
+			r.after(cycle, clock.Nothing, func() { r.BusWrite(testRAM, 4, 1) })
+			sums[i] = r.finish(t).R[0]
+		}
+		if sums[0] != sums[1] {
+			t.Errorf("with a write at cycle %d the sum is %d, and %d under a watch", cycle, sums[0], sums[1])
+		}
+	}
+}
+
 func TestHotCodeThatIsChangedThroughAMirror(t *testing.T) {
 	onBothEngines(t, `
 		reset: movs r0, #0
