@@ -75,11 +75,13 @@ func (b *backend) prepare(t *Translator) error {
 	a.Op(x86.Add, x86.Qword, x86.R(stateReg), imm(stateBias))
 	eachHostRegister(func(host, saved x86.Operand) { a.Mov(x86.Dword, host, saved) })
 	a.Mov(x86.Qword, x86.R(budgetReg), budget)
+	emitLoadLogEnds(a)
 	a.JumpVia(x86.R(x86.AX))
 
 	b.leave = Code(a.Here())
 	eachHostRegister(func(host, saved x86.Operand) { a.Mov(x86.Dword, saved, host) })
 	a.Mov(x86.Qword, budget, x86.R(budgetReg))
+	emitSaveLogEnds(a)
 	emitEndFP(a)
 	a.Ret()
 

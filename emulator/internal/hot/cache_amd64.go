@@ -17,6 +17,33 @@ func cell(number x86.Reg) x86.Operand {
 	return caches(unsafe.Offsetof(layout.Caches.Cells)).Indexed(number, 2)
 }
 
+func logBounds(id shared.CacheID) (start, end x86.Operand) {
+	var log shared.Log
+	at := unsafe.Offsetof(layout.Caches.Logs) + uintptr(id)*unsafe.Sizeof(log)
+	return caches(at + unsafe.Offsetof(log.Start)), caches(at + unsafe.Offsetof(log.End))
+}
+
+// The ends of the logs live in XMM registers, beside a minus one. In memory, each
+// lookup of a short loop would wait for the store of the last.
+const minusOneReg x86.Reg = 5
+
+func logEndReg(id shared.CacheID) x86.Reg { return minusOneReg + 1 + x86.Reg(id) }
+
+func emitLoadLogEnds(a *x86.Asm) {
+	a.SSE(x86.Pcmpeqd, minusOneReg, x86.R(minusOneReg))
+	for id := range shared.CacheID(len(layout.Caches.Logs)) {
+		_, end := logBounds(id)
+		a.SSE(x86.Movd, logEndReg(id), end)
+	}
+}
+
+func emitSaveLogEnds(a *x86.Asm) {
+	for id := range shared.CacheID(len(layout.Caches.Logs)) {
+		_, end := logBounds(id)
+		a.MovdFrom(end, logEndReg(id))
+	}
+}
+
 // guessLine lowers a probe for a cache line. It leaves AX alone.
 func (l *lowering) guessLine(s *step) {
 	id, hit := s.Cache(), s.Want != 0
@@ -59,14 +86,11 @@ func (l *lowering) usePair(number uint32, hit bool) {
 }
 
 func (l *lowering) useLog(id shared.CacheID, hit bool) {
-	var log shared.Log
-	at := unsafe.Offsetof(layout.Caches.Logs) + uintptr(id)*unsafe.Sizeof(log)
-	start, end := caches(at+unsafe.Offsetof(log.Start)), caches(at+unsafe.Offsetof(log.End))
-	l.Mov(x86.Dword, dx(), end)
+	start, _ := logBounds(id)
+	l.MovdFrom(dx(), logEndReg(id))
 	l.Mov(x86.Dword, cell(x86.DX), cx())
 	l.Mov(x86.Dword, cell(x86.CX), dx())
-	l.Op(x86.Add, x86.Dword, dx(), imm(1))
-	l.Mov(x86.Dword, end, dx())
+	l.SSE(x86.Psubd, logEndReg(id), x86.R(minusOneReg))
 	if hit {
 		return
 	}

@@ -15,6 +15,8 @@ const (
 	Xorps     SSE = 0x0F57
 	Ucomiss   SSE = 0x0F2E
 	Movd      SSE = 0x660F6E
+	Pcmpeqd   SSE = 0x660F76
+	Psubd     SSE = 0x660FFA
 	Psadbw    SSE = 0x660FF6
 	Cvtsi2ss  SSE = 0xF30F2A // from 64 bits
 	Cvttss2si SSE = 0xF30F2C // to 64 bits, towards zero
