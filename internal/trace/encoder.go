@@ -41,7 +41,12 @@ func (e *encoder) track(g group, name, sliceName string) *track {
 	e.tracks++
 	id := fmt.Sprintf(`"pid":%d,"tid":%d`, g, int(pinGroup)+e.tracks) // a tid that is also a pid would be that process's main thread
 	e.finish(fmt.Appendf(e.buffer, `{"ph":"M",%s,"name":"thread_name","args":{"name":%s}`, id, quote(name)))
-	return &track{id: id, slice: fmt.Sprintf(`{"ph":"X",%s,"name":%s,"ts":`, id, quote(sliceName))}
+	return &track{
+		id:    id,
+		slice: fmt.Sprintf(`{"ph":"X",%s,"name":%s,"ts":`, id, quote(sliceName)),
+		tail:  `{"ph":"s","cat":"wake","name":"wake",` + id + `,"id":`,
+		head:  `{"ph":"f","bp":"e","cat":"wake","name":"wake",` + id + `,"id":`,
+	}
 }
 
 func (e *encoder) slice(on *track, began, length time.Duration, args string) {
@@ -59,13 +64,13 @@ func (e *encoder) instant(on *track, name string, at time.Duration) {
 // arrow joins the slices that enclose two moments.
 func (e *encoder) arrow(from *track, left time.Duration, to *track, arrived time.Duration) {
 	e.arrows++
-	e.arrowEnd(`{"ph":"s","cat":"wake","name":"wake",`, from, left)
-	e.arrowEnd(`{"ph":"f","bp":"e","cat":"wake","name":"wake",`, to, arrived)
+	id := strconv.AppendUint(make([]byte, 0, 32), e.arrows, 10)
+	e.arrowEnd(from.tail, id, left)
+	e.arrowEnd(to.head, id, arrived)
 }
 
-func (e *encoder) arrowEnd(start string, on *track, at time.Duration) {
-	b := append(append(e.buffer, start...), on.id...)
-	b = strconv.AppendUint(append(b, `,"id":`...), e.arrows, 10)
+func (e *encoder) arrowEnd(start string, id []byte, at time.Duration) {
+	b := append(append(e.buffer, start...), id...)
 	e.finish(appendTime(append(b, `,"ts":`...), at))
 }
 

@@ -38,8 +38,10 @@ type Writer struct {
 
 // A track holds slices that never overlap. Each is written when it ends.
 type track struct {
-	id    string // its pid and tid, as JSON
-	slice string // the start of the record of one of its slices
+	id string // its pid and tid, as JSON
+
+	// The starts of the records of one of its slices, and of the two ends of an arrow.
+	slice, tail, head string
 
 	open  bool
 	began time.Duration
