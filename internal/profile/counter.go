@@ -57,6 +57,8 @@ func (k key) row() uint16 {
 	return uint16((k >> segmentBits) * goldenRatio >> (64 - transitionBits))
 }
 
+func (k key) slot() uint16 { return k.row() + uint16(k.segment()) }
+
 type transition struct {
 	key     key // 0 in a free slot, as no segment is 0
 	next    key
@@ -85,6 +87,7 @@ type site struct {
 
 // A count says how often a piece has run at a site.
 type count struct {
+	site   site
 	times  uint64
 	callee node // where the piece's call leads, once that is known
 }
@@ -132,40 +135,19 @@ func (c *counter) count(b *batch) {
 	c.follow(b.trail[from:])
 }
 
+// follow is the hot path: its loop runs once for every few instructions of the firmware.
 func (c *counter) follow(trail []emulator.SegmentID) {
 	if len(trail) == 0 {
 		return
 	}
-	t := c.threads.current()
+	t, table := c.threads.current(), c.transitions
 	state := keyOf(t, c.label)
-	for i := 0; ; {
-		if state, i = c.glide(state, trail, i); i == len(trail) {
-			break
-		}
-		known := c.find(t, state|key(trail[i]))
-		if known.caller == recall {
-			t.node, t.left = t.pop(), sequential
-			state = keyOf(t, c.label)
-			continue
-		}
-		if known.caller != none {
-			t.push(known.caller)
-		}
-		known.times++
-		c.accounted += uint64(known.cycles)
-		state, i = known.next, i+1
-	}
-	t.node, t.left = state.node(), state.left()
-}
-
-// glide goes on from a place in the trail while each transition is in its first slot and
-// leaves the callers alone. Its loop runs once for every few instructions of the firmware.
-func (c *counter) glide(state key, trail []emulator.SegmentID, i int) (key, int) {
-	table, row, cycles := c.transitions, state.row(), c.accounted
-	for ; uint(i) < uint(len(trail)); i++ {
-		known := &table[row+uint16(trail[i])]
-		if known.key != state|key(trail[i]) || known.caller != none {
-			break
+	row, cycles := state.row(), uint64(0)
+	for _, segment := range trail {
+		known := &table[row+uint16(segment)]
+		if known.key != state|key(segment) || known.caller != none {
+			known = c.detour(t, state|key(segment), known)
+			state, row = known.next, known.nextRow
 		}
 		known.times++
 		cycles += uint64(known.cycles)
@@ -173,14 +155,33 @@ func (c *counter) glide(state key, trail []emulator.SegmentID, i int) (key, int)
 			state, row = known.next, known.nextRow
 		}
 	}
-	c.accounted = cycles
-	return state, i
+	t.node, t.left = state.node(), state.left()
+	c.accounted += cycles
+}
+
+// detour is for when a key's first slot has another transition, or one that changes
+// the thread's callers. It returns the right one, and makes that change.
+func (c *counter) detour(t *thread, k key, known *transition) *transition {
+	if known.key != k {
+		known = c.find(t, k)
+	}
+	if known.caller == recall {
+		t.node, t.left = t.pop(), sequential
+		k = keyOf(t, k.label()) | key(k.segment())
+		if known = &c.transitions[k.slot()]; known.key != k {
+			known = c.find(t, k)
+		}
+	}
+	if known.caller != none {
+		t.push(known.caller)
+	}
+	return known
 }
 
 // find returns the transition for a key.
 func (c *counter) find(t *thread, k key) *transition {
 	const stride = 0x9E37 // odd, and far enough to leave a state's row
-	slot := k.row() + uint16(k.segment())
+	slot := k.slot()
 	for ; c.transitions[slot].key != 0; slot += stride {
 		if c.transitions[slot].key == k {
 			return &c.transitions[slot]
@@ -242,7 +243,12 @@ func (c *counter) walk(t *thread, l label, segment emulator.SegmentID, times uin
 			c.land(t, p.pc)
 		}
 		t.left = sequential
-		n := c.countOf(p, site{t.node, l})
+		at := site{t.node, l}
+		recent := &p.recent[(uint32(t.node)+uint32(l))%uint32(len(p.recent))]
+		if *recent == nil || (*recent).site != at {
+			*recent = c.countOf(p, at)
+		}
+		n := *recent
 		n.times += times
 		cycles += p.cycles
 		if p.exit != calls {
@@ -260,7 +266,7 @@ func (c *counter) walk(t *thread, l label, segment emulator.SegmentID, times uin
 func (c *counter) countOf(p *piece, at site) *count {
 	n := c.counts[countKey{p, at}]
 	if n == nil {
-		n = new(count)
+		n = &count{site: at}
 		c.counts[countKey{p, at}] = n
 		for _, in := range p.code {
 			c.places[place{at, in.pc}] = struct{}{}

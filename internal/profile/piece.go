@@ -12,6 +12,8 @@ type piece struct {
 	returnTo uint32 // if it ends in a call
 	cycles   uint32
 	exit     exit
+
+	recent [16]*count // spares most lookups to the walks that cannot be kept
 }
 
 type cost struct{ pc, cycles uint32 }

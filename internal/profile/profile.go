@@ -49,8 +49,8 @@ type mark struct {
 
 // A batch is handed over when it is this large.
 const (
-	batchTrail = 1 << 15
-	batchMarks = 1 << 12
+	batchTrail = 1 << 17
+	batchMarks = 1 << 14
 )
 
 // maxSegments is more code than any chip holds. Firmware gets there by running
@@ -60,7 +60,7 @@ const maxSegments = 500_000
 var errTooLarge = fmt.Errorf("the firmware has run more than %d different stretches of code", maxSegments)
 
 // spareBatches are enough that the counter need not sleep while it is the slower of the two.
-const spareBatches = 8
+const spareBatches = 4
 
 // New starts to profile a machine that has yet to run. Pass it every event, and close it.
 // A run that outgrows the profile is reported to failed.
