@@ -31,8 +31,9 @@ type watch struct {
 func (w *watch) overlaps(addr, size uint32) bool { return addr <= w.last && addr+size-1 >= w.first }
 
 // Watch calls f after each access that the core or a bus master makes to a
-// range. The PC is still on the instruction. Where Unicorn runs alone, accesses
-// of that kind to the rest of the range's 256-byte pages are slowed too.
+// range. The PC is still on the instruction, and for memory the time is that of its
+// start. Where Unicorn runs alone, accesses of that kind to the rest of the range's
+// 256-byte pages are slowed too.
 func (m *Machine) Watch(addr, size uint32, kind Watch, f func(Access)) Hook {
 	last := addr + min(max(size, 1)-1, ^addr) // a range does not wrap round
 	hold := m.mem.Hold(memory.Span{First: addr, Last: last, Loads: kind&WatchLoads != 0, Stores: kind&WatchStores != 0})
