@@ -105,6 +105,7 @@ func (m *Machine) BusRead(addr uint32, size uint8) (uint32, bool) {
 		return memory.Get(bytes), true
 	}
 	if bytes := m.mem.From(addr); len(bytes) >= int(size) {
+		m.mem.Touch(addr)
 		value := memory.Get(bytes[:size])
 		m.reportAccess(Access{Addr: addr, Size: size, Value: value})
 		return value, m.bus.answered()
@@ -141,6 +142,7 @@ func (m *Machine) BusWrite(addr uint32, size uint8, value uint32) bool {
 		taken := m.bus.flashWrite != nil && m.bus.flashWrite(addr, size, value)
 		return m.bus.answered() && taken
 	case len(m.mem.From(addr)) >= int(size):
+		m.mem.Touch(addr)
 		var buffer [4]byte
 		memory.Put(buffer[:size], value)
 		m.write(addr, buffer[:size])

@@ -51,7 +51,7 @@ func (m *Machine) startEngines() {
 	}
 	m.graph = graph.New(m.mem, graph.Machine{
 		DSP: m.board.Core.DSP, FPU: m.board.Core.FPU, ReadAhead: func() uint32 { return m.engine.ReadAhead() },
-		Attention: m.attention, Manual: m.executesInGo, Waits: m.bus.waits, Flushed: m.flushed,
+		Attention: m.attention, Manual: m.executesInGo, Waits: m.bus.waits, Flushed: m.flushed, Forgot: m.forgot,
 	})
 	m.engine = interpreter.New(m.mem, m.graph, config)
 	m.stepper = m.engine // entering Unicorn costs as much as a hundred instructions
@@ -65,7 +65,7 @@ func (m *Machine) startEngines() {
 		m.hot = hot.New(m.mem, m.graph, config.HotAfter, m.board.PriorityBits)
 	}
 	m.mem.CodeChanged = func(page uint32) {
-		m.graph.Flush()
+		m.graph.Forget(page)
 		m.engine.Invalidate(page, shared.PageSize)
 	}
 }
@@ -85,6 +85,13 @@ func (m *Machine) flushed() {
 	}
 }
 
+// forgot drops the translations of a page whose nodes the graph has just dropped.
+func (m *Machine) forgot(page uint32) {
+	if m.hot != nil {
+		m.hot.Forget(page)
+	}
+}
+
 // makeRoom extends a full graph, or else drops all that is known of the code, to bound the memory that it takes.
 func (m *Machine) makeRoom() {
 	if !m.graph.Extend() {
@@ -93,18 +100,27 @@ func (m *Machine) makeRoom() {
 	}
 }
 
-// firstInstructions is how many instructions the stepper executes before the engine takes over. Those that are
-// translated do not count. Nearly all are first visits, and a run that has no more is spared the 3 ms that it takes to open Unicorn.
-const firstInstructions = 10_000
+// The stepper takes first visits to code, and the instructions between two runs of translated code. The engine takes over
+// after familiarRun instructions in a row that were neither. A run that never has so many is spared the 3 ms that it takes to open Unicorn.
+const (
+	familiarRun = 10_000
+
+	// stepperSlice is the most cycles for which the stepper runs before the machine looks at that count again.
+	stepperSlice = 1 << 14
+)
+
+func (m *Machine) isFamiliar() bool { return m.familiar >= cmp.Or(m.config.familiarRun, familiarRun) }
 
 // runCold runs instructions that have no translation, until the engine must stop.
 func (m *Machine) runCold(leaf shared.NodeID) outcome {
-	if m.stepped >= firstInstructions {
+	if m.isFamiliar() || m.engine == m.stepper {
 		return m.runEngine(m.engine, leaf, m.allot())
 	}
-	before := m.s.Instructions
-	result := m.runEngine(m.stepper, leaf, m.allot())
-	m.stepped += m.s.Instructions - before
+	before, positions := m.s.Instructions, m.graph.Positions()
+	result := m.runEngine(m.stepper, leaf, min(m.allot(), stepperSlice))
+	if m.familiar += m.s.Instructions - before; positions != m.graph.Positions() {
+		m.familiar = 0
+	}
 	return result
 }
 
@@ -134,8 +150,12 @@ func (m *Machine) resolve() shared.NodeID {
 	}
 	at := &m.s.Nodes[m.s.At]
 	head := m.graph.Head(shared.Position{Addr: m.s.R[cpu.PC], Context: at.Context})
+	if m.isFamiliar() && m.s.Nodes[head].Kind == shared.Unknown { // a first visit, which is for the stepper
+		m.familiar = 0
+		return 0
+	}
 	in := m.graph.Instr(head)
-	if in == nil || in.Attention != nil || m.mode.MPU && m.mem.Plain(m.s.Fetches, in.Addr, uint32(in.Size)) == nil {
+	if in == nil || in.Attention != nil || m.mem.Protected() && m.mem.Plain(m.s.Fetches, in.Addr, uint32(in.Size)) == nil {
 		return 0
 	}
 	facts := m.graph.Observe(in)

@@ -197,7 +197,7 @@ type testEngine struct {
 // testEngines returns each choice that this build has. The first is the oracle of the others.
 func testEngines() []testEngine {
 	all := []testEngine{
-		{"unicorn", Config{Engine: EngineUnicorn}}, {"auto", Config{hotAfter: 1}},
+		{"unicorn", Config{Engine: EngineUnicorn}}, {"auto", Config{hotAfter: 1, familiarRun: 2}},
 		{"interpreter", Config{Engine: EngineInterpreter}}, {"portable", Config{Engine: EnginePortable, hotAfter: 1}},
 	}
 	if !hasUnicorn {

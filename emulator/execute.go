@@ -127,6 +127,7 @@ func (m *Machine) head() shared.NodeID {
 // the fault if it cannot.
 func (m *Machine) executable(in *graph.Instr) bool {
 	pc := m.s.R[cpu.PC]
+	m.mem.Touch(pc)
 	switch {
 	case in != nil && m.s.Thumb && !m.mode.MPU:
 		return true

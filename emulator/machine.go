@@ -37,7 +37,9 @@ type Config struct {
 	// CountInstructions makes the machine count how often each instruction completes, for measuring coverage.
 	CountInstructions bool
 
-	hotAfter uint32 // replaces the constant of that name, in tests
+	// These replace the constants of the same names, in tests.
+	hotAfter    uint32
+	familiarRun uint64
 }
 
 // A Machine is one running board.
@@ -50,11 +52,11 @@ type Machine struct {
 	core *armv7m.Core
 
 	// These cache what follows from the code, so a restore leaves them if that is the same.
-	graph   *graph.Graph    `snapshot:"-"`
-	engine  engine.Engine   `snapshot:"-"`
-	stepper engine.Engine   `snapshot:"-"` // executes one instruction at a time
-	stepped uint64          `snapshot:"-"` // counts up to firstInstructions
-	hot     *hot.Translator `snapshot:"-"` // nil if the engine runs alone
+	graph    *graph.Graph    `snapshot:"-"`
+	engine   engine.Engine   `snapshot:"-"`
+	stepper  engine.Engine   `snapshot:"-"` // executes one instruction at a time
+	familiar uint64          `snapshot:"-"` // instructions in a row that were neither translated nor new
+	hot      *hot.Translator `snapshot:"-"` // nil if the engine runs alone
 
 	time      *clock.Timeline
 	nanos     *clock.Clock
@@ -70,12 +72,13 @@ type Machine struct {
 
 	runState
 
+	restrictions map[armv7m.Protection]*memory.Restriction `snapshot:"-"` // a cache
+
 	// These mean something only during a call of Run.
 	running   bool
 	pause     pause
-	delivered uint32        // how much of the trail the followers have been given
-	spans     []memory.Span `snapshot:"-"` // what the MPU restricts; kept so that its storage is reused
-	cancelled atomic.Bool   `snapshot:"-"`
+	delivered uint32      // how much of the trail the followers have been given
+	cancelled atomic.Bool `snapshot:"-"`
 }
 
 // runState is what changes in the machine itself as it runs.
@@ -203,8 +206,22 @@ func (m *Machine) reconfigure() {
 	// An RTOS may turn the MPU off at every switch, so the check stays once it is in.
 	mode.CheckFetch = mode.CheckFetch || m.mode.MPU
 	if mode.CheckFetch {
-		m.spans = m.core.Restrictions(m.spans[:0])
-		m.mem.Restrict(m.spans)
+		m.mem.Restrict(m.restriction())
 	}
 	m.graph.SetMode(mode)
+}
+
+// restriction returns what the MPU keeps the running code out of. An RTOS comes back to the same few again and again.
+func (m *Machine) restriction() *memory.Restriction {
+	const maxCached = 1024
+	protection := m.core.Protection()
+	r := m.restrictions[protection]
+	if r == nil {
+		if len(m.restrictions)%maxCached == 0 {
+			m.restrictions = map[armv7m.Protection]*memory.Restriction{}
+		}
+		r = m.mem.NewRestriction(m.core.Restrictions())
+		m.restrictions[protection] = r
+	}
+	return r
 }

@@ -50,6 +50,7 @@ func (m *Machine) runHot(code hot.Code) outcome {
 // an instruction that Go must deal with.
 func (m *Machine) runTranslated(code hot.Code) (handedBack bool) {
 	budget := m.allot()
+	m.familiar = 0
 	m.s.Left, m.s.Masking.Deadline = budget, m.Cycles()+uint64(budget)
 	handedBack = m.hot.Run(code)
 	if m.s.NotesLen != 0 {

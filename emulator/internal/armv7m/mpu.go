@@ -57,8 +57,6 @@ type region struct{ base, attributes uint32 }
 type mpu struct {
 	ctrl, rnr uint32
 	regions   [maxRegions]region
-
-	bounds []uint64 `snapshot:"-"` // room for Restrictions
 }
 
 func (r region) size() uint64 { return 2 << (r.attributes >> rasrSIZE & 0x1F) }
@@ -118,14 +116,27 @@ func (c *Core) permitsData(addr uint32, size uint8, privileged bool, need rights
 // MayExecute reports whether the halfword at addr may be fetched.
 func (c *Core) MayExecute(addr uint32) bool { return c.rights(addr, c.s.Privileged())&mayExecute != 0 }
 
-// Restrictions appends the spans in which the code that runs now lacks a right.
-func (c *Core) Restrictions(spans []memory.Span) []memory.Span {
+// A Protection is all that [Core.Restrictions] depends on. It is comparable, so the spans can be cached.
+type Protection struct {
+	regions          [maxRegions]region
+	ctrl, privileged uint32
+}
+
+// Protection returns the protection that applies to the code that runs now.
+func (c *Core) Protection() Protection {
 	if !c.mpuApplies() {
-		return spans
+		return Protection{}
+	}
+	return Protection{c.mpu.regions, c.mpu.ctrl, flag(c.s.Privileged(), 1)}
+}
+
+// Restrictions returns the spans in which the code that runs now lacks a right.
+func (c *Core) Restrictions() (spans []memory.Span) {
+	if !c.mpuApplies() {
+		return nil
 	}
 	// Rights change only where a region or a subregion begins or ends.
-	bounds := c.mpu.bounds[:0]
-	bounds = append(bounds, 0, 1<<32)
+	bounds := []uint64{0, 1 << 32}
 	for _, r := range c.mpu.regions[:c.config.MPURegions] {
 		if r.attributes&rasrENABLE == 0 {
 			continue
@@ -140,9 +151,9 @@ func (c *Core) Restrictions(spans []memory.Span) []memory.Span {
 		}
 	}
 	slices.Sort(bounds)
-	c.mpu.bounds = slices.Compact(bounds)
-	for i, end := range c.mpu.bounds[1:] {
-		first := uint32(c.mpu.bounds[i])
+	bounds = slices.Compact(bounds)
+	for i, end := range bounds[1:] {
+		first := uint32(bounds[i])
 		if lacks := ^c.rights(first, c.s.Privileged()); lacks&(mayRead|mayWrite|mayExecute) != 0 {
 			spans = append(spans, memory.Span{
 				First: first, Last: uint32(end - 1), Loads: lacks&mayRead != 0, Stores: lacks&mayWrite != 0, Fetches: lacks&mayExecute != 0,

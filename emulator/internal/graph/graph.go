@@ -37,6 +37,9 @@ type Machine struct {
 
 	// Flushed is called when all node IDs have become void.
 	Flushed func()
+
+	// Forgot is called for each page whose trees [Graph.Forget] has dropped.
+	Forgot func(page uint32)
 }
 
 // Attention describes the hooks that must be called before an instruction.
@@ -96,10 +99,8 @@ type Graph struct {
 	mode    Mode
 
 	generation uint32
-	notes      []note // one for each node in use
-	heads      map[shared.Position]shared.NodeID
 	dispatches map[shared.Node]shared.NodeID
-	instrs     map[site]*Instr
+	contents
 
 	// Pipeline states keep their numbers across flushes.
 	states   []timing.State
@@ -113,12 +114,32 @@ type Graph struct {
 	builder  builder
 }
 
+// contents is what a flush drops.
+type contents struct {
+	notes  slab[note] // one for each node in use
+	heads  slab[headLink]
+	instrs slab[Instr]
+	leaves slab[Leaf]
+
+	pages          map[uint32]*codePage // by number
+	lastPage       *codePage
+	lastPageNumber uint32
+
+	// Of the instructions, so many have been forgotten, and so many are halfwords of zero.
+	forgotten, blank uint32
+}
+
+func emptyContents() contents {
+	c := contents{pages: map[uint32]*codePage{}}
+	c.notes.add() // for node 0
+	return c
+}
+
 // New returns an empty graph over mem.
 func New(mem *memory.Map, machine Machine) *Graph {
 	g := &Graph{
-		mem: mem, machine: machine, notes: make([]note, 1, 1024),
-		heads: map[shared.Position]shared.NodeID{}, dispatches: map[shared.Node]shared.NodeID{}, instrs: map[site]*Instr{},
-		stateIDs: map[timing.State]uint32{},
+		mem: mem, machine: machine, contents: emptyContents(),
+		dispatches: map[shared.Node]shared.NodeID{}, stateIDs: map[timing.State]uint32{},
 	}
 	g.builder.g = g
 	g.Context(timing.State{})
@@ -144,38 +165,43 @@ func (g *Graph) SetMode(mode Mode) {
 // Flush forgets every instruction and node.
 func (g *Graph) Flush() {
 	g.generation++
-	if len(g.notes) == 1 {
+	if g.notes.length == 1 && g.instrs.length == 0 {
 		return
 	}
 	if g.Counting() {
 		g.releaseCounters()
 	}
-	clear(g.notes)
-	g.notes = g.notes[:1]
-	clear(g.heads)
+	g.contents = emptyContents()
 	clear(g.dispatches)
-	clear(g.instrs)
 	clear(g.mem.Jumps[:])
 	g.machine.Flushed()
 }
 
-// Generation counts the flushes. While it stays the same, so do the code that
+// Generation counts the calls of [Graph.Flush] and [Graph.Forget]. While it stays the same, so do the code that
 // has been decoded and the hooks on it.
 func (g *Graph) Generation() uint32 { return g.generation }
 
 // maxGrowth is more nodes than one instruction can add.
 const maxGrowth = 1024
 
-// maxInstrs is over a megabyte of code, and takes the host a quarter of a gigabyte. It
-// bounds what firmware costs that has run off into blank memory.
-const maxInstrs = 400_000
+// Limits on the instructions that the graph holds before it starts afresh.
+const (
+	// maxInstrs is more than the 2 MiB of flash in the largest chips can hold.
+	maxInstrs = 1 << 21
+
+	// maxUseless bounds what firmware costs that has run off into zeroed memory, or that rewrites its
+	// code for ever. The second may also waste as many instructions as it uses, so that its time stays linear.
+	maxUseless = 100_000
+)
 
 // Full reports whether the graph must be extended or flushed before it grows any more.
 func (g *Graph) Full() bool {
-	return len(g.notes) > len(g.mem.Nodes)-maxGrowth || g.atLimit()
+	return int(g.notes.length) > len(g.mem.Nodes)-maxGrowth || g.atLimit()
 }
 
-func (g *Graph) atLimit() bool { return len(g.instrs) > maxInstrs || g.tally.full() }
+func (g *Graph) atLimit() bool {
+	return g.instrs.length > maxInstrs || g.blank > maxUseless || g.forgotten > max(maxUseless, g.instrs.length/2) || g.tally.full()
+}
 
 // Extend makes room in a full graph, and reports whether it could: the graph
 // has its limits, and so has the host's memory. No engine may be running.
@@ -204,24 +230,17 @@ func (g *Graph) Head(pos shared.Position) shared.NodeID {
 	return jump.Node
 }
 
-func (g *Graph) head(pos shared.Position) shared.NodeID {
-	id, ok := g.heads[pos]
-	if !ok {
-		id = g.add(shared.Node{Position: pos})
-		g.heads[pos] = id
-	}
-	return id
-}
-
 func (g *Graph) add(n shared.Node) shared.NodeID {
-	id := shared.NodeID(len(g.notes))
-	g.notes = append(g.notes, note{})
+	id := shared.NodeID(g.notes.length)
+	g.notes.add()
 	g.mem.Nodes[id] = n
 	return id
 }
 
+func (g *Graph) note(id shared.NodeID) *note { return g.notes.at(uint32(id)) }
+
 // Leaf describes a Retire node.
-func (g *Graph) Leaf(id shared.NodeID) *Leaf { return g.notes[id].leaf }
+func (g *Graph) Leaf(id shared.NodeID) *Leaf { return g.note(id).leaf }
 
 // Resolve returns the Retire node that the facts lead to from a head, and grows
 // the tree if they are new. It passes every guard. It uses the flash caches as
@@ -241,14 +260,14 @@ func (g *Graph) Resolve(head shared.NodeID, f *Facts) shared.NodeID {
 		case shared.ProbeFlags:
 			outcome = outcomeOf(f.Passed)
 		case shared.ProbeZero:
-			outcome = outcomeOf(f.Passed == (g.notes[head].instr.Op == thumb.CBZ))
+			outcome = outcomeOf(f.Passed == (g.note(head).instr.Op == thumb.CBZ))
 		case shared.ProbeAccess:
 			outcome = f.Access
 		case shared.ProbeDivide:
 			outcome = f.Quotient
 		case shared.ProbeLine, shared.ProbeDataLine:
 			if asked == len(hits) {
-				hits = append(hits, outcomeOf(g.lookUp(n, g.notes[head].instr, f)))
+				hits = append(hits, outcomeOf(g.lookUp(n, g.note(head).instr, f)))
 			}
 			outcome = hits[asked]
 			asked++
@@ -291,15 +310,15 @@ func (g *Graph) Begun(at shared.NodeID) bool {
 // above yields the nodes on the way to one, the nearest first.
 func (g *Graph) above(at shared.NodeID) iter.Seq[*shared.Node] {
 	return func(yield func(*shared.Node) bool) {
-		for id := g.notes[at].parent; id != 0 && yield(&g.mem.Nodes[id]); {
-			id = g.notes[id].parent
+		for id := g.note(at).parent; id != 0 && yield(&g.mem.Nodes[id]); {
+			id = g.note(id).parent
 		}
 	}
 }
 
 // FirstGuess returns the first of a node's alternatives, which may be the node itself.
 func (g *Graph) FirstGuess(id shared.NodeID) shared.NodeID {
-	if parent := g.notes[id].parent; parent != 0 {
+	if parent := g.note(id).parent; parent != 0 {
 		return g.mem.Nodes[parent].Next
 	}
 	return g.HeadOf(id)

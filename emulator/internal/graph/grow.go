@@ -42,7 +42,8 @@ func (b *builder) grow(head shared.NodeID, f *Facts, known []uint8) shared.NodeI
 		}
 	}
 
-	leaf := &Leaf{Instr: in, Facts: *f, Cost: cost, Cached: b.cached}
+	leaf := g.leaves.add()
+	*leaf = Leaf{Instr: in, Facts: *f, Cost: cost, Cached: b.cached}
 	leaf.Facts.Addr = 0
 	leaf.Next = shared.Position{Addr: in.Addr + uint32(in.Size), Context: g.Context(state) | uint32(in.nextIT())}
 	retire := shared.Node{Position: pos, Kind: shared.Retire, Arg: cost.Cycles}
@@ -63,7 +64,7 @@ func (b *builder) grow(head shared.NodeID, f *Facts, known []uint8) shared.NodeI
 	id, parent := g.insert(head, b.path)
 	retire.Heat = g.mem.Nodes[id].Heat
 	g.mem.Nodes[id] = retire
-	g.notes[id] = note{instr: in, head: head, parent: parent, leaf: leaf}
+	*g.note(id) = note{instr: in, head: head, parent: parent, leaf: leaf}
 	if g.Counting() {
 		g.prepareCount(id, leaf)
 	}
@@ -85,9 +86,11 @@ func (b *builder) guardAndProbe() {
 		b.path = append(b.path, shared.Node{Kind: shared.GuardAttention, Flags: flagIf(a.Gates != 0 || a.DeferredStores != nil, shared.FlagGated)})
 	}
 	b.addIf(b.g.mode.CheckFetch, shared.Node{Kind: shared.GuardFetch, LastByte: in.Size - 1})
-	b.addIf(in.Cond != thumb.AL, shared.Node{
-		Kind: shared.ProbeFlags, Arg: truthTable(in.Cond), Want: outcomeOf(f.Passed), Flags: flagIf(in.tellsByPC(), shared.FlagLate),
-	})
+	if in.Cond != thumb.AL {
+		b.path = append(b.path, shared.Node{
+			Kind: shared.ProbeFlags, Arg: truthTable(in.Cond), Want: outcomeOf(f.Passed), Flags: flagIf(in.tellsByPC(), shared.FlagLate),
+		})
+	}
 	b.addIf(in.testsZero(), shared.Node{
 		Kind: shared.ProbeZero, Base: in.Rn, Index: thumb.NoReg, Want: outcomeOf(f.Passed == (in.Op == thumb.CBZ)),
 	})
@@ -163,7 +166,7 @@ func (g *Graph) insert(head shared.NodeID, path []shared.Node) (id, parent share
 			step.Heat = nodes[id].Heat
 			step.Next = g.add(empty)
 			nodes[id] = step
-			g.notes[id] = note{instr: g.notes[head].instr, head: head, parent: parent}
+			*g.note(id) = note{instr: g.note(head).instr, head: head, parent: parent}
 		}
 		id, parent = nodes[id].Next, id
 	}

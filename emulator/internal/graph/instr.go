@@ -12,13 +12,15 @@ import (
 type Instr struct {
 	thumb.Inst
 
-	Execute   semantics.Func  // what it does
+	Written   thumb.RegSet    // Writes, worked out once
 	Window    shared.WindowID // where it lies
-	Attention *Attention      // hooks to call first, or nil
 	Manual    bool            // the engine must not run it
 	GoOnly    bool            // nor may translated code
-	Written   thumb.RegSet    // Writes, worked out once
 	Branch    bool            // it writes the PC
+	Execute   semantics.Func  // what it does
+	Attention *Attention      // hooks to call first, or nil
+
+	underOtherIT *Instr // the next that was decoded at this address
 }
 
 // A site is an address, and the IT state that it is decoded under.
@@ -29,7 +31,7 @@ type site struct {
 
 // Instr returns the instruction of a head, or nil if it does not lie in memory.
 func (g *Graph) Instr(head shared.NodeID) *Instr {
-	note := &g.notes[head]
+	note := g.note(head)
 	if note.instr == nil {
 		pos := g.mem.Nodes[head].Position
 		note.instr = g.instrAt(site{pos.Addr, pos.IT()})
@@ -42,33 +44,34 @@ func (g *Graph) Instr(head shared.NodeID) *Instr {
 }
 
 func (g *Graph) instrAt(at site) *Instr {
-	if g.instrs[at] == nil {
-		g.decodeRun(at)
+	if in := g.decoded(at); in != nil {
+		return in
 	}
-	return g.instrs[at]
+	g.decodeRun(at)
+	return g.decoded(at)
 }
 
 // HeadOf returns the first node of the tree that a node belongs to.
 func (g *Graph) HeadOf(id shared.NodeID) shared.NodeID {
-	if head := g.notes[id].head; head != 0 {
+	if head := g.note(id).head; head != 0 {
 		return head
 	}
 	return id
 }
 
 // InstrOf returns the instruction of any node of a tree.
-func (g *Graph) InstrOf(id shared.NodeID) *Instr { return g.notes[id].instr }
+func (g *Graph) InstrOf(id shared.NodeID) *Instr { return g.note(id).instr }
 
 // decodeRun decodes up to the next branch, or to the end of the engine's page. The
 // engine may read that far ahead, so that is how far a change to the code must be noticed.
 func (g *Graph) decodeRun(at site) {
 	pageMask := ^(g.machine.ReadAhead() - 1)
-	for page := at.addr & pageMask; at.addr&pageMask == page && g.instrs[at] == nil; {
+	for page := at.addr & pageMask; at.addr&pageMask == page && g.decoded(at) == nil; {
 		in := g.decode(at)
 		if in == nil {
 			return
 		}
-		g.instrs[at] = in
+		g.remember(in)
 		if in.Branch {
 			return
 		}
@@ -84,7 +87,11 @@ func (g *Graph) decode(at site) *Instr {
 	if n < 2 || n < 4 && thumb.Wide(first) {
 		return nil
 	}
-	in := &Instr{Inst: thumb.Decode(at.addr, first, second, at.it), Window: g.mem.Find(at.addr).ID}
+	if first == 0 {
+		g.blank++
+	}
+	in := g.instrs.add()
+	in.Inst, in.Window = thumb.Decode(at.addr, first, second, at.it), g.mem.Find(at.addr).ID
 	switch {
 	case in.FP() && !g.machine.FPU:
 		in.replace(thumb.Coprocessor)

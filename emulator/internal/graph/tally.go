@@ -126,14 +126,8 @@ func (t *tally) full() bool { return (len(t.tables)+2)*shared.CasesPerTable > sh
 // collect moves what the counters hold into the counts.
 func (g *Graph) collect() {
 	counts := g.tally.counts
-	for id := range g.notes {
-		count, leaf := &g.mem.Tally.Nodes[id], g.notes[id].leaf
-		if leaf == nil || count.Runs|count.Skips == 0 {
-			continue
-		}
-		counts[leaf.outcome()] += count.Runs - count.Skips
-		counts[leaf.Instr.outcome(Failed)] += count.Skips
-		count.Runs, count.Skips = 0, 0
+	for id := range shared.NodeID(g.notes.length) {
+		g.collectNode(id)
 	}
 	for in, first := range g.tally.tables {
 		cases := g.mem.Tally.Cases[first:][:shared.CasesPerTable]
@@ -148,6 +142,16 @@ func (g *Graph) collect() {
 		g.AddLeaves(r.leaves, r.times)
 		r.times = 0
 	}
+}
+
+func (g *Graph) collectNode(id shared.NodeID) {
+	count, leaf := &g.mem.Tally.Nodes[id], g.Leaf(id)
+	if leaf == nil || count.Runs|count.Skips == 0 {
+		return
+	}
+	g.tally.counts[leaf.outcome()] += count.Runs - count.Skips
+	g.tally.counts[leaf.Instr.outcome(Failed)] += count.Skips
+	count.Runs, count.Skips = 0, 0
 }
 
 // releaseCounters collects the counters before their nodes are forgotten.

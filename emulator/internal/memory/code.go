@@ -1,10 +1,22 @@
 package memory
 
-import "github.com/embsim/embsim/emulator/internal/shared"
+import (
+	"slices"
+
+	"github.com/embsim/embsim/emulator/internal/shared"
+)
 
 // codeMarks says which halfwords of a page have been decoded. Data often shares
 // a page with code, and writing it must not cost a retranslation.
-type codeMarks [shared.PageSize / 2]bool
+type codeMarks struct {
+	decoded [shared.PageSize / 2]bool
+
+	// withdrawn has a bit for each part of the page that stores have been kept from.
+	withdrawn uint16
+}
+
+// partSize is the number of bytes for each bit of codeMarks.withdrawn.
+const partSize = shared.PageSize / 16
 
 // MarkCode notes that the halfword at addr has been decoded, so that
 // [Map.CodeChanged] hears if it changes. From then on its page is missing from
@@ -18,9 +30,10 @@ func (m *Map) MarkCode(addr uint32) {
 		marks = new(codeMarks)
 		m.code[page] = marks
 	}
-	marks[offset%shared.PageSize/2] = true
-	if !w.Flash {
-		m.withdrawCode(offset, 2)
+	marks.decoded[offset%shared.PageSize/2] = true
+	if part := uint16(1) << (offset % shared.PageSize / partSize); !w.Flash && marks.withdrawn&part == 0 {
+		marks.withdrawn |= part
+		m.withdrawCode(offset&^(partSize-1), partSize)
 	}
 }
 
@@ -32,12 +45,12 @@ func (m *Map) overwrite(offset, n uint32) {
 		return
 	}
 	start := offset % shared.PageSize
-	for _, marked := range marks[start/2 : (start+n+1)/2] {
-		if marked {
-			delete(m.code, page)
-			m.paint()
-			m.eachAlias(page<<shared.PageBits, m.CodeChanged)
-			return
-		}
+	if !slices.Contains(marks.decoded[start/2:(start+n+1)/2], true) {
+		return
 	}
+	delete(m.code, page)
+	if m.mayStore(offset / chunkSize) {
+		m.reopen(page<<shared.PageBits, shared.PageSize)
+	}
+	m.eachAlias(page<<shared.PageBits, m.CodeChanged)
 }

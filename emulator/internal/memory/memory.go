@@ -59,17 +59,19 @@ type Map struct {
 	// marked by then.
 	CodeChanged func(page uint32)
 
-	windows    [shared.MaxWindows]Window `snapshot:"-"` // by ID; they never change, and their bytes are the arena's
-	count      int
-	holds      []*Hold // never changed in place, so a snapshot need not copy it
-	restricted []Span
+	windows     [shared.MaxWindows]Window `snapshot:"-"` // by ID; they never change, and their bytes are the arena's
+	count       int
+	flashChunks uint32       // flash comes first in guest memory
+	holds       []*Hold      // never changed in place, so a snapshot need not copy it
+	restricted  *Restriction // nil until memory protection is first used
 
 	// These only decide how quickly an access is made or a snapshot is taken, so a restore leaves them.
-	Open       Open                  `snapshot:"-"`
-	code       map[uint32]*codeMarks `snapshot:"-"` // by page of guest memory
-	checkFetch bool                  `snapshot:"-"`
-	tracker    *tracker              `snapshot:"-"` // nil until the first snapshot
-	exposed    []bool                `snapshot:"-"` // by chunk: it may be written without the map's knowledge
+	Open        Open                  `snapshot:"-"`
+	code        map[uint32]*codeMarks `snapshot:"-"` // by page of guest memory
+	unprotected tables                `snapshot:"-"` // what the engines' tables would be without memory protection
+	zones       []zone                `snapshot:"-"` // where those tables are kept up under memory protection
+	tracker     *tracker              `snapshot:"-"` // nil until the first snapshot
+	exposed     []bool                `snapshot:"-"` // by chunk: it may be written without the map's knowledge
 }
 
 // New lays the banks out in a new arena. Flash starts erased, and RAM zeroed.
@@ -91,6 +93,7 @@ func New(banks []Bank, counting bool) (*Map, error) {
 		return nil, err
 	}
 	m := &Map{Arena: arena, count: 1, code: map[uint32]*codeMarks{}, exposed: make([]bool, total/chunkSize)}
+	m.unprotected = m.published()
 	var offset uint32
 	for i, b := range banks {
 		w := Window{Bytes: m.Guest[offset:][:b.Size:b.Size], Offset: offset, Bank: uint8(i + 1), Flash: b.Kind == memmap.Flash}
@@ -104,6 +107,7 @@ func New(banks []Bank, counting bool) (*Map, error) {
 		if w.Flash {
 			platform.Prefault(w.Bytes)
 			fill(w.Bytes, erased)
+			m.flashChunks += uint32(b.Size) / chunkSize
 		} else if b.Size <= smallRAM {
 			fill(m.exposed[offset/chunkSize:][:b.Size/chunkSize], true)
 		}
@@ -142,7 +146,7 @@ func (m *Map) Window(id shared.WindowID) *Window { return &m.windows[id%shared.M
 
 // Find returns the window that addr lies in, or nil.
 func (m *Map) Find(addr uint32) *Window {
-	if id := m.Loads.At(addr); id != 0 {
+	if id := m.unprotected.loads.At(addr); id != 0 {
 		return m.Window(id)
 	}
 	return m.search(addr)

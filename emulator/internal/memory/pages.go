@@ -40,42 +40,53 @@ func (m *Map) Release(h *Hold) {
 	m.paint()
 }
 
-// Restrict replaces the spans that memory protection keeps the engines out of.
-// The table of fetches is valid from the first call on.
-func (m *Map) Restrict(spans []Span) {
-	if m.checkFetch && slices.Equal(spans, m.restricted) {
-		return
-	}
-	m.restricted, m.checkFetch = append(m.restricted[:0], spans...), true
-	m.paint()
+// tables say which loads and stores the engines may make, as the fields of [shared.State] do.
+type tables struct {
+	loads, stores shared.PageTable
+	withheld      *withheld
 }
+
+type withheld = [2][shared.MaxWindows]shared.Extent
+
+// published returns the tables that the engines use.
+func (m *Map) published() tables { return tables{m.Loads, m.Stores, &m.Withheld} }
 
 // paint fills in the page tables from scratch.
 func (m *Map) paint() {
-	clear(m.Withheld[:])
+	t := m.unprotected
+	clear(t.withheld[:])
 	for _, w := range m.Windows() {
 		first, end := w.pages()
-		fill(m.Loads[first:end], w.ID)
+		fill(t.loads[first:end], w.ID)
 		if !w.Flash {
-			fill(m.Stores[first:end], w.ID)
-		}
-		if m.checkFetch {
-			fill(m.Fetches[first:end], w.ID)
+			fill(t.stores[first:end], w.ID)
 		}
 	}
 	if m.tracker != nil {
 		m.protectCleanChunks()
 	}
-	m.withdrawSpans()
+	m.withdrawHolds()
 	for page := range m.code {
 		m.withdrawCode(page<<shared.PageBits, shared.PageSize)
 	}
+	m.publish()
 }
 
-func (m *Map) withdrawSpans() {
-	for _, s := range m.restricted {
-		m.withdraw(s)
+// reopen lets the engines store to some whole pages of RAM again, but for those that are held or have code.
+func (m *Map) reopen(offset, size uint32) {
+	m.eachAlias(offset, func(addr uint32) {
+		fill(m.unprotected.stores[addr>>shared.PageBits:][:size/shared.PageSize], m.Find(addr).ID)
+	})
+	m.withdrawHolds()
+	for at := offset; at < offset+size; at += shared.PageSize {
+		if m.code[at>>shared.PageBits] != nil {
+			m.withdrawCode(at, shared.PageSize)
+		}
 	}
+	m.publish()
+}
+
+func (m *Map) withdrawHolds() {
 	for _, h := range m.holds {
 		m.withdraw(h.Span)
 	}
@@ -86,28 +97,45 @@ func (w *Window) pages() (first, end uint32) {
 	return first, first + uint32(len(w.Bytes))>>shared.PageBits
 }
 
+// withdraw keeps the engines from the loads or the stores of a span.
 func (m *Map) withdraw(s Span) {
-	for i := range m.Windows() {
-		w := &m.windows[i+1]
-		first, last := max(s.First, w.Base), min(s.Last, w.Base+uint32(len(w.Bytes))-1)
-		if first > last {
-			continue
-		}
-		extent := shared.Extent{Start: first - w.Base, End: last - w.Base + 1}
-		firstPage := first >> shared.PageBits
-		endPage := last>>shared.PageBits + 1
+	m.withdrawFrom(m.unprotected, s)
+	if m.Protected() {
+		m.withdrawFrom(m.published(), s)
+	}
+}
+
+func (m *Map) withdrawFrom(t tables, s Span) {
+	m.eachOverlap(s, func(w *Window, extent shared.Extent) {
+		first, end := (w.Base+extent.Start)>>shared.PageBits, (w.Base+extent.End-1)>>shared.PageBits+1
 		if s.Loads {
-			clear(m.Loads[firstPage:endPage])
-			m.Withheld[0][w.ID].Include(extent)
-			m.Open.closedToLoads |= 1 << w.ID
+			clear(t.loads[first:end])
 		}
 		if s.Stores {
-			clear(m.Stores[firstPage:endPage])
-			m.Withheld[1][w.ID].Include(extent)
-			m.Open.closedToStores |= 1 << w.ID
+			clear(t.stores[first:end])
 		}
-		if s.Fetches {
-			clear(m.Fetches[firstPage:endPage])
+		m.withhold(t.withheld, s, w.ID, extent)
+	})
+}
+
+// withhold notes the part of a window that a span covers. The window is no longer open to what the span restricts.
+func (m *Map) withhold(into *withheld, s Span, id shared.WindowID, extent shared.Extent) {
+	if s.Loads {
+		into[0][id].Include(extent)
+		m.Open.closedToLoads |= 1 << id
+	}
+	if s.Stores {
+		into[1][id].Include(extent)
+		m.Open.closedToStores |= 1 << id
+	}
+}
+
+// eachOverlap calls f with each window that a span reaches into, and the part that it covers.
+func (m *Map) eachOverlap(s Span, f func(*Window, shared.Extent)) {
+	for i := range m.Windows() {
+		w := &m.windows[i+1]
+		if first, last := max(s.First, w.Base), min(s.Last, w.Base+uint32(len(w.Bytes))-1); first <= last {
+			f(w, shared.Extent{Start: first - w.Base, End: last - w.Base + 1})
 		}
 	}
 }

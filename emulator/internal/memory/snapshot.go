@@ -50,16 +50,16 @@ type tracker struct {
 	dirty   []uint32 // the chunks that may differ
 	isDirty []bool   // by chunk
 
-	flashChunks    uint32 // flash comes first in guest memory
 	zeroed, erased chunk
 }
 
 // contents returns what a chunk of an image holds.
-func (t *tracker) contents(im image, index uint32) *chunk {
+func (m *Map) contents(im image, index uint32) *chunk {
+	t := m.tracker
 	switch c := im.chunk(index); {
 	case c != nil:
 		return c
-	case index < t.flashChunks:
+	case index < m.flashChunks:
 		return &t.erased
 	}
 	return &t.zeroed
@@ -68,7 +68,7 @@ func (t *tracker) contents(im image, index uint32) *chunk {
 type savedMap struct {
 	image      image
 	holds      []*Hold
-	restricted []Span
+	restricted *Restriction
 }
 
 // Save implements snapshot.Saver, for the contents of memory and the spans that engines are kept out of.
@@ -79,7 +79,7 @@ func (m *Map) Save() any {
 	t := m.tracker
 	next := slices.Clone(t.last)
 	m.sweep(func(index uint32, now *chunk) bool {
-		if *now == *t.contents(t.last, index) {
+		if *now == *m.contents(t.last, index) {
 			return false
 		}
 		g := index / chunksPerGroup
@@ -92,7 +92,7 @@ func (m *Map) Save() any {
 		return true
 	})
 	t.last = next
-	return &savedMap{next, m.holds, slices.Clone(m.restricted)}
+	return &savedMap{next, m.holds, m.restricted}
 }
 
 // Restore implements snapshot.Saver. [Map.CodeChanged] hears of any decoded code that it changes.
@@ -109,7 +109,7 @@ func (m *Map) Restore(saved any) {
 		}
 	}
 	m.sweep(func(index uint32, now *chunk) bool {
-		want := t.contents(s.image, index)
+		want := m.contents(s.image, index)
 		if *now == *want {
 			return false
 		}
@@ -117,8 +117,12 @@ func (m *Map) Restore(saved any) {
 		return true
 	})
 	t.last = s.image
-	if !slices.Equal(m.holds, s.holds) || !slices.Equal(m.restricted, s.restricted) {
-		m.holds, m.restricted = s.holds, append(m.restricted[:0], s.restricted...)
+	if m.restricted != s.restricted {
+		m.restricted = s.restricted
+		m.publish()
+	}
+	if !slices.Equal(m.holds, s.holds) {
+		m.holds = s.holds
 		m.paint()
 	}
 }
@@ -127,11 +131,6 @@ func (m *Map) startTracking() {
 	chunks := uint32(len(m.Guest) / chunkSize)
 	t := &tracker{last: make(image, (chunks+chunksPerGroup-1)/chunksPerGroup), isDirty: make([]bool, chunks)}
 	fill(t.erased[:], erased)
-	for _, w := range m.Windows() {
-		if w.Flash {
-			t.flashChunks = max(t.flashChunks, (w.Offset+uint32(len(w.Bytes)))/chunkSize)
-		}
-	}
 	for index := range chunks {
 		t.dirty, t.isDirty[index] = append(t.dirty, index), true
 	}
@@ -148,14 +147,22 @@ func (m *Map) sweep(visit func(index uint32, now *chunk) (changed bool)) {
 			return false
 		}
 		t.isDirty[index] = false
-		m.eachAlias(index*chunkSize, func(addr uint32) { clear(m.chunkStores(addr)) })
+		m.eachAlias(index*chunkSize, func(addr uint32) {
+			clear(chunkOf(m.unprotected.stores, addr))
+			clear(chunkOf(m.Stores, addr))
+		})
 		return true
 	})
 }
 
-// chunkStores returns the entries in the table of stores for the chunk that begins at addr.
-func (m *Map) chunkStores(addr uint32) []shared.WindowID {
-	return m.Stores[addr>>shared.PageBits:][:chunkSize/shared.PageSize]
+// chunkOf returns the entries in a page table for the chunk that begins at addr.
+func chunkOf(table shared.PageTable, addr uint32) []shared.WindowID {
+	return table[addr>>shared.PageBits:][:chunkSize/shared.PageSize]
+}
+
+// mayStore reports whether a chunk is RAM that the engines may store to, as far as snapshots go.
+func (m *Map) mayStore(index uint32) bool {
+	return index >= m.flashChunks && (m.tracker == nil || m.tracker.isDirty[index])
 }
 
 // markDirty notes that a chunk is about to change, and lets the engines store to it from now on.
@@ -165,15 +172,8 @@ func (m *Map) markDirty(index uint32) {
 		return
 	}
 	t.dirty, t.isDirty[index] = append(t.dirty, index), true
-	if index < t.flashChunks {
-		return
-	}
-	m.eachAlias(index*chunkSize, func(addr uint32) { fill(m.chunkStores(addr), m.Find(addr).ID) })
-	m.withdrawSpans()
-	for offset := index * chunkSize; offset < (index+1)*chunkSize; offset += shared.PageSize {
-		if m.code[offset>>shared.PageBits] != nil {
-			m.withdrawCode(offset, shared.PageSize)
-		}
+	if m.mayStore(index) {
+		m.reopen(index*chunkSize, chunkSize)
 	}
 }
 
@@ -186,7 +186,7 @@ func (m *Map) protectCleanChunks() {
 		m.withdraw(Span{First: w.Base, Last: w.Base + uint32(len(w.Bytes)) - 1, Stores: true})
 		for _, index := range m.tracker.dirty {
 			if at := index*chunkSize - w.Offset; at < uint32(len(w.Bytes)) {
-				fill(m.chunkStores(w.Base+at), w.ID)
+				fill(chunkOf(m.unprotected.stores, w.Base+at), w.ID)
 			}
 		}
 	}
@@ -197,7 +197,7 @@ func (m *Map) replace(offset uint32, pages []byte) {
 	for at := uint32(0); at < uint32(len(pages)); at += shared.PageSize {
 		old, fresh := m.Guest[offset+at:][:shared.PageSize], pages[at:][:shared.PageSize]
 		if marks := m.code[(offset+at)>>shared.PageBits]; marks != nil {
-			for i, marked := range marks {
+			for i, marked := range marks.decoded {
 				if marked && !bytes.Equal(old[2*i:][:2], fresh[2*i:][:2]) {
 					m.overwrite(offset+at+2*uint32(i), 2)
 					break

@@ -15,7 +15,7 @@ const GuestOffset = (unsafe.Sizeof(State{}) + 0xFFFF) &^ 0xFFFF
 // The table of nodes starts with room for most firmware, and grows by a factor up to [MaxNodes].
 const (
 	firstNodes = 1 << 15
-	nodeGrowth = 4
+	nodeGrowth = 16
 )
 
 // An Arena is memory that never moves, so that C and translated code may hold pointers into it.

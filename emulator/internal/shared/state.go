@@ -16,8 +16,8 @@ const (
 	PageBits  = 8
 	PageSize  = 1 << PageBits
 	JumpSlots = 1 << 12
-	MaxNodes  = 1 << 21
-	MaxLinks  = 1 << 19
+	MaxNodes  = 1 << 23
+	MaxLinks  = 1 << 21
 	MaxTrail  = 1 << 16
 	MaxNotes  = 1 << 6
 )

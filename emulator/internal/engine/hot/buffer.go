@@ -8,8 +8,9 @@ import (
 )
 
 // bufferSize bounds the translations. When it is nearly used, all are dropped.
+// A jump on arm64 reaches no further.
 const (
-	bufferSize   = 64 << 20
+	bufferSize   = 128 << 20
 	maxBatchSize = 8 << 20
 )
 
@@ -48,10 +49,15 @@ func (b *buffer) empty() {
 }
 
 func (b *buffer) append(code []byte) error {
-	if err := platform.WriteCode(b.memory, int(b.used), code); err != nil {
+	at := b.used
+	b.used += Code(len(code))
+	return b.write(at, code)
+}
+
+func (b *buffer) write(at Code, code []byte) error {
+	if err := platform.WriteCode(b.memory, int(at), code); err != nil {
 		return fmt.Errorf("install translated code: %w", err)
 	}
-	b.used += Code(len(code))
 	return nil
 }
 

@@ -12,6 +12,7 @@ import (
 const (
 	signBit      = 1 << 31
 	roundingMode = 3 << 22 // in FPSCR
+	flushToZero  = 1 << 24
 )
 
 // startFloat precedes the first floating-point instruction of a block.

@@ -15,20 +15,21 @@ type lowering struct {
 	*ir.Builder
 	t *Translator
 
-	labels map[key]label.Label // of the blocks in the batch
-	queue  []key               // those that may not have been emitted yet
+	planned int      // how many blocks the batch has
+	queue   []uint32 // the numbers of those that may not have been emitted yet
 
 	// Code that seldom runs goes after all the blocks.
 	stubs   []stub
 	detours []func()
 
 	// The rest describes the present place in a block.
-	block   *block
-	step    *step
-	refund  int32         // what the block has paid in advance for instructions still to come
-	retired []*graph.Leaf // the instructions that have executed and are not recorded yet
-	address ir.Operand    // of the data access, once that is known
-	fetched uint32        // the last page checked for execution, plus one
+	block    *block
+	lastPage uint32 // that the block has code from
+	step     *step
+	refund   int32         // what the block has paid in advance for instructions still to come
+	retired  []*graph.Leaf // the instructions that have executed and are not recorded yet
+	address  ir.Operand    // of the data access, once that is known
+	fetched  uint32        // the last page checked for execution, plus one
 
 	floatStarted bool
 }
@@ -39,16 +40,27 @@ var t0, t1, t2, budget = ir.R(ir.T0), ir.R(ir.T1), ir.R(ir.T2), ir.R(ir.Budget)
 // layout is only ever the operand of unsafe.Offsetof.
 var layout *shared.State
 
+func (t *Translator) newLowering() *lowering {
+	l := &t.lowering
+	*l = lowering{Builder: t.builder, t: t, queue: l.queue[:0], stubs: l.stubs[:0], detours: l.detours[:0]}
+	return l
+}
+
 // batch lowers the block of a key, and those that it is known to lead to.
 func (l *lowering) batch(first key) {
-	l.enqueue(first)
-	for len(l.queue) != 0 {
-		k := l.queue[len(l.queue)-1]
+	for l.queue = append(l.queue, l.add(first)); len(l.queue) != 0; {
+		number := l.queue[len(l.queue)-1]
 		l.queue = l.queue[:len(l.queue)-1]
-		if l.t.blocks[k] == 0 {
-			l.Bind(l.labels[k])
-			l.t.blocks[k] = Code(l.Here())
-			l.lower(l.t.plan(k))
+		if next := l.t.index.at(number); next.code == 0 {
+			l.Bind(next.label)
+			start := l.Here()
+			next.code = Code(start)
+			b := l.t.plan(next.key)
+			l.notePages(b, number)
+			l.lower(b)
+			for l.Here() < start+ir.MaxJumpSize { // so that Translator.Forget has room to overwrite the start
+				l.Put(ir.Inst{Op: ir.Nop})
+			}
 		}
 	}
 	for _, detour := range l.detours {
@@ -59,31 +71,54 @@ func (l *lowering) batch(first key) {
 	}
 }
 
-// enqueue makes a block the next one to be emitted, unless it has been already.
-func (l *lowering) enqueue(k key) label.Label {
-	start, ok := l.labels[k]
-	if !ok {
-		start = l.Label()
-		l.labels[k] = start
+// add adds a block to the batch, and returns its number.
+func (l *lowering) add(k key) uint32 {
+	l.planned++
+	return l.t.index.add(k, l.Label())
+}
+
+// notePages records which pages a block has code from.
+func (l *lowering) notePages(b *block, number uint32) {
+	l.lastPage = noPage
+	note := func(n *shared.Node) {
+		if page := pageOf(n.Addr); page != l.lastPage {
+			l.lastPage, l.t.index.byPage[page] = page, append(l.t.index.byPage[page], number)
+		}
 	}
-	l.queue = append(l.queue, k)
-	return start
+	note(&l.t.s.Nodes[b.node])
+	for i := range b.steps {
+		note(b.steps[i].Node)
+	}
+	if last := &l.t.s.Nodes[b.last]; forks(last) {
+		note(last)
+	}
 }
 
 // successor returns a label that goes on to a node, and whether the node's block
 // is the next to be emitted.
 func (l *lowering) successor(id shared.NodeID) (start label.Label, next bool) {
-	k := key{node: id, flagsIn: l.block.flagsOut}
-	_, planned := l.labels[k]
-	switch code := l.t.blocks[k]; {
-	case l.t.hasUngatedHook(id):
+	if l.t.hasUngatedHook(id) {
 		return l.exit(handBack, id), false
-	case code != 0:
-		return l.LabelAt(int32(code)), false
-	case planned, len(l.labels) < maxBatchBlocks && l.t.translatable(id):
-		return l.enqueue(k), true
 	}
-	return l.exit(toNode, id), false
+	k := key{node: id, flagsIn: l.block.flagsOut}
+	number := l.t.index.find(k)
+	if number == 0 {
+		if l.planned >= maxBatchBlocks || !l.t.translatable(id) {
+			return l.exit(toNode, id), false
+		}
+		number = l.add(k)
+	}
+	to := l.t.index.at(number)
+	if to.enteredFrom == noPage {
+		to.enteredFrom = l.lastPage
+	} else if to.enteredFrom != l.lastPage {
+		to.enteredFrom = severalPages
+	}
+	if to.code != 0 {
+		return l.LabelAt(int32(to.code)), false
+	}
+	l.queue = append(l.queue, number)
+	return to.label, true
 }
 
 // price returns what some instructions take from the budget.
@@ -232,7 +267,7 @@ func (l *lowering) fork(id shared.NodeID) {
 		l.goOn(l.successor(seen))
 		return
 	}
-	emitted := func(id shared.NodeID) bool { return l.t.blocks[key{node: id, flagsIn: l.block.flagsOut}] != 0 }
+	emitted := func(id shared.NodeID) bool { return l.t.index.code(key{node: id, flagsIn: l.block.flagsOut}) != 0 }
 	if emitted(seen) || !emitted(other) && l.t.heat(other) > l.t.heat(seen) {
 		seen, other, toOther = other, seen, !toOther
 	}

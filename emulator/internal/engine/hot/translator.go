@@ -13,7 +13,6 @@ package hot
 import (
 	"github.com/embsim/embsim/emulator/cpu"
 	"github.com/embsim/embsim/emulator/internal/engine/hot/ir"
-	"github.com/embsim/embsim/emulator/internal/engine/hot/label"
 	"github.com/embsim/embsim/emulator/internal/graph"
 	"github.com/embsim/embsim/emulator/internal/memory"
 	"github.com/embsim/embsim/emulator/internal/shared"
@@ -63,14 +62,17 @@ type Translator struct {
 	// priorityMask has the bits of BASEPRI that the chip implements.
 	priorityMask uint8
 
-	planned block
-	buffer  buffer
-	builder *ir.Builder
-	leave   Code // the routine that returns to Go
-	blocks  map[key]Code
-	entries []Code // an index by node of the whole blocks that start with no pending flags
-	exits   []exit
-	open    memory.Open // the state of the page tables that the translations assume
+	planned  block
+	lowering lowering // kept so that its storage is reused
+	buffer   buffer
+	builder  *ir.Builder
+	leave    Code // the routine that returns to Go
+	index    index
+	exits    []exit
+	open     memory.Open // the state of the page tables that the translations assume
+
+	// flushesToZero says that the firmware has used flush-to-zero mode, so translations must allow for it.
+	flushesToZero bool
 
 	stretches [][]*graph.Leaf // what each of Tally.Stretches counts
 
@@ -81,10 +83,12 @@ type Translator struct {
 // New returns a translator of code that has run more than threshold times.
 // [Available] must be true.
 func New(mem *memory.Map, g *graph.Graph, threshold uint32, priorityBits int) *Translator {
-	return &Translator{
-		s: mem.State, mem: mem, graph: g, builder: ir.NewBuilder(newBackend()), blocks: map[key]Code{},
+	t := &Translator{
+		s: mem.State, mem: mem, graph: g, builder: ir.NewBuilder(newBackend()),
 		threshold: threshold, priorityMask: ^(0xFF >> priorityBits),
 	}
+	t.index.clear()
+	return t
 }
 
 // Close frees the translations.
@@ -95,8 +99,8 @@ func (t *Translator) Flush() {
 	t.Collect()
 	t.stretches = nil
 	if len(t.exits) != 0 {
-		t.entries, t.exits = t.entries[:0], t.exits[:0]
-		clear(t.blocks)
+		t.exits = t.exits[:0]
+		t.index.clear()
 		clear(t.s.Targets[:])
 		t.buffer.empty()
 	}
@@ -105,9 +109,9 @@ func (t *Translator) Flush() {
 // Lookup returns the code for a position. If the position is not hot yet, it
 // counts the visit and returns 0.
 func (t *Translator) Lookup(pos shared.Position) Code {
-	if t.open != t.mem.Open {
+	if flushes := t.s.FPSCR&flushToZero != 0; t.open != t.mem.Open || flushes && !t.flushesToZero {
 		t.Flush()
-		t.open = t.mem.Open
+		t.open, t.flushesToZero = t.mem.Open, t.flushesToZero || flushes
 	}
 	target := &t.s.Targets[pos.Slot()]
 	if target.Addr == pos.Addr|1 && target.Tag == ^pos.Context {
@@ -118,7 +122,7 @@ func (t *Translator) Lookup(pos shared.Position) Code {
 		n.Heat++
 		return 0
 	}
-	code := t.enter(head)
+	code := t.code(key{node: head})
 	if code != 0 {
 		*target = shared.Target{Addr: pos.Addr | 1, Tag: ^pos.Context, Code: t.buffer.address(code)}
 	}
@@ -130,37 +134,29 @@ func (t *Translator) Past(guard shared.NodeID) Code {
 	if t.open != t.mem.Open {
 		return 0
 	}
-	return t.enter(t.s.Nodes[guard].Next)
+	return t.code(key{node: t.s.Nodes[guard].Next})
 }
 
-// enter returns the code that starts at a node, or 0.
-func (t *Translator) enter(node shared.NodeID) Code {
-	if int(node) < len(t.entries) && t.entries[node] != 0 {
-		return t.entries[node]
-	}
-	code := t.code(key{node: node})
-	if code != 0 {
-		t.entries = append(t.entries, make([]Code, max(int(node)+1-len(t.entries), 0))...)
-		t.entries[node] = code
-	}
-	return code
-}
-
+// code returns the code of a key, which it translates if it can, or else 0.
 func (t *Translator) code(k key) Code {
+	if code := t.index.code(k); code != 0 {
+		return code
+	}
 	if t.err != nil || !t.translatable(k.node) && !t.hasUngatedHook(k.node) {
 		return 0
 	}
-	if code := t.blocks[k]; code != 0 {
-		return code
-	}
-	if t.buffer.nearlyFull() || len(t.exits) > shared.MaxLinks-maxBatchExits || len(t.stretches) > shared.MaxStretches-2*maxBatchExits {
+	if t.nearlyFull() {
 		t.Flush()
 	}
 	if t.err = t.translate(k); t.err != nil {
 		t.Flush()
-		return 0
 	}
-	return t.blocks[k]
+	return t.index.code(k)
+}
+
+// nearlyFull reports whether there may be no room for another batch.
+func (t *Translator) nearlyFull() bool {
+	return t.buffer.nearlyFull() || len(t.exits) > shared.MaxLinks-maxBatchExits || len(t.stretches) > shared.MaxStretches-2*maxBatchExits
 }
 
 // translate translates the block of a key, and those that it is known to lead to.
@@ -173,13 +169,13 @@ func (t *Translator) translate(k key) error {
 	} else {
 		t.builder.Begin(int32(t.buffer.used))
 	}
-	l := lowering{Builder: t.builder, t: t, labels: map[key]label.Label{}}
-	l.batch(k)
+	t.newLowering().batch(k)
 	return t.buffer.append(t.builder.Code())
 }
 
 // setup tells the back end what translations use most, given the first node to be translated.
 func (t *Translator) setup(first shared.NodeID) (setup ir.Setup) {
+	setup.FlushToZero = t.flushesToZero
 	for id := range setup.Counters {
 		_, setup.Counters[id] = logBounds(shared.CacheID(id))
 	}
@@ -247,6 +243,7 @@ func (t *Translator) follow(id uint32) Code {
 	code := t.code(t.target(e.kind, e.node))
 	if code != 0 && flushes == t.buffer.emptyings {
 		t.s.Links[id] = t.buffer.address(code)
+		t.index.linksTo[code] = append(t.index.linksTo[code], id)
 	}
 	return code
 }

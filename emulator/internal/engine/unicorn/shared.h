@@ -8,7 +8,7 @@
 enum {
     PAGE_BITS = 8,
     JUMP_SLOTS = 1 << 12,
-    MAX_NODES = 1 << 21,
+    MAX_NODES = 1 << 23,
     MAX_LINES = 1 << 18,
     MAX_SETS = 256,
     MAX_WAYS = 256,

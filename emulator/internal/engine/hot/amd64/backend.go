@@ -17,6 +17,11 @@ type Backend struct {
 	// cond is the host's condition that stands for the IR's.
 	cond x86.Cond
 	host hostFlags
+
+	// flushesToZero is Setup.FlushToZero. With it, notSubnormal has a bit for each
+	// floating-point register that has been checked since the last label.
+	flushesToZero bool
+	notSubnormal  uint32
 }
 
 // Host registers with a fixed use.
@@ -76,6 +81,7 @@ func imm[T ~uint8 | ~uint32 | ~int | ~int32](v T) x86.Operand { return x86.Imm(i
 // and returns the number of the exit in EAX. It may change every register but RSP.
 func (b *Backend) Prepare(setup ir.Setup) (leave int32) {
 	b.Begin(0)
+	b.flushesToZero = setup.FlushToZero
 	eachHostRegister := func(f func(host, saved x86.Operand)) {
 		for r := range thumb.PC {
 			if inRegisters.Has(r) {
@@ -118,6 +124,9 @@ func (b *Backend) Emit(in *ir.Inst) {
 		b.Set(b.cond, operand(in.Dst))
 	case ir.Bind:
 		b.Bind(in.Label)
+		b.notSubnormal = 0
+	case ir.Nop:
+		b.Nop()
 	case ir.Jump:
 		b.Jump(in.Label)
 	case ir.JumpWhen:

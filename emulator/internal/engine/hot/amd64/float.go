@@ -12,9 +12,13 @@ import (
 )
 
 // Both architectures follow IEEE 754, so the host's results and exception flags
-// are the guest's, but for three cases that are handed back: a NaN, whose bits
-// differ; a product that rounds to the least normal number, which only Arm calls
-// an underflow; and flush-to-zero mode.
+// are the guest's, but for two cases that are handed back: a NaN, whose bits differ,
+// and a product that rounds to the least normal number, which only Arm calls an underflow.
+//
+// The host's own flush-to-zero mode sets other flags than Arm's, so it is not used. For firmware that
+// uses that mode, every subnormal operand and result is handed back too. By then the host may have set
+// its inexact flag for the result, which Arm does not do when it flushes. So in that mode translated
+// code only runs once the guest's flag is set anyway, which nearly every computation soon sees to.
 
 // Fields of FPSCR, and the bits of MXCSR that they correspond to.
 const (
@@ -41,7 +45,15 @@ func mxcsr() x86.Operand { return operand(ir.Field(unsafe.Offsetof(shared.State{
 func (b *Backend) emitStartFloat() {
 	done := b.Label()
 	b.Test(x86.Dword, fpscr(), imm(fpscrFZ))
-	b.JumpIf(x86.NE, done)
+	if b.flushesToZero {
+		start := b.Label()
+		b.JumpIf(x86.E, start)
+		b.Test(x86.Dword, fpscr(), imm(fpscrIXC))
+		b.JumpIf(x86.E, done)
+		b.Bind(start)
+	} else {
+		b.JumpIf(x86.NE, done)
+	}
 
 	const modes = 0b11_01_10_00 // up and down change places
 	b.Mov(x86.Dword, cx(), fpscr())
@@ -73,21 +85,63 @@ func (b *Backend) emitEndFloat() {
 	b.Bind(done)
 }
 
-// MayRefuse reports whether an instruction can meet a NaN or the least normal number.
-func (*Backend) MayRefuse(in *thumb.Inst) bool {
-	return in.Op.Class() == thumb.ClassFloatArithmetic || in.Op.Class() == thumb.ClassFloatCompare
+// MayRefuse reports whether an instruction can meet a number that it has to hand back.
+func (b *Backend) MayRefuse(in *thumb.Inst) bool {
+	class := in.Op.Class()
+	return class == thumb.ClassFloatArithmetic || class == thumb.ClassFloatCompare || class == thumb.ClassFloatToInteger && b.flushesToZero
+}
+
+// refuseSubnormal goes to a label if a word holds a subnormal number, or, with orLeast, the least normal one.
+func (b *Backend) refuseSubnormal(word x86.Reg, orLeast bool, refused label.Label) {
+	limit := leastNormal<<1 - 1
+	if orLeast {
+		limit++
+	}
+	b.Lea(x86.Dword, x86.CX, x86.Mem(word, -1).Indexed(word, 0)) // this drops the sign, and makes zero the greatest
+	b.Op(x86.Cmp, x86.Dword, cx(), imm(limit))
+	b.JumpIf(x86.B, refused)
+}
+
+// checkOperands refuses an instruction if flush-to-zero mode would change any of its operands.
+func (b *Backend) checkOperands(in *thumb.Inst, refused label.Label) {
+	operands := [...]thumb.SReg{in.Sn, in.Sm, thumb.NoSReg}
+	switch in.Op {
+	case thumb.VCMP, thumb.VCMPE, thumb.VMLA, thumb.VMLS, thumb.VNMLA, thumb.VNMLS, thumb.VFMA, thumb.VFMS, thumb.VFNMA, thumb.VFNMS:
+		operands[2] = in.Sd
+	default:
+	}
+	for _, s := range operands {
+		if s != thumb.NoSReg && b.notSubnormal>>s&1 == 0 {
+			b.Mov(x86.Dword, ax(), single(s))
+			b.refuseSubnormal(x86.AX, false, refused)
+			b.notSubnormal |= 1 << s
+		}
+	}
+}
+
+// overwriteSingle notes a write to a place, which may be one of the guest's floating-point registers.
+func (b *Backend) overwriteSingle(place ir.Operand) {
+	if s := uint64(place.Value-ir.Single(0).Value) / 4; place.InMemory() && !place.Indexed {
+		b.notSubnormal &^= 1 << s
+	}
 }
 
 func (b *Backend) float(in *thumb.Inst, refused label.Label) {
+	if b.flushesToZero && b.MayRefuse(in) {
+		b.checkOperands(in, refused)
+	}
 	switch in.Op.Class() {
 	case thumb.ClassFloatArithmetic:
 		b.floatArithmetic(in, refused)
+		b.notSubnormal |= 1 << in.Sd
 	case thumb.ClassFloatCompare:
 		b.floatCompare(in, refused)
 	case thumb.ClassFloatToInteger:
 		b.toInteger(in)
+		b.notSubnormal &^= 1 << in.Sd
 	case thumb.ClassFloatFromInteger:
 		b.fromInteger(in)
+		b.notSubnormal |= 1 << in.Sd
 	default:
 		b.floatFlags()
 	}
@@ -97,6 +151,10 @@ func (b *Backend) float(in *thumb.Inst, refused label.Label) {
 func (b *Backend) floatArithmetic(in *thumb.Inst, refused label.Label) {
 	rounded := func() {
 		b.MovdFrom(ax(), x86.X0)
+		if b.flushesToZero {
+			b.refuseSubnormal(x86.AX, true, refused)
+			return
+		}
 		b.Lea(x86.Dword, x86.CX, x86.Mem(x86.AX, 0).Indexed(x86.AX, 0))
 		b.Op(x86.Cmp, x86.Dword, cx(), imm(leastNormal<<1))
 		b.JumpIf(x86.E, refused)
@@ -125,6 +183,13 @@ func (b *Backend) floatArithmetic(in *thumb.Inst, refused label.Label) {
 			rounded()
 			b.afterProduct(in)
 		}
+	}
+	switch in.Op {
+	case thumb.VADD, thumb.VSUB, thumb.VMLA, thumb.VMLS, thumb.VNMLA, thumb.VNMLS: // these end with a sum
+		if b.flushesToZero {
+			rounded()
+		}
+	default:
 	}
 	b.SSE(x86.Ucomiss, x86.X0, x86.R(x86.X0))
 	b.JumpIf(x86.P, refused)

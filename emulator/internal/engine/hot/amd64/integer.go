@@ -10,6 +10,7 @@ func (b *Backend) integer(in *ir.Inst) {
 	size, dst, x, y := x86.Size(in.Size), hostReg(in.Dst.Reg), operand(in.A), operand(in.B)
 	switch in.Op {
 	case ir.Move:
+		b.overwriteSingle(in.Dst)
 		switch {
 		case in.A.Kind == ir.Register && in.A.Reg >= ir.Counter0:
 			b.MovdFrom(operand(in.Dst), hostReg(in.A.Reg))

@@ -147,6 +147,8 @@ func (b *Backend) Emit(in *ir.Inst) {
 		}
 	case ir.Bind:
 		b.Bind(in.Label)
+	case ir.Nop:
+		b.Nop()
 	case ir.Jump:
 		b.Jump(in.Label)
 	case ir.JumpWhen:

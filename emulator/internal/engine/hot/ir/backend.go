@@ -56,4 +56,7 @@ type Setup struct {
 	// A host with registers to spare keeps them there.
 	Places    []Operand
 	Constants []int32
+
+	// FlushToZero says that [StartFloat] should succeed in that mode too, even if that makes [Float] slower in the others.
+	FlushToZero bool
 }

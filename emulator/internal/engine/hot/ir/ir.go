@@ -81,7 +81,10 @@ const (
 	// Bind puts Label at the next instruction.
 	Bind
 
-	// Jump goes to Label.
+	// Nop does nothing but take room.
+	Nop
+
+	// Jump goes to Label. It takes no more than [MaxJumpSize] bytes.
 	Jump
 
 	// JumpWhen goes to Label if the condition is as When says.
@@ -128,6 +131,9 @@ const (
 	// it may instead go to Label with nothing changed. It destroys every temporary.
 	Float
 )
+
+// MaxJumpSize is the size of a [Jump] on the host where it is largest.
+const MaxJumpSize = 5
 
 // An Inst is one instruction. Each [Op] says which fields it uses.
 type Inst struct {

@@ -239,5 +239,8 @@ func (a *Asm) Call(l label.Label) {
 	a.relative(l)
 }
 
+// Nop does nothing.
+func (a *Asm) Nop() { a.bytes(0x90) }
+
 // Ret returns.
 func (a *Asm) Ret() { a.bytes(0xC3) }

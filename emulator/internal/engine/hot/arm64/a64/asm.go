@@ -197,6 +197,9 @@ func (a *Asm) JumpVia(r Reg) { a.word(0xD61F0000 | fields(0, r, 0)) }
 // Ret returns to the address in LR.
 func (a *Asm) Ret() { a.word(0xD65F0000 | fields(0, LR, 0)) }
 
+// Nop does nothing.
+func (a *Asm) Nop() { a.word(0xD503201F) }
+
 // Isb discards the instructions that the processor has fetched ahead.
 func (a *Asm) Isb() { a.word(0xD5033FDF) }
 
