@@ -6,6 +6,7 @@ import (
 
 	"github.com/embsim/embsim/emulator/internal/armv7m"
 	"github.com/embsim/embsim/emulator/internal/memory"
+	"github.com/embsim/embsim/emulator/internal/shared"
 )
 
 // Bit-banding gives each bit of the first MiB of SRAM and of the peripherals a
@@ -18,10 +19,11 @@ const (
 
 // bus holds the devices. Memory is in package memory.
 type bus struct {
-	building    bool          // the board's Build is running
-	peripherals []*Peripheral // in the order they were mapped
-	last        *Peripheral   `snapshot:"-"` // a cache: firmware tends to stay with one
-	refused     bool          // the access that is under way is a bus error
+	building    bool                            // the board's Build is running
+	peripherals []*Peripheral                   // in the order they were mapped
+	last        *Peripheral                     `snapshot:"-"` // a cache: firmware tends to stay with one
+	bySlot      [shared.DeviceSlots]*Peripheral `snapshot:"-"` // a cache: the device of each entry of State.Devices
+	refused     bool                            // the access that is under way is a bus error
 	flashWrite  func(addr uint32, size uint8, value uint32) bool
 }
 
@@ -41,6 +43,7 @@ func (m *Machine) Map(p Peripheral) {
 	overlaps := func(old *Peripheral) bool { return old.overlaps(p.Range) }
 	b.peripherals = append(slices.DeleteFunc(b.peripherals, overlaps), &p)
 	b.last = nil
+	clear(m.s.Devices[:])
 	m.parts.Adopt(p.Name, p.Device)
 }
 
@@ -120,11 +123,22 @@ func (m *Machine) BusRead(addr uint32, size uint8) (uint32, bool) {
 		return high<<(4*size) | low, okLow && okHigh
 	}
 	if p := m.bus.find(addr); p != nil {
-		value := p.Device.Read(addr-p.Base, size) & (1<<(8*size) - 1)
-		m.reportAccess(Access{Addr: addr, Size: size, Value: value})
-		return value, m.bus.answered()
+		return m.readDevice(p, addr, size)
 	}
 	return 0, m.unmodelled(addr, false)
+}
+
+func (m *Machine) readDevice(p *Peripheral, addr uint32, size uint8) (uint32, bool) {
+	value := p.Device.Read(addr-p.Base, size) & sizeMask(size)
+	m.reportAccess(Access{Addr: addr, Size: size, Value: value})
+	return value, m.bus.answered()
+}
+
+func (m *Machine) writeDevice(p *Peripheral, addr uint32, size uint8, value uint32) bool {
+	m.digestWrite(addr, value)
+	p.Device.Write(addr-p.Base, size, value)
+	m.reportAccess(Access{Addr: addr, Size: size, Value: value, Store: true})
+	return m.bus.answered()
 }
 
 // BusWrite is the counterpart of [Machine.BusRead].
@@ -133,7 +147,7 @@ func (m *Machine) BusWrite(addr uint32, size uint8, value uint32) bool {
 		memory.Put(bytes, value)
 		return true
 	}
-	value &= 1<<(8*size) - 1
+	value &= sizeMask(size)
 	w := m.mem.Find(addr)
 	target, bit, banded := m.bitBand(addr, size)
 	switch p := m.bus.find(addr); {
@@ -152,8 +166,7 @@ func (m *Machine) BusWrite(addr uint32, size uint8, value uint32) bool {
 	case addr&uint32(size-1) != 0:
 		return m.BusWrite(addr, size/2, value) && m.BusWrite(addr+uint32(size/2), size/2, value>>(4*size))
 	case p != nil:
-		m.digestWrite(addr, value)
-		p.Device.Write(addr-p.Base, size, value)
+		return m.writeDevice(p, addr, size, value)
 	default:
 		return m.unmodelled(addr, true)
 	}

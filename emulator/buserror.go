@@ -4,6 +4,10 @@ package emulator
 // precise bus fault. It is for a device's Read or Write, and for the function of a [Machine.Watch].
 func (m *Machine) RefuseAccess() { m.bus.refused = true }
 
+// ReadCounts is for a device's Read that keeps count of the reads of a steady register. It makes
+// sure that the device also sees the next one, which translated code might otherwise answer itself.
+func (m *Machine) ReadCounts() { m.s.Steady.Size = 0 }
+
 // answered ends an access, and reports whether nothing has refused it.
 func (b *bus) answered() bool {
 	refused := b.refused

@@ -36,6 +36,11 @@ type Peripheral struct {
 	Waits uint8
 }
 
+func (p *Peripheral) steady(addr uint32) bool {
+	device, ok := p.Device.(SteadyDevice)
+	return ok && device.Steady(addr-p.Base)
+}
+
 // A Line is an interrupt input of the core.
 type Line struct {
 	m *Machine

@@ -34,6 +34,7 @@ const (
 	testRAM     = 0x20000000
 	testRAM2    = 0x20003000
 	testCodeRAM = 0x10000000
+	testDevice  = 0x40000000
 
 	testHandler = testFlash + 0x100
 	testCode    = 0x400 // in whichever memory
@@ -76,6 +77,7 @@ type contestant struct {
 	*Machine
 	interrupt, end *clock.Event
 	log            []uint64
+	device         loggingDevice
 }
 
 func newContestant(tb testing.TB, board Board, config Config, watched bool) *contestant {
@@ -83,6 +85,9 @@ func newContestant(tb testing.TB, board Board, config Config, watched bool) *con
 	c.interrupt = c.CoreClock().NewEvent(clock.Anything, c.IRQ(0).Pulse)
 	c.end = c.CoreClock().NewEvent(clock.Anything, func() { c.Stop(errEnough) })
 	snapshot.Keep(c.Parts(), "the log", &c.log)
+	c.device = loggingDevice{c: c, change: c.CoreClock().NewEvent(clock.Anything, func() { c.device.held++ })}
+	snapshot.Keep(c.Parts(), "the device", &c.device.held)
+	c.Map(Peripheral{Range: Range{Name: "device", Base: testDevice, Size: 0x400}, Device: &c.device, Waits: 1})
 	c.OnFault(func(f cpu.Fault) { c.Stop(fmt.Errorf("%+v", f)) })
 	c.OnEnter(func(Entry) { c.log = append(c.log, c.Cycles()) })
 	c.OnStackMove(func(move StackMove) { c.log = append(c.log, c.Cycles(), uint64(c.s.R[cpu.SP]), uint64(move.From)) })
@@ -103,6 +108,39 @@ func newContestant(tb testing.TB, board Board, config Config, watched bool) *con
 		})
 	}
 	return c
+}
+
+// A loggingDevice has four kinds of register, in turn: two that show a value which a write or an event
+// changes, one that shows the time, and one whose writes raise an interrupt or are refused.
+type loggingDevice struct {
+	c      *contestant
+	change *clock.Event
+	held   uint32
+}
+
+func (d *loggingDevice) Steady(offset uint32) bool   { return offset%16 < 8 }
+func (d *loggingDevice) Reset(ResetCause)            { d.held = 0x8081_8283 }
+func (*loggingDevice) CheckKept(*snapshot.Set) error { return nil }
+
+func (d *loggingDevice) Read(offset uint32, _ uint8) uint32 {
+	if d.Steady(offset) {
+		return d.held + offset
+	}
+	return uint32(d.c.Cycles())
+}
+
+func (d *loggingDevice) Write(offset uint32, size uint8, value uint32) {
+	d.c.log = append(d.c.log, d.c.Cycles(), uint64(d.c.s.R[cpu.PC]), uint64(offset), uint64(size), uint64(value))
+	switch {
+	case offset%16 < 4:
+		d.held = value
+	case offset%16 < 12:
+		d.change.After(uint64(value % 16))
+	case value%4 == 0:
+		d.c.RefuseAccess()
+	default:
+		d.c.IRQ(1).Pulse()
+	}
 }
 
 // An endState is all that two engines must agree on, but for memory.
@@ -127,7 +165,7 @@ func (c *contestant) prepare(seed, round uint64, code uint32, protected bool) {
 	r := rand.New(rand.NewPCG(seed, round))
 	c.Reset(SystemReset)
 	c.WriteRegister(regCPACR, 4, 0xF<<20)
-	c.WriteRegister(regISER, 4, 1)
+	c.WriteRegister(regISER, 4, 3)
 	if protected { // all is open, but for 32 bytes that are only to be read
 		c.WriteRegister(regMPURASR, 4, 3<<24|31<<1|1)
 		c.WriteRegister(regMPURBAR, 4, testRAM+0x1820|0x11)
@@ -141,6 +179,7 @@ func (c *contestant) prepare(seed, round uint64, code uint32, protected bool) {
 	c.log, c.s.Masking = c.log[:0], shared.Masking{Timed: c.s.Masking.Timed, Since: c.Cycles()}
 	c.interrupt.After(r.Uint64N(150))
 	c.end.After(r.Uint64N(150))
+	c.device.change.After(r.Uint64N(150))
 }
 
 func (c *contestant) endState(stop error) endState {

@@ -90,14 +90,10 @@ func (m *Machine) perform(head shared.NodeID) outcome {
 	var result outcome
 	switch {
 	case !facts.Passed, in.Manual, !facts.Plain, single && in.Access.Count != 0:
-		m.s.At = m.s.Nodes[id].Next
-		if m.s.Counting {
-			m.graph.Count(id) // beforehand, since the instruction may flush the graph
+		if facts.Passed && in.OneRegister {
+			m.noteDevice(facts.Addr, facts.Access)
 		}
-		result = m.interpret(leaf, facts.Addr)
-		if m.s.Counting && result == abandoned {
-			m.graph.AddOutcomes(m.graph.AppendOutcomes(nil, leaf), -1)
-		}
+		result = m.interpretCounted(id, facts.Addr)
 	case single:
 		result = m.runEngine(m.stepper, id, 0)
 	default:
@@ -107,6 +103,33 @@ func (m *Machine) perform(head shared.NodeID) outcome {
 		m.retired(leaf, facts)
 	}
 	return result
+}
+
+// interpretCounted executes the instruction of a Retire node in Go, and counts it.
+func (m *Machine) interpretCounted(id shared.NodeID, addr uint32) outcome {
+	leaf := m.graph.Leaf(id)
+	m.begin(id)
+	result := m.interpret(leaf, addr)
+	if result == abandoned {
+		m.uncount(leaf)
+	}
+	return result
+}
+
+// begin precedes an instruction that Go executes, given its Retire node. The instruction
+// is counted beforehand, since it may flush the graph.
+func (m *Machine) begin(id shared.NodeID) {
+	m.s.At = m.s.Nodes[id].Next
+	if m.s.Counting {
+		m.graph.Count(id)
+	}
+}
+
+// uncount takes that count back for an instruction that has been abandoned.
+func (m *Machine) uncount(leaf *graph.Leaf) {
+	if m.s.Counting {
+		m.graph.AddOutcomes(m.graph.AppendOutcomes(nil, leaf), -1)
+	}
 }
 
 // position returns where the core is in the timing graph.

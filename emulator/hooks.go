@@ -179,6 +179,7 @@ func (m *Machine) ReportUnmodelled(name string, addr uint32, write bool) {
 		r.unmodelled = append(r.unmodelled, access)
 		return
 	}
+	m.ReadCounts()
 	m.hooks.unmodelled.call(access)
 }
 

@@ -35,17 +35,12 @@ func (m *Machine) interpret(leaf *graph.Leaf, addr uint32) outcome {
 		m.timeMask(wasMasked, m.Cycles()-before)
 	}
 	if result == completed {
-		if m.s.Following {
-			m.graph.AppendTrail(m.graph.Alone(leaf))
-			m.deliverTrail(trailOfSegments)
-		}
+		m.follow(leaf)
 		svc := in.Op == thumb.SVC && leaf.Facts.Passed
 		if svc && !m.rehearsing() {
 			m.hooks.svc.call(uint8(in.Imm))
 		}
-		r.Jump(next)
-		r.IT, m.pipeline = uint8(leaf.Next.IT()), leaf.Next.Pipeline()
-		m.s.Instructions++
+		m.complete(leaf, next)
 		if svc {
 			m.core.SupervisorCall()
 		}
@@ -58,6 +53,21 @@ func (m *Machine) interpret(leaf *graph.Leaf, addr uint32) outcome {
 		m.polled(addr)
 	}
 	return result
+}
+
+// follow tells the followers of the trail that Go has executed an instruction.
+func (m *Machine) follow(leaf *graph.Leaf) {
+	if m.s.Following {
+		m.graph.AppendTrail(m.graph.Alone(leaf))
+		m.deliverTrail(trailOfSegments)
+	}
+}
+
+// complete moves the core on from an instruction that Go has executed, to the address next.
+func (m *Machine) complete(leaf *graph.Leaf, next uint32) {
+	m.s.Jump(next)
+	m.s.IT, m.pipeline = uint8(leaf.Next.IT()), leaf.Next.Pipeline()
+	m.s.Instructions++
 }
 
 // system executes an instruction that does not access memory.

@@ -83,8 +83,7 @@ func (m *Machine) steady(addr uint32, store bool) bool {
 	p := m.bus.find(addr)
 	switch {
 	case p != nil:
-		device, ok := p.Device.(SteadyDevice)
-		return ok && !store && device.Steady(addr-p.Base)
+		return !store && p.steady(addr)
 	case armv7m.IsPrivate(addr):
 		return !store && m.core.Steady(addr)
 	}

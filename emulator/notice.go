@@ -24,6 +24,7 @@ type Notice struct {
 // Report passes a device's notice to the hooks of [Machine.OnNotice].
 func (m *Machine) Report(n Notice) {
 	if !m.rehearsing() {
+		m.ReadCounts()
 		m.hooks.notice.call(n)
 	}
 }

@@ -159,11 +159,14 @@ func emitFlagWork(r *rand.Rand, emit func(uint32)) {
 
 func randomRegisters(r *rand.Rand, regs *cpu.Registers, code uint32) {
 	edges := []uint32{0, 1, 2, 31, 32, 33, 0xFF, 0x100, 0x7FFF, 0x8000, 0x80008000, 0x7FFFFFFF, 0x80000000, 0x80000001, 0xFFFFFFFE, 0xFFFFFFFF}
-	pointers := r.IntN(12)
+	pointers, places := r.IntN(12), []uint32{testRAM + 0x1800, testRAM + 0x1800, testRAM + 0x1800, testRAM + 0x2FE0, testRAM2 + 0x800, code + 0x300}
+	if r.IntN(4) == 0 {
+		places[0], places[1], places[2] = testDevice+0x100, testDevice+0x100, code
+	}
 	for i := range cpu.PC {
 		switch n := r.IntN(12); {
 		case n < pointers, i == cpu.SP:
-			regs.R[i] = []uint32{testRAM + 0x1800, testRAM + 0x1800, testRAM + 0x1800, testRAM + 0x2FE0, testRAM2 + 0x800, code + 0x300}[r.IntN(6)] + 4*r.Uint32N(16)
+			regs.R[i] = places[r.IntN(len(places))] + 4*r.Uint32N(16)
 			if i != cpu.SP && r.IntN(8) == 0 {
 				regs.R[i] += r.Uint32N(4)
 			}

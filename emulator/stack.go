@@ -38,6 +38,7 @@ type stacks struct {
 	floorInUse  uint32 // when the stack was last checked
 	lowWater    uint32
 	checkPushes bool
+	moved       bool `snapshot:"-"` // a window has been set since the stack was last checked
 
 	// examinedAt is the instruction count when the stack was last examined, so that no guard is read twice.
 	examinedAt uint64
@@ -66,7 +67,7 @@ func (m *Machine) OnStackMove(f func(StackMove)) Hook { return m.hooks.stackMove
 // SetStackWindow sets the window of the process or the main stack pointer. At first both hold every address.
 func (m *Machine) SetStackWindow(process bool, floor, ceiling uint32) {
 	w := m.stacks.window(process)
-	w.floor, w.ceiling = floor, ceiling
+	w.floor, w.ceiling, m.stacks.moved = floor, ceiling, true
 }
 
 // CheckPushes makes sure from now on that a stack pointer which has risen above its ceiling is told
@@ -104,7 +105,7 @@ func (m *Machine) specialWritten(sysm uint32) {
 func (m *Machine) checkStack() {
 	s := m.s
 	w, sp := &m.stacks.windows[s.Control/cpu.SPSEL&1], s.R[cpu.SP]
-	m.stacks.floorInUse = w.floor
+	m.stacks.floorInUse, m.stacks.moved = w.floor, false
 	s.StackFloor, s.StackCeiling = max(w.floor, m.stacks.lowWater), w.ceiling
 	if sp < s.StackFloor || sp > w.ceiling || sp%4 != 0 || w.switched {
 		m.examineStack()

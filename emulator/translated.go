@@ -13,11 +13,27 @@ func (m *Machine) translation() hot.Code {
 	return m.hot.Lookup(m.position())
 }
 
-// runHot runs translated code, and then the instruction that it hands back, if there
-// is one. If that instruction only has hooks, it calls them and goes on in translated
-// code. The outcome is that of the last instruction that it came to.
+// runHot runs translated code, and deals with what it stops for. After an access to a device's
+// register, or an instruction that only has hooks, it goes on in translated code. The outcome is
+// that of the last instruction that it came to.
 func (m *Machine) runHot(code hot.Code) outcome {
-	for handedBack := m.runTranslated(code); handedBack; {
+	for stop := m.runTranslated(code); ; {
+		switch stop.Reason {
+		case hot.Finished:
+			return completed
+		case hot.AtDevice:
+			result, code := m.accessRegister(stop.Leaf), hot.Code(0)
+			if result == completed && m.undisturbed() {
+				code = m.hot.After(stop)
+			}
+			if code == 0 {
+				m.s.Steady.Size = 0
+				return result
+			}
+			stop = m.runTranslated(code)
+			continue
+		}
+
 		head := m.graph.HeadOf(m.s.At)
 		if m.s.At != head { // it stopped inside the instruction's tree, after any hooks
 			m.graph.Resume(m.s.At)
@@ -34,30 +50,34 @@ func (m *Machine) runHot(code hot.Code) outcome {
 			return m.perform(m.head())
 		}
 		before := m.s.Instructions
-		code = m.hot.Past(head)
-		if code != 0 {
-			handedBack = m.runTranslated(code)
+		if code = m.hot.Past(head); code != 0 {
+			stop = m.runTranslated(code)
 		}
 		if m.s.Instructions == before { // translated code could not execute it
 			m.graph.Resume(m.s.At)
 			return m.perform(head)
 		}
 	}
-	return completed
 }
 
-// runTranslated enters translated code once, and reports whether it stopped before
-// an instruction that Go must deal with.
-func (m *Machine) runTranslated(code hot.Code) (handedBack bool) {
+// undisturbed reports whether the run loop would do nothing but execute the next instruction.
+func (m *Machine) undisturbed() bool {
+	return m.cause == nil && m.resetting == noReset && m.asleep == awake && !m.core.Preempted() && !m.core.Reconfigured &&
+		m.Cycles() < m.spin.nextSample && m.untilPause() != 0 && !m.stepping() && !m.stacks.moved
+}
+
+// runTranslated enters translated code once.
+func (m *Machine) runTranslated(code hot.Code) hot.Stop {
 	budget := m.allot()
 	m.familiar = 0
 	m.s.Left, m.s.Masking.Deadline = budget, m.Cycles()+uint64(budget)
-	handedBack = m.hot.Run(code)
+	stop := m.hot.Run(code)
+	m.s.Steady.Size = 0
 	if m.s.NotesLen != 0 {
 		budget = m.callDeferred(budget)
 	}
 	m.settle(budget, trailOfSegments)
-	return handedBack
+	return stop
 }
 
 // callDeferred goes through the notes that translated code has left, and lets time

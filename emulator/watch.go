@@ -42,6 +42,12 @@ func (m *Machine) Watch(addr, size uint32, kind Watch, f func(Access)) Hook {
 
 // reportAccess tells the watches of an access that has been made.
 func (m *Machine) reportAccess(a Access) {
+	if len(m.hooks.watches) != 0 {
+		m.callWatches(a)
+	}
+}
+
+func (m *Machine) callWatches(a Access) {
 	kind := WatchLoads
 	if a.Store {
 		kind = WatchStores

@@ -83,7 +83,9 @@ func (p *Pin) Name() string { return p.name }
 
 // Level returns the present level.
 func (p *Pin) Level() Level {
-	p.update()
+	if p.waveform != nil || len(p.contacts) > 0 { // this test lets the compiler inline the usual case
+		p.update()
+	}
 	return p.level
 }
 

@@ -19,6 +19,21 @@ func (c *Core) Store(addr uint32, size uint8, value uint32, privileged bool) (fa
 	return fault, ok || c.ignores(fault)
 }
 
+// Permits reports whether the MPU lets the code that runs now make an aligned access.
+func (c *Core) Permits(addr uint32, store bool) bool {
+	return c.rights(addr, c.s.Privileged())&needed(store) != 0
+}
+
+// BusError raises the fault for an access that the bus has refused. It reports false if the instruction goes on all the same.
+func (c *Core) BusError(addr uint32, store bool) bool {
+	fault := cpu.Fault{Cause: cpu.PRECISERR, Addr: addr, Store: store}
+	if c.ignores(fault) {
+		return false
+	}
+	c.Raise(fault)
+	return true
+}
+
 func (c *Core) load(addr uint32, size uint8, privileged bool) (value uint32, fault cpu.Fault, ok bool) {
 	switch {
 	case !c.permitsData(addr, size, privileged, mayRead):
@@ -44,15 +59,19 @@ func (c *Core) store(addr uint32, size uint8, value uint32, privileged bool) (fa
 }
 
 // plain returns the memory of a frame, unless its words must go one by one.
-func (c *Core) plain(addr uint32, words int, store bool) []byte {
+func (c *Core) plain(addr uint32, words int, store, privileged bool) []byte {
 	if c.mpu.ctrl&mpuENABLE != 0 {
-		return nil
+		for offset := uint32(0); offset < addr%minRegion+4*uint32(words); offset += minRegion {
+			if c.rights(addr&^(minRegion-1)+offset, privileged)&needed(store) == 0 {
+				return nil
+			}
+		}
 	}
 	return c.host.Plain(addr, 4*uint32(words), store)
 }
 
 func (c *Core) loadWords(addr uint32, words []uint32, privileged bool) (fault cpu.Fault, ok bool) {
-	if bytes := c.plain(addr, len(words), false); bytes != nil {
+	if bytes := c.plain(addr, len(words), false, privileged); bytes != nil {
 		for i := range words {
 			words[i] = binary.LittleEndian.Uint32(bytes[4*i:])
 		}
@@ -67,7 +86,7 @@ func (c *Core) loadWords(addr uint32, words []uint32, privileged bool) (fault cp
 }
 
 func (c *Core) storeWords(addr uint32, words []uint32, privileged bool) (fault cpu.Fault, ok bool) {
-	if bytes := c.plain(addr, len(words), true); bytes != nil {
+	if bytes := c.plain(addr, len(words), true, privileged); bytes != nil {
 		for i, word := range words {
 			binary.LittleEndian.PutUint32(bytes[4*i:], word)
 		}

@@ -39,6 +39,7 @@ const (
 const (
 	maxRegions       = 16
 	subregions       = 8
+	minRegion        = 32
 	minSubdivided    = 256 // a smaller region has no subregions
 	systemRegionBase = 0xE0000000
 )
@@ -51,6 +52,14 @@ const (
 	mayWrite
 	mayExecute
 )
+
+// needed returns the right that a store or a load needs.
+func needed(store bool) rights {
+	if store {
+		return mayWrite
+	}
+	return mayRead
+}
 
 type region struct{ base, attributes uint32 }
 

@@ -173,7 +173,7 @@ func (g *Graph) Flush() {
 	}
 	g.contents = emptyContents()
 	clear(g.dispatches)
-	clear(g.mem.Jumps[:])
+	clear(g.mem.Jumps[:g.mem.SlotMask+1])
 	g.machine.Flushed()
 }
 
@@ -223,7 +223,7 @@ func (g *Graph) state(context uint32) timing.State { return g.states[context>>8]
 
 // Head returns the first node of a position.
 func (g *Graph) Head(pos shared.Position) shared.NodeID {
-	jump := &g.mem.Jumps[pos.Slot()]
+	jump := &g.mem.Jumps[g.mem.Slot(pos)]
 	if jump.Addr != pos.Addr || jump.Context != pos.Context || jump.Node == 0 {
 		*jump = shared.Jump{Position: pos, Node: g.head(pos)}
 	}

@@ -12,13 +12,17 @@ import (
 type Instr struct {
 	thumb.Inst
 
-	Written   thumb.RegSet    // Writes, worked out once
-	Window    shared.WindowID // where it lies
-	Manual    bool            // the engine must not run it
-	GoOnly    bool            // nor may translated code
-	Branch    bool            // it writes the PC
-	Execute   semantics.Func  // what it does
-	Attention *Attention      // hooks to call first, or nil
+	Written thumb.RegSet    // Writes, worked out once
+	Window  shared.WindowID // where it lies
+	Manual  bool            // the engine must not run it
+	GoOnly  bool            // nor may translated code
+	Branch  bool            // it writes the PC
+
+	// OneRegister says that it is a load or a store of one core register, with no hook and nothing special about it.
+	OneRegister bool
+
+	Execute   semantics.Func // what it does
+	Attention *Attention     // hooks to call first, or nil
 
 	underOtherIT *Instr // the next that was decoded at this address
 }
@@ -107,6 +111,8 @@ func (g *Graph) decode(at site) *Instr {
 	in.Manual = g.machine.Manual(&in.Inst)
 	in.Written = in.Writes()
 	in.Branch = in.Written.Has(thumb.PC)
+	in.OneRegister = in.Access.Count == 1 && in.Rt != thumb.NoReg && in.List == 0 && !in.FP() && !in.Manual && !in.Branch &&
+		!in.Written.Has(thumb.SP) && in.Attention == nil
 	if in.Branch && in.mayLowerSP() { // no guard can follow an indirect branch
 		in.Manual, in.GoOnly = true, true
 	}

@@ -48,6 +48,9 @@ func (g *Graph) head(pos shared.Position) shared.NodeID {
 	id := g.add(shared.Node{Position: pos})
 	*g.heads.add() = headLink{pos.Context, id, p.heads[index]}
 	p.heads[index] = g.heads.length
+	if g.heads.length > 2*g.mem.SlotMask {
+		g.mem.GrowSlots()
+	}
 	return id
 }
 

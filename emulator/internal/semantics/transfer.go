@@ -60,13 +60,26 @@ func writeBack(in *thumb.Inst, r *cpu.Registers) {
 	}
 }
 
-// loadItem loads one register, or the two of an LDRD.
-func loadItem(in *thumb.Inst, r *cpu.Registers, data []byte) {
-	v := item(data, in.Access.Size)
+// extended returns what a load of an item puts in its register.
+func extended(in *thumb.Inst, v uint32) uint32 {
 	if in.Access.Signed {
 		unused := (32 - 8*in.Access.Size) % 32
-		v = uint32(int32(v<<unused) >> unused)
+		return uint32(int32(v<<unused) >> unused)
 	}
+	return v
+}
+
+// Complete ends a load or a store of one register other than the PC, whose access the caller has made.
+func Complete(in *thumb.Inst, r *cpu.Registers, loaded uint32) {
+	writeBack(in, r)
+	if !in.Access.Store {
+		*reg(r, in.Rt) = extended(in, loaded)
+	}
+}
+
+// loadItem loads one register, or the two of an LDRD.
+func loadItem(in *thumb.Inst, r *cpu.Registers, data []byte) {
+	v := extended(in, item(data, in.Access.Size))
 	writeBack(in, r)
 	*reg(r, in.Rt) = v
 	switch {

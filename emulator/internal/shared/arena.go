@@ -18,6 +18,9 @@ const (
 	nodeGrowth = 16
 )
 
+// firstSlots is how many entries of the tables for indirect branches are in use at first.
+const firstSlots = 1 << 12
+
 // An Arena is memory that never moves, so that C and translated code may hold pointers into it.
 // One mapping has the State, the guest's bytes, the tally and the page tables, and the nodes are in another.
 type Arena struct {
@@ -40,6 +43,7 @@ func NewArena(guestBytes int, end uint32, counting bool) (*Arena, error) {
 		return nil, err
 	}
 	a.State, a.Guest = (*State)(unsafe.Pointer(&mapping[0])), mapping[GuestOffset:][:guestBytes:guestBytes]
+	a.SlotMask = firstSlots - 1
 	if counting {
 		a.Tally = &sliceOf[Tally](mapping[int(GuestOffset)+guestBytes:])[0]
 	}
@@ -63,6 +67,10 @@ func (a *Arena) GrowNodes() error {
 	a.Nodes = nodes
 	return nil
 }
+
+// GrowSlots uses more of the tables for indirect branches, if they have more. Entries that are
+// now in the wrong place do no harm: each says which position it is for.
+func (s *State) GrowSlots() { s.SlotMask = min(2*s.SlotMask+1, JumpSlots-1) }
 
 // OffsetOf returns the distance from the State to an entry of one of its page tables or of its tally.
 // Translated code reaches those by that distance.

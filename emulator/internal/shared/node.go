@@ -16,8 +16,8 @@ func (p Position) IT() thumb.ITState { return thumb.ITState(p.Context) }
 // Pipeline returns the position's context as it would be outside an IT block.
 func (p Position) Pipeline() uint32 { return p.Context &^ 0xFF }
 
-// Slot returns the position's index in [State.Jumps].
-func (p Position) Slot() uint32 { return (p.Addr>>1 ^ p.Context>>3) % JumpSlots }
+// Slot returns a position's index in [State.Jumps] and in [State.Targets].
+func (s *State) Slot(p Position) uint32 { return (p.Addr>>1 ^ p.Context>>3) & s.SlotMask % JumpSlots }
 
 // A Jump is an entry of [State.Jumps].
 type Jump struct {
@@ -58,6 +58,12 @@ type Node struct {
 
 // LooksUpLine reports whether the node is a probe of a flash cache.
 func (n *Node) LooksUpLine() bool { return n.Kind == ProbeLine || n.Kind == ProbeDataLine }
+
+// ProbesDevice reports whether the node is a [ProbeAccess] that expects something other than memory.
+func (n *Node) ProbesDevice() bool {
+	window, _ := SplitAccessOutcome(n.Want)
+	return n.Kind == ProbeAccess && window >= MaxWindows
+}
 
 // Cache returns the cache that a line probe asks.
 func (n *Node) Cache() CacheID { return CacheID(n.Kind - ProbeLine) }

@@ -15,7 +15,7 @@ import (
 const (
 	PageBits  = 8
 	PageSize  = 1 << PageBits
-	JumpSlots = 1 << 12
+	JumpSlots = 1 << 18
 	MaxNodes  = 1 << 23
 	MaxLinks  = 1 << 21
 	MaxTrail  = 1 << 16
@@ -82,10 +82,14 @@ type State struct {
 	// StackCeiling is the highest SP that needs no check of the stack.
 	StackCeiling uint32
 
+	// SlotMask is one less than the number of entries of Jumps and of Targets that are in use. It grows with
+	// the program, so that a small one touches few of the host's pages.
+	SlotMask uint32 `snapshot:"-"`
+
 	// While Counting, each engine adds to Tally what it executes. A rehearsal clears it for its own time.
 	Counting bool
 
-	_ [23]byte // so that no entry of the tables lies in two of the host's cache lines
+	_ [19]byte // so that no entry of the tables lies in two of the host's cache lines
 
 	Trail [MaxTrail]uint32 `snapshot:"-"`
 
@@ -114,6 +118,11 @@ type State struct {
 
 	Masking Masking
 
+	// Devices caches the pages that are known to hold registers of a device, as [DeviceEntry] says.
+	Devices [DeviceSlots]uint32 `snapshot:"-"`
+
+	Steady SteadyRegister `snapshot:"-"`
+
 	// Withheld holds, for loads and for stores in each window, a range around the bytes
 	// whose accesses Go must see. Their whole pages are left out of the page table, but
 	// an access outside the range is to plain memory all the same.
@@ -132,6 +141,29 @@ type Note struct {
 	SP       uint32
 	Value    uint32 // of a store-exclusive
 	TrailLen uint32
+}
+
+// A SteadyRegister is a register of a device that holds a value until the next event, and that reading does
+// not change. Translated code takes that value in place of a read. It is valid for one run.
+type SteadyRegister struct {
+	Addr, Value uint32
+	Size        uint8 // of the reads; 0 if there is no such register
+}
+
+// Sizes of State.Devices.
+const (
+	DevicePageBits = 10
+	DevicePageSize = 1 << DevicePageBits
+	DeviceSlotBits = 8
+	DeviceSlots    = 1 << DeviceSlotBits
+)
+
+// DeviceSlot returns the index in State.Devices for an address.
+func DeviceSlot(addr uint32) uint32 { return addr >> DevicePageBits % DeviceSlots }
+
+// DeviceEntry returns the entry of State.Devices for the page of an address, given what a [ProbeAccess] finds there.
+func DeviceEntry(addr uint32, outcome uint8) uint32 {
+	return addr&^(DevicePageSize-1) | uint32(outcome&^3)
 }
 
 // Masking times the stretches for which interrupts are masked.

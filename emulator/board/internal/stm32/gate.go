@@ -79,6 +79,7 @@ func (g *gate) readWhileClosed(offset uint32) {
 		*reads = closedReads{addr: g.Base + offset}
 	}
 	reads.count++
+	g.m.ReadCounts()
 	if sampler, ok := g.peripheral.(pinSampler); reads.count >= pollReads || ok && sampler.samplesPins(offset) {
 		g.reportClosed("is read", "it reads as 0")
 	}

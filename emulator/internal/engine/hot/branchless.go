@@ -67,7 +67,7 @@ func (t *Translator) lockstep(way, other shared.NodeID, missing bool) (steps []s
 		}
 		s := t.step(way)
 		same := t.step(t.alike(other, s.Node))
-		if same.id == 0 || forks(s.Node) || s.Kind == shared.ProbeDivide || s.Kind == shared.GuardManual || s.Kind == shared.GuardAttention {
+		if same.id == 0 || forks(s.Node) || s.Kind == shared.ProbeDivide || s.ProbesDevice() || s.Kind == shared.GuardManual || s.Kind == shared.GuardAttention {
 			return nil
 		}
 		if s.Kind == shared.Retire {

@@ -18,6 +18,7 @@ const (
 	pause                        // the budget is spent, or the stack is at a new low
 	softStop                     // the budget does not cover the block, and need not be spent exactly
 	indirect                     // an indirect branch has missed in the table of targets
+	atDevice                     // Go must make the access of a Retire node; its slot of State.Links is for the code that follows
 	toNode                       // to a node that had no translation
 	toCareful                    // the budget does not cover the block
 	toOtherGuess                 // a probe found another outcome than the block had guessed
@@ -28,7 +29,7 @@ const (
 type exit struct {
 	node  shared.NodeID
 	kind  exitKind
-	taken uint8
+	taken int8 // counts up to linkPatience
 }
 
 // A stub is the code of an exit, which makes the state exact.

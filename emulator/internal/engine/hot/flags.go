@@ -92,7 +92,7 @@ func (s *step) executes() bool { return s.Kind == shared.Retire && s.leaf.Facts.
 
 // exits reports whether the step can leave the block before it has any effect.
 func (s *step) exits() bool {
-	return s.Kind != shared.Retire && s.Kind != shared.ProbeFlags || s.executes() && (s.in.Manual || s.in.FP())
+	return s.Kind != shared.Retire && s.Kind != shared.ProbeFlags || s.executes() && (s.in.Manual || s.in.FP() || s.accessesDevice())
 }
 
 // tests returns the flags that the step's condition depends on.

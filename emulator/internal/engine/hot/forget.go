@@ -7,6 +7,7 @@ import "github.com/embsim/embsim/emulator/internal/shared"
 // Most ways into a block go through a table, from which it is taken out. Where a block that stays jumps
 // straight to one that goes, the start of the latter is overwritten with a jump to an exit.
 func (t *Translator) Forget(page uint32) {
+	t.epoch++
 	var stillEntered []translation
 	for _, number := range t.index.byPage[page] {
 		b := *t.index.at(number)
@@ -18,7 +19,7 @@ func (t *Translator) Forget(page uint32) {
 			t.s.Links[exit] = t.buffer.address(t.leave)
 		}
 		delete(t.index.linksTo, b.code)
-		if target := &t.s.Targets[t.s.Nodes[b.node].Slot()]; target.Code == t.buffer.address(b.code) {
+		if target := &t.s.Targets[t.s.Slot(t.s.Nodes[b.node].Position)&t.slotMask]; target.Code == t.buffer.address(b.code) {
 			*target = shared.Target{}
 		}
 		if b.enteredFrom != noPage && b.enteredFrom != page {

@@ -28,7 +28,7 @@ func (b *block) dropImplied(open memory.Open) {
 			}
 		}
 		window, misalign := shared.SplitAccessOutcome(s.Want)
-		if s.Kind != shared.ProbeAccess || s.Base == thumb.NoReg || s.Index != thumb.NoReg || misalign != 0 {
+		if s.Kind != shared.ProbeAccess || s.ProbesDevice() || s.Base == thumb.NoReg || s.Index != thumb.NoReg || misalign != 0 {
 			return false
 		}
 		r, first, last := &known[s.Base], int32(s.Arg), int32(s.Arg)+int32(s.LastByte)

@@ -152,6 +152,10 @@ func (l *lowering) lower(b *block) {
 		startsInstruction = s.Kind == shared.Retire
 	}
 
+	if b.leaves {
+		l.retired = nil
+		return
+	}
 	l.record(l.retired)
 	l.step, l.retired = unstored(b.flagsOut), nil
 	switch last := &l.t.s.Nodes[b.last]; {
@@ -278,14 +282,15 @@ func (l *lowering) fork(id shared.NodeID) {
 
 // dispatch ends a block with a branch to the address in T0, through State.Targets.
 func (l *lowering) dispatch(id shared.NodeID) {
-	const entryShift = 4
 	pos, miss := l.t.s.Nodes[id].Position, l.exit(indirect, id)
-	l.Binary(ir.ShiftLeft, ir.Word, t1, t0, ir.Imm(entryShift-1))
-	if slot := pos.Slot(); slot != 0 {
-		l.Update(ir.Xor, ir.Word, t1, ir.Imm(slot<<entryShift))
+	// T1 is to be twice the slot, as shared.State.Slot has it. An entry is twice as large as the widest scale of an index.
+	l.Binary(ir.ShiftRight, ir.Word, t1, t0, ir.Imm(1))
+	if mixed := pos.Context >> 3; mixed != 0 {
+		l.Update(ir.Xor, ir.Word, t1, ir.Imm(mixed))
 	}
-	l.Update(ir.And, ir.Word, t1, ir.Imm((shared.JumpSlots-1)<<entryShift))
-	part := func(offset uintptr) ir.Operand { return targets().Plus(int32(offset)).Index(t1, 0) }
+	l.Update(ir.And, ir.Word, t1, ir.Field(unsafe.Offsetof(layout.SlotMask)))
+	l.Update(ir.Add, ir.Word, t1, t1)
+	part := func(offset uintptr) ir.Operand { return targets().Plus(int32(offset)).Index(t1, 3) }
 	l.Branch(ir.Word, part(unsafe.Offsetof(shared.Target{}.Addr)), ir.NotEqual, t0, miss)
 	l.Branch(ir.Word, part(unsafe.Offsetof(shared.Target{}.Tag)), ir.NotEqual, ir.Imm(^pos.Context), miss)
 	l.Put(ir.Inst{Op: ir.JumpVia, A: part(unsafe.Offsetof(shared.Target{}.Code))})

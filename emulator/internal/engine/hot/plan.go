@@ -38,6 +38,7 @@ type block struct {
 	flagsOut replay
 
 	cycles, instructions uint32
+	leaves               bool // its last step always leaves translated code
 	missing              bool // its last lookup of code missed
 }
 
@@ -131,7 +132,10 @@ func (t *Translator) passable(id shared.NodeID) bool {
 		return n.Arg <= maxStepCycles && (!leaf.Facts.Passed || lowers(leaf.Instr))
 	case shared.ProbeAccess:
 		window, misalign := shared.SplitAccessOutcome(n.Want)
-		return window < shared.MaxWindows && (misalign == 0 || n.Flags&shared.FlagAligned == 0) &&
+		if n.ProbesDevice() {
+			return misalign == 0 && t.graph.InstrOf(id).OneRegister
+		}
+		return (misalign == 0 || n.Flags&shared.FlagAligned == 0) &&
 			(n.Flags&shared.FlagStore == 0 || !t.mem.Window(window).Flash)
 	default:
 		return true
@@ -162,6 +166,9 @@ func (t *Translator) plan(k key) *block {
 		}
 		for _, s := range steps {
 			b.add(s)
+		}
+		if s.accessesDevice() && s.in.Access.Store {
+			b.leaves, done = true, true
 		}
 		done = done || steps == nil || b.instructions >= maxBlockInstructions || b.cycles > maxBlockCycles
 	}

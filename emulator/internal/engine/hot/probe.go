@@ -32,7 +32,11 @@ func (l *lowering) check(s *step) {
 	case shared.GuardFP:
 		l.startFloat()
 	case shared.ProbeAccess:
-		l.guessAccess(s)
+		if s.ProbesDevice() {
+			l.guessDevice(s)
+		} else {
+			l.guessAccess(s)
+		}
 	case shared.ProbeDivide:
 		l.guessQuotient(s)
 	case shared.ProbeLine, shared.ProbeDataLine:

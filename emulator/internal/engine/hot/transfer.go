@@ -58,6 +58,9 @@ func (l *lowering) transfer(in *graph.Instr) {
 // place returns where the present instruction accesses memory. Its probe has worked that
 // out, unless the block began after the probe or had no need of it.
 func (l *lowering) place() ir.Operand {
+	if l.step.accessesDevice() {
+		return l.leaveForDevice()
+	}
 	if l.address.InMemory() {
 		return l.address
 	}

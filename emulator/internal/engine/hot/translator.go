@@ -24,8 +24,9 @@ const MaxBudget = 1 << 20
 // CyclesLeft returns what State.Left would have been, from the budget in a note.
 func CyclesLeft(budget int64) int64 { return (budget + (1<<ir.CountBits - 1)) >> ir.CountBits }
 
-// linkPatience is how often an exit is taken before its target is translated.
-const linkPatience = 4
+// linkPatience is how often an exit is taken before its target is translated. If that
+// cannot be done, the next try comes after retryPatience times more.
+const linkPatience, retryPatience = 4, 16
 
 // Code is translated code: an offset into the buffer. The zero value is none.
 type Code int32
@@ -68,6 +69,8 @@ type Translator struct {
 	builder  *ir.Builder
 	leave    Code // the routine that returns to Go
 	index    index
+	epoch    uint16 // changes whenever translations are dropped
+	slotMask uint32 // under which the entries of State.Targets were placed
 	exits    []exit
 	open     memory.Open // the state of the page tables that the translations assume
 
@@ -97,11 +100,12 @@ func (t *Translator) Close() error { return t.buffer.close() }
 // Flush forgets every translation.
 func (t *Translator) Flush() {
 	t.Collect()
+	t.epoch++
 	t.stretches = nil
 	if len(t.exits) != 0 {
 		t.exits = t.exits[:0]
 		t.index.clear()
-		clear(t.s.Targets[:])
+		clear(t.s.Targets[:t.s.SlotMask+1])
 		t.buffer.empty()
 	}
 }
@@ -113,7 +117,11 @@ func (t *Translator) Lookup(pos shared.Position) Code {
 		t.Flush()
 		t.open, t.flushesToZero = t.mem.Open, t.flushesToZero || flushes
 	}
-	target := &t.s.Targets[pos.Slot()]
+	if t.slotMask != t.s.SlotMask { // the entries are placed under one mask, so that Translator.Forget finds them
+		clear(t.s.Targets[:t.slotMask+1])
+		t.slotMask = t.s.SlotMask
+	}
+	target := &t.s.Targets[t.s.Slot(pos)]
 	if target.Addr == pos.Addr|1 && target.Tag == ^pos.Context {
 		return t.buffer.codeAt(target.Code)
 	}
@@ -123,7 +131,7 @@ func (t *Translator) Lookup(pos shared.Position) Code {
 		return 0
 	}
 	code := t.code(key{node: head})
-	if code != 0 {
+	if code != 0 && t.slotMask == t.s.SlotMask {
 		*target = shared.Target{Addr: pos.Addr | 1, Tag: ^pos.Context, Code: t.buffer.address(code)}
 	}
 	return code
@@ -201,10 +209,26 @@ func (t *Translator) call(code Code) uint32 {
 	return id
 }
 
-// Run executes from code until the budget in State.Left is spent or Go is
-// needed. It leaves the registers exact and State.At at a node of the position
-// that comes next, and reports whether Go must deal with the instruction there.
-func (t *Translator) Run(code Code) (handedBack bool) {
+// A Stop says why translated code has stopped. The registers are exact, and State.At is a node of the position that comes next.
+type Stop struct {
+	Leaf   *graph.Leaf // for AtDevice
+	exit   uint32
+	epoch  uint16
+	Reason Reason
+}
+
+// A Reason is the kind of a [Stop].
+type Reason uint8
+
+// The reasons.
+const (
+	Finished   Reason = iota // the budget is spent, or what comes next has no translation
+	HandedBack               // Go must deal with the next instruction
+	AtDevice                 // State.At is the Retire node of an access to a device, which Go must execute
+)
+
+// Run executes from code until the budget in State.Left is spent or Go is needed.
+func (t *Translator) Run(code Code) Stop {
 	s := t.s
 	for {
 		id := t.call(code)
@@ -212,23 +236,42 @@ func (t *Translator) Run(code Code) (handedBack bool) {
 		s.At = e.node
 		if e.kind == indirect {
 			s.Jump(s.R[cpu.PC])
-			return false
+			return Stop{}
 		}
 		at := &s.Nodes[e.node]
 		s.R[cpu.PC], s.IT = at.Addr, uint8(at.IT())
 		switch {
 		case s.Left <= 0, e.kind == pause:
-			return false
+			return Stop{}
+		case e.kind == atDevice:
+			return Stop{t.graph.Leaf(e.node), id, t.epoch, AtDevice}
 		case e.kind == softStop, e.kind == toCareful && s.SoftBudget:
-			return t.graph.Begun(e.node)
+			return handBackIf(t.graph.Begun(e.node))
 		case e.kind == handBack:
-			return true
+			return Stop{Reason: HandedBack}
 		}
-		code = t.follow(id)
-		if code == 0 {
-			return at.Kind != shared.GuardStack
+		if code = t.follow(id); code == 0 {
+			return handBackIf(at.Kind != shared.GuardStack)
 		}
 	}
+}
+
+func handBackIf(needed bool) Stop {
+	if needed {
+		return Stop{Reason: HandedBack}
+	}
+	return Stop{}
+}
+
+// After returns the code that follows the access of an [AtDevice] stop, or 0.
+func (t *Translator) After(stop Stop) Code {
+	switch {
+	case stop.epoch != t.epoch, t.open != t.mem.Open: // the access has changed code, or what is watched
+		return 0
+	case t.s.Links[stop.exit] != t.buffer.address(t.leave):
+		return t.buffer.codeAt(t.s.Links[stop.exit])
+	}
+	return t.follow(stop.exit)
 }
 
 // follow returns the code that an exit leads to, and links the two.
@@ -238,10 +281,11 @@ func (t *Translator) follow(id uint32) Code {
 	if e.kind != toCareful && e.taken < linkPatience {
 		return 0
 	}
-	e.taken = 0
+	e.taken = -retryPatience // in case there is still nothing to link it to
 	flushes := t.buffer.emptyings
 	code := t.code(t.target(e.kind, e.node))
 	if code != 0 && flushes == t.buffer.emptyings {
+		t.exits[id].taken = 0
 		t.s.Links[id] = t.buffer.address(code)
 		t.index.linksTo[code] = append(t.index.linksTo[code], id)
 	}
@@ -253,6 +297,8 @@ func (t *Translator) target(kind exitKind, node shared.NodeID) key {
 	switch {
 	case kind == toCareful:
 		return key{node: node, variant: careful}
+	case kind == atDevice:
+		return key{node: t.s.Nodes[node].Next}
 	case kind != toOtherGuess:
 		return key{node: node, variant: whole}
 	case t.s.Nodes[node].LooksUpLine():

@@ -94,7 +94,7 @@ func (e *Engine) follow(id shared.NodeID) halt {
 			}
 			// The target may lie in no memory, as an EXC_RETURN does. The machine then needs the Dispatch node.
 			target := shared.Position{Addr: r.R[cpu.PC], Context: n.Context}
-			jump := &s.Jumps[target.Slot()]
+			jump := &s.Jumps[s.Slot(target)]
 			if jump.Position != target || node(s, jump.Node).Kind == shared.Unknown {
 				return e.stopAt(id, undecided)
 			}

@@ -155,7 +155,7 @@ static const node *next_leaf(engine *e, uint32_t pc) {
         }
         n = &s->nodes[s->at = n->next];
     } else if (n->kind == DISPATCH) {
-        const jump *j = &s->jumps[(pc >> 1 ^ n->context >> 3) % JUMP_SLOTS];
+        const jump *j = &s->jumps[(pc >> 1 ^ n->context >> 3) & s->slot_mask];
         if (j->addr == pc && j->context == n->context && j->node != 0) {
             n = &s->nodes[s->at = j->node];
         }

@@ -7,7 +7,7 @@
 
 enum {
     PAGE_BITS = 8,
-    JUMP_SLOTS = 1 << 12,
+    JUMP_SLOTS = 1 << 18,
     MAX_NODES = 1 << 23,
     MAX_LINES = 1 << 18,
     MAX_SETS = 256,
@@ -104,9 +104,9 @@ typedef struct {
     caches caches;
     int64_t left;
     uint64_t instructions;
-    uint32_t at, host_fp, notes_len, stack_ceiling;
+    uint32_t at, host_fp, notes_len, stack_ceiling, slot_mask;
     bool counting;
-    uint8_t padding[23];
+    uint8_t padding[19];
     uint32_t trail[MAX_TRAIL];
     jump jumps[JUMP_SLOTS];
     node *nodes;
