@@ -106,6 +106,9 @@ type State struct {
 	// Tally is nil unless the machine counts instructions. The graph collects it for a snapshot.
 	Tally *Tally `snapshot:"-"`
 
+	// Kept is where translated code keeps the operands of an instruction whose flags it may have to work out later.
+	Kept [3][2]uint32 `snapshot:"-"`
+
 	// Targets caches the translated code of a position, for indirect branches.
 	Targets [JumpSlots]Target `snapshot:"-"`
 

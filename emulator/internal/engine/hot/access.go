@@ -5,7 +5,6 @@ import (
 	"unsafe"
 
 	"github.com/embsim/embsim/emulator/internal/engine/hot/ir"
-	"github.com/embsim/embsim/emulator/internal/engine/hot/label"
 	"github.com/embsim/embsim/emulator/internal/memory"
 	"github.com/embsim/embsim/emulator/internal/shared"
 	"github.com/embsim/embsim/emulator/internal/thumb"
@@ -48,33 +47,46 @@ func (l *lowering) guessAccess(s *step) {
 		return
 	}
 
-	wrong := l.exit(toOtherGuess, s.id)
-	l.address = l.offsetInWindow(w)
-	if place, ok := l.byBase(w); ok && l.FarOffsets() {
-		l.address = place
-	}
+	place, byBase := l.byBase(w)
 	oneAlignedItem := misalign == 0 && s.LastByte == s.AlignMask
-	if bits.OnesCount32(size) == 1 && oneAlignedItem {
-		l.Branch(ir.Word, t0, ir.Overlaps, ir.Imm(-size|uint32(s.AlignMask)), wrong)
-	} else {
-		l.Branch(ir.Word, t0, ir.NotBelow, ir.Imm(size-uint32(s.LastByte)), wrong)
-		l.guessMisalignment(s.AlignMask, misalign, wrong)
+	switch {
+	case s.proved:
+		l.address = l.offsetInWindow(w)
+	case bits.OnesCount32(size) == 1 && oneAlignedItem && s.reach == reach{}:
+		l.address = l.offsetInWindow(w)
+		l.Branch(ir.Word, t0, ir.Overlaps, ir.Imm(-size|uint32(s.AlignMask)), l.exit(toOtherGuess, s.id))
+	default:
+		l.checkReach(s, w, !byBase || !l.FarOffsets() || !open)
+	}
+	if byBase && l.FarOffsets() {
+		l.address = place
 	}
 	if !open {
 		l.checkPages(s, w, oneAlignedItem)
 	}
 }
 
-func (l *lowering) guessMisalignment(mask, misalign uint8, wrong label.Label) {
-	if mask == 0 {
-		return
+// checkReach checks an access, with its reach and its misalignment, in one comparison: the bits that must be 0
+// are rotated to the top. If the offset in the window is needed, it is left in T0, as by offsetInWindow.
+func (l *lowering) checkReach(s *step, w *memory.Window, needsOffset bool) {
+	_, misalign := shared.SplitAccessOutcome(s.Want)
+	before := (s.reach.before+int32(s.AlignMask))&^int32(s.AlignMask) + int32(misalign)
+	span, shift := uint32(before+s.reach.after)+uint32(s.LastByte), bits.Len8(s.AlignMask)
+	first := t0
+	if needsOffset {
+		l.address = l.offsetInWindow(w)
+	} else {
+		l.operand(t0, s.Base, s.Index, s.Shift, s.Arg-w.Base-uint32(before))
 	}
-	offset := t0
-	if misalign != 0 {
-		offset = t1
-		l.Offset(ir.Word, t1, t0, -int32(misalign))
+	if needsOffset && before != 0 {
+		first = t1
+		l.Offset(ir.Word, t1, t0, -before)
 	}
-	l.Branch(ir.Word, offset, ir.Overlaps, ir.Imm(mask), wrong)
+	if shift != 0 {
+		l.Binary(ir.RotateRight, ir.Word, t1, first, ir.Imm(shift))
+		first = t1
+	}
+	l.Branch(ir.Word, first, ir.Above, ir.Imm((uint32(len(w.Bytes))-1-span)>>shift), l.exit(toOtherGuess, s.id))
 }
 
 // pagesOf returns the place of a window's first entry in the page table for loads or for stores.

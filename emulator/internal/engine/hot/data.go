@@ -59,10 +59,14 @@ func (l *lowering) execute(in *graph.Instr) {
 
 // value returns a register as an instruction reads it.
 func (l *lowering) value(in *graph.Instr, r thumb.Reg) ir.Operand {
-	if r == thumb.PC {
+	switch r {
+	case thumb.NoReg:
+		return ir.Operand{}
+	case thumb.PC:
 		return ir.Imm(in.Addr + 4)
+	default:
+		return l.Guest(r)
 	}
-	return l.Guest(r)
 }
 
 // result returns the register in which to compute Rd: its own if it has one, and otherwise T0.
@@ -88,10 +92,14 @@ func (l *lowering) compute(in *graph.Instr, store ir.Flags) {
 	if in.Rd != thumb.NoReg && in.Rd != thumb.PC {
 		result = l.Guest(in.Rd)
 	}
-	l.Put(ir.Inst{Op: ir.Compute, Dst: result, Guest: &in.Inst, Flags: store})
+	l.computeInto(result, in, store)
 	if in.Rd == thumb.PC {
 		l.Update(ir.Or, ir.Word, t0, ir.Imm(1))
 	}
+}
+
+func (l *lowering) computeInto(result ir.Operand, in *graph.Instr, store ir.Flags) {
+	l.Put(ir.Inst{Op: ir.Compute, Dst: result, A: l.value(in, in.Rn), B: l.value(in, in.Rm), Guest: &in.Inst, Flags: store})
 }
 
 // shifted returns a register under the shift of an instruction that sets no flag. If there

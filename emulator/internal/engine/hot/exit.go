@@ -84,7 +84,7 @@ func (l *lowering) stub(kind exitKind, node shared.NodeID, refund int32) label.L
 func (l *lowering) emitStub(s *stub) {
 	l.Bind(s.label)
 	for _, r := range s.replays {
-		l.replay(r)
+		l.replay(r, r.flags)
 	}
 	l.record(s.retired)
 	op := ir.Leave

@@ -9,90 +9,93 @@ import (
 	"github.com/embsim/embsim/emulator/internal/thumb"
 )
 
-// A replay works out flags again, on the way out of a block, from registers
-// that have not changed since the instruction set them.
-type replay struct {
-	in    *graph.Instr
-	flags ir.Flags
-}
-
 // placeFlags decides where each flag is computed. Most narrow instructions set
 // flags that nothing reads, yet every exit must leave them exact. If mayLeavePending
 // is set, the flags of the block's last comparison are not stored: the next block is
 // likely to overwrite them with a comparison of its own.
 func (b *block) placeFlags(mayLeavePending bool) {
 	if b.flagsIn.flags != 0 {
-		b.settled = b.place(b.flagsIn, 0, false)
+		b.settled, _ = b.place(b.flagsIn, 0, mayLeavePending)
 	}
 	for i := range b.steps {
-		if s := &b.steps[i]; s.writes() != 0 {
-			s.store = b.place(replay{s.in, s.writes()}, i+1, mayLeavePending && b.variant != careful)
+		s := &b.steps[i]
+		if s.writes() == 0 {
+			continue
+		}
+		set, replayed := replay{s.in, s.writes(), ownSourcesLost(s.in)}, false
+		if s.store, replayed = b.place(set, i+1, mayLeavePending); replayed && set.kept != 0 {
+			s.keeps = append(s.keeps, set)
 		}
 	}
 }
 
-// place follows flags from a step on, until they are overwritten. It returns those
-// that must be stored, and gives the rest to the exits on the way to replay.
-func (b *block) place(set replay, from int, mayLeavePending bool) (store ir.Flags) {
-	needs, replayable := replayNeeds(set.in)
-	current := set.flags
-	owed := make([]ir.Flags, 0, 32) // the flags that the exits of each step must leave exact
+// A need is what one step needs of an earlier instruction's flags.
+type need struct {
+	exact     ir.Flags // those that its exits must leave exact
+	tests     bool     // its condition is worked out by a replay
+	kept      sourceSet
+	keptAfter sourceSet
+}
+
+// place follows flags from a step on, until they are overwritten. It returns those that must be
+// stored, and has the conditions and exits on the way replay the rest. It also reports whether any does.
+func (b *block) place(set replay, from int, mayLeavePending bool) (store ir.Flags, replayed bool) {
+	canReplay, current, kept := replayable(set.in), set.flags, set.kept
+	b.needs = b.needs[:0]
 	for i := from; i < len(b.steps) && current != 0; i++ {
-		later := &b.steps[i]
-		var exposed ir.Flags
+		later, n := &b.steps[i], need{kept: kept}
 		if b.variant == careful || later.exits() {
-			exposed = current
+			n.exact = current
 		}
-		if tests := later.tests(); tests != 0 && tests&^current == 0 && replayable && set.in.Rd == thumb.NoReg {
-			later.comparison = set.in
+		tests := later.tests()
+		if n.tests = tests != 0 && tests&^current == 0 && canReplay; n.tests {
+			later.comparison = replay{set.in, current, kept}
 		} else {
 			store |= current & tests
 		}
-		store |= current & later.reads()
-		if !replayable {
-			store |= exposed
+		if store |= current & later.reads(); !canReplay {
+			store |= n.exact
 		}
-		owed = append(owed, exposed)
-		current &^= later.writes()
-		replayable = replayable && (!later.executes() || later.in.Written&needs == 0)
+		if later.executes() {
+			kept |= sourcesAmong(set.in, later.in.Written)
+		}
+		n.keptAfter, current = kept, current&^later.writes()
+		b.needs = append(b.needs, n)
 	}
-	if mayLeavePending && replayable && current == set.flags && b.lastWrites(from) {
-		if current&^store != 0 {
-			b.flagsOut = replay{set.in, current &^ store}
-		}
+	if mayLeavePending && canReplay && current == set.flags && b.lastWrites(from) {
+		b.flagsOut = replay{set.in, current, kept}.only(^store)
+		replayed = b.flagsOut.flags != 0
 	} else {
 		store |= current
 	}
-	for i, exposed := range owed {
-		if s := &b.steps[from+i]; exposed&^store != 0 {
-			s.replays = append(s.replays, replay{set.in, exposed &^ store})
+	for i, n := range slices.Backward(b.needs) {
+		s := &b.steps[from+i]
+		if lost := n.keptAfter &^ n.kept; replayed && lost != 0 {
+			s.keeps = append(s.keeps, replay{set.in, set.flags, lost})
 		}
+		if n.exact&^store != 0 {
+			s.replays = append(s.replays, replay{set.in, n.exact &^ store, n.kept})
+		}
+		replayed = replayed || n.tests || n.exact&^store != 0
 	}
-	return store
+	return store, replayed
 }
 
 // lastWrites reports whether no step from one on writes a flag.
 func (b *block) lastWrites(from int) bool {
-	return !slices.ContainsFunc(b.steps[from:], func(s step) bool { return s.writes() != 0 })
-}
-
-// replayNeeds returns the registers that a replay of an instruction depends on.
-// One that has not overwritten its own operands is simply executed again, and an
-// addition or a subtraction in place is first undone.
-func replayNeeds(in *graph.Instr) (thumb.RegSet, bool) {
-	reads, writes := in.Reads(), in.Written
-	return reads | writes, in.Op.Class() == thumb.ClassData && in.Rd != thumb.SP && readsFlags(in) == 0 && (reads&writes == 0 || undoable(in))
-}
-
-func undoable(in *graph.Instr) bool {
-	return (in.Op == thumb.ADD || in.Op == thumb.SUB) && in.Rd == in.Rn && in.Rd != in.Rm
+	for i := from; i < len(b.steps); i++ {
+		if b.steps[i].writes() != 0 {
+			return false
+		}
+	}
+	return true
 }
 
 func (s *step) executes() bool { return s.Kind == shared.Retire && s.leaf.Facts.Passed }
 
 // exits reports whether the step can leave the block before it has any effect.
 func (s *step) exits() bool {
-	return s.Kind != shared.Retire && s.Kind != shared.ProbeFlags || s.executes() && (s.in.Manual || s.in.FP() || s.accessesDevice())
+	return s.Kind != shared.Retire && (s.Kind != shared.ProbeFlags || s.guessed) || s.executes() && (s.in.Manual || s.in.FP() || s.in.Op.Class() == thumb.ClassMultiplyDual || s.accessesDevice())
 }
 
 // tests returns the flags that the step's condition depends on.

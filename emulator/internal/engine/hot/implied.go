@@ -1,47 +1,82 @@
 package hot
 
 import (
-	"math/bits"
-	"slices"
-
 	"github.com/embsim/embsim/emulator/internal/memory"
 	"github.com/embsim/embsim/emulator/internal/shared"
 	"github.com/embsim/embsim/emulator/internal/thumb"
 )
 
-// A reach is what a block has found out about the memory around a base register.
-type reach struct {
-	window      shared.WindowID
-	first, last int32 // offsets that lie in the window, and so does all between them
-	aligned     int32 // an offset at which the address is a multiple of alignMask+1
-	alignMask   uint8
+// A reach is the bytes that a guess at an access checks for, beyond those of its own access.
+type reach struct{ before, after int32 }
+
+// maxReach keeps a reach far smaller than any memory.
+const maxReach = 512
+
+// An anchor is a guess at an access that can check for later ones, which use the same registers.
+type anchor struct {
+	*step
+	moved int32 // how much has been added to the base register since
 }
 
-// dropImplied removes each guess at an access that earlier ones have proved.
-// That covers most accesses to a stack frame or a struct.
-func (b *block) dropImplied(open memory.Open) {
-	var known [thumb.NoReg]reach
-	b.steps = slices.DeleteFunc(b.steps, func(s step) bool {
+// mergeGuesses makes one guess check for all the accesses that lie at fixed distances from it, such as
+// those to a stack frame, a struct or an unrolled array. It removes the others, unless they must look at the page tables.
+func (b *block) mergeGuesses(open memory.Open) {
+	var anchors [thumb.NoReg]anchor // by base register
+	for i := range b.steps {
+		s := &b.steps[i]
 		if s.executes() {
-			for written := uint16(s.in.Written); written != 0; written &= written - 1 {
-				known[bits.TrailingZeros16(written)] = reach{}
-			}
+			s.updateAnchors(&anchors)
 		}
-		window, misalign := shared.SplitAccessOutcome(s.Want)
-		if s.Kind != shared.ProbeAccess || s.ProbesDevice() || s.Base == thumb.NoReg || s.Index != thumb.NoReg || misalign != 0 {
-			return false
+		_, misalign := shared.SplitAccessOutcome(s.Want)
+		if s.Kind != shared.ProbeAccess || s.ProbesDevice() || s.Base == thumb.NoReg || misalign != 0 {
+			continue
 		}
-		r, first, last := &known[s.Base], int32(s.Arg), int32(s.Arg)+int32(s.LastByte)
-		if r.window != window {
-			*r = reach{window, first, last, first, s.AlignMask}
-			return false
+		if s.proved = anchors[s.Base].takeIn(s); !s.proved {
+			anchors[s.Base] = anchor{step: s}
 		}
-		store := s.Flags&shared.FlagStore != 0
-		implied := r.first <= first && last <= r.last && s.AlignMask <= r.alignMask && uint8(first-r.aligned)&s.AlignMask == 0
-		r.first, r.last = min(r.first, first), max(r.last, last)
-		if s.AlignMask > r.alignMask {
-			r.aligned, r.alignMask = first, s.AlignMask
+	}
+	kept := b.steps[:0]
+	for i := range b.steps {
+		s := &b.steps[i]
+		if window, _ := shared.SplitAccessOutcome(s.Want); !s.proved || !open.Has(window, s.Flags&shared.FlagStore != 0) {
+			kept = append(kept, *s)
 		}
-		return implied && open.Has(window, store)
-	})
+	}
+	b.steps = kept
+}
+
+// takeIn widens the anchor's reach to a later guess, and reports whether it could.
+func (a *anchor) takeIn(s *step) bool {
+	if a.step == nil || a.Want != s.Want || a.Index != s.Index || a.Shift != s.Shift {
+		return false
+	}
+	first := a.moved + int32(s.Arg-a.Arg)
+	if s.AlignMask > a.AlignMask || uint8(first)&s.AlignMask != 0 || first < -maxReach/2 || first > maxReach/2 {
+		return false
+	}
+	a.reach = reach{max(a.reach.before, -first), max(a.reach.after, first+int32(s.LastByte)-int32(a.LastByte))}
+	return true
+}
+
+// updateAnchors follows what the step's instruction does to the registers.
+func (s *step) updateAnchors(anchors *[thumb.NoReg]anchor) {
+	in := s.in
+	for r := range thumb.PC {
+		a := &anchors[r]
+		addsConstant := in.Rn == r && in.Rd == r && in.Rm == thumb.NoReg && !s.predicated && (r != thumb.SP || in.Imm%4 == 0)
+		switch {
+		case a.step == nil:
+		case a.Index != thumb.NoReg && in.Written.Has(a.Index):
+			*a = anchor{}
+		case !in.Written.Has(r):
+		case in.Access.Writeback && in.Rn == r && (r != thumb.SP || in.Access.Step%4 == 0) && (in.Access.Store || !in.List.Has(r)):
+			a.moved += int32(in.Access.Step)
+		case addsConstant && in.Op == thumb.ADD:
+			a.moved += int32(in.Imm)
+		case addsConstant && in.Op == thumb.SUB:
+			a.moved -= int32(in.Imm)
+		default:
+			*a = anchor{}
+		}
+	}
 }

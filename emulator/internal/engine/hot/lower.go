@@ -32,6 +32,8 @@ type lowering struct {
 	fetched  uint32        // the last page checked for execution, plus one
 
 	floatStarted bool
+
+	inverse thumb.Inst // scratch space for replays
 }
 
 // The temporaries and the budget, as operands.
@@ -128,9 +130,9 @@ func (l *lowering) lower(b *block) {
 	l.block = b
 	l.refund, l.fetched, l.address, l.floatStarted = 0, 0, ir.Operand{}, false
 	if b.settled != 0 {
-		l.replay(replay{b.flagsIn.in, b.settled})
+		l.replay(b.flagsIn, b.settled)
 	}
-	l.step = unstored(replay{b.flagsIn.in, b.flagsIn.flags &^ b.settled})
+	l.step = unstored(b.flagsIn.only(^b.settled))
 	if b.variant == careful {
 		l.BranchOn(ir.Field(unsafe.Offsetof(layout.SoftBudget)), true, l.exit(softStop, b.node))
 	} else if len(b.steps) != 0 {
@@ -184,6 +186,9 @@ func (l *lowering) goOn(start label.Label, next bool) {
 }
 
 func (l *lowering) retire(s *step) {
+	for _, r := range s.keeps {
+		l.keep(r)
+	}
 	switch {
 	case s.predicated:
 		l.computeIf(s)
@@ -206,8 +211,8 @@ func (l *lowering) retire(s *step) {
 
 // computeIf lowers a predicated instruction.
 func (l *lowering) computeIf(s *step) {
-	l.Put(ir.Inst{Op: ir.Compute, Dst: t2, Guest: &s.in.Inst})
-	l.test(s)
+	l.computeInto(t2, s.in, 0)
+	l.evaluate(s.in.Cond, s.comparison)
 	if dst := l.Guest(s.in.Rd); dst.InMemory() {
 		l.Select(false, ir.Word, t2, dst)
 		l.Move(ir.Word, dst, t2)
@@ -247,24 +252,7 @@ func (l *lowering) appendTrail(leaves []*graph.Leaf) {
 // fork ends a block at a condition, with the likelier way next if it can be.
 func (l *lowering) fork(id shared.NodeID) {
 	probe := l.t.step(id)
-	jumpWhen := func(holds bool, to label.Label) {
-		switch {
-		case probe.Kind != shared.ProbeZero:
-			l.JumpWhen(holds, to)
-		case holds:
-			l.Branch(ir.Word, l.Guest(probe.Base), ir.Equal, ir.Imm(0), to)
-		default:
-			l.Branch(ir.Word, l.Guest(probe.Base), ir.NotEqual, ir.Imm(0), to)
-		}
-	}
-	if probe.Kind != shared.ProbeZero {
-		c, owed := probe.in.Cond, l.block.flagsOut
-		if owed.flags&ir.Tested(c) != 0 && !l.Holds(c) {
-			l.replay(replay{owed.in, owed.flags & ir.Tested(c)})
-		}
-		l.Put(ir.Inst{Op: ir.Evaluate, GuestCond: c, Flags: ir.NZCV})
-	}
-
+	jumpWhen := func(holds bool, to label.Label) { l.branchWhen(&probe, l.block.flagsOut, holds, to) }
 	seen, other, toOther := probe.Next, l.t.otherGuess(id), probe.Want == 0
 	if other == 0 {
 		jumpWhen(toOther, l.exit(toOtherGuess, id))
@@ -278,6 +266,19 @@ func (l *lowering) fork(id shared.NodeID) {
 	start, _ := l.successor(other)
 	jumpWhen(toOther, start)
 	l.goOn(l.successor(seen))
+}
+
+// branchWhen goes to a label if the condition of a fork holds, or if it does not.
+func (l *lowering) branchWhen(fork *step, pending replay, holds bool, to label.Label) {
+	switch {
+	case fork.Kind != shared.ProbeZero:
+		l.evaluate(fork.in.Cond, pending)
+		l.JumpWhen(holds, to)
+	case holds:
+		l.Branch(ir.Word, l.Guest(fork.Base), ir.Equal, ir.Imm(0), to)
+	default:
+		l.Branch(ir.Word, l.Guest(fork.Base), ir.NotEqual, ir.Imm(0), to)
+	}
 }
 
 // dispatch ends a block with a branch to the address in T0, through State.Targets.
@@ -297,30 +298,3 @@ func (l *lowering) dispatch(id shared.NodeID) {
 }
 
 func targets() ir.Operand { return ir.Field(unsafe.Offsetof(layout.Targets)) }
-
-// test sets the IR's condition to whether a step's condition holds. Comparing again is
-// quicker than a round trip of the flags through where they are stored.
-func (l *lowering) test(s *step) {
-	c, current := s.in.Cond, ir.NZCV
-	if s.comparison != nil && !l.Holds(c) {
-		l.compute(s.comparison, 0)
-		if !l.Holds(c) {
-			l.compute(s.comparison, ir.Tested(c))
-		}
-		current = ir.Tested(c) // later instructions may have set the others
-	}
-	l.Put(ir.Inst{Op: ir.Evaluate, GuestCond: c, Flags: current})
-}
-
-// replay works out flags again, and stores them.
-func (l *lowering) replay(r replay) {
-	if in := r.in; in.Reads()&in.Written != 0 {
-		inverse := *in
-		inverse.Op, inverse.SetFlags = thumb.ADD, false
-		if in.Op == thumb.ADD {
-			inverse.Op = thumb.SUB
-		}
-		l.compute(&inverse, 0)
-	}
-	l.compute(r.in, r.flags)
-}

@@ -124,18 +124,22 @@ func (l *lowering) multiplySigned(in *graph.Instr) {
 		l.finishLong(in, true)
 		return
 	}
-	if in.Ra != thumb.NoReg {
-		l.accumulate(l.Guest(in.Ra), true)
+	if in.Op.Class() == thumb.ClassMultiplyDual && !in.Op.Is(thumb.Subtracting) {
+		// The sum of the products overflows only if all four halves are the most negative number.
+		l.Branch(ir.Word, t0, ir.Equal, ir.Imm(-signBit), l.refusal())
 	}
-	if in.Ra != thumb.NoReg || in.Op == thumb.SMUAD || in.Op == thumb.SMUADX {
+	result := t0
+	if in.Ra != thumb.NoReg {
 		done := l.Label()
-		l.Branch(ir.Long, t0, ir.NotEqual, l.widen(t0, true, t1), l.detour(func() {
+		result = l.result(in)
+		l.Binary(ir.AddChecked, ir.Word, result, l.Guest(in.Ra), t0)
+		l.JumpWhen(true, l.detour(func() {
 			l.Move(ir.Byte, saturated(), ir.Imm(1))
 			l.Jump(done)
 		}))
 		l.Bind(done)
 	}
-	l.finish(in, t0)
+	l.finish(in, result)
 }
 
 // multiplyHigh lowers the multiplications that keep the top word of their product.

@@ -9,6 +9,7 @@ import (
 // Bounds on a block, and on the blocks that are translated together.
 const (
 	maxBlockInstructions = 64
+	shortBlock           = 24 // instructions
 	maxBlockCycles       = 200
 	maxStepCycles        = 48 // so that a block's price fits in 31 bits
 	maxBatchBlocks       = 128
@@ -21,7 +22,7 @@ const linesPerBlock = 4
 
 // A block is a path through the timing graph. It may start in the middle of one
 // instruction's tree, and ends where the program really has a choice: at a
-// condition or an indirect branch. Every other probe becomes a guess.
+// condition that has gone both ways, or at an indirect branch. Every other probe becomes a guess.
 type block struct {
 	key
 	steps []step
@@ -36,6 +37,8 @@ type block struct {
 	// flagsOut holds the flags that the block leaves pending at its end: they are not
 	// stored, and the next block works them out again if it needs them.
 	flagsOut replay
+
+	needs []need // scratch space
 
 	cycles, instructions uint32
 	leaves               bool // its last step always leaves translated code
@@ -58,8 +61,15 @@ type step struct {
 	predicated bool
 	ifSkipped  skippedStep
 
+	// guessed marks a condition that has only ever gone one way, so that the block goes on past it.
+	guessed bool
+
 	// comparison, if there is one, can be made again to test the step's condition.
-	comparison *graph.Instr
+	comparison replay
+
+	// proved marks a guess at an access that an earlier one has checked. That one has a reach.
+	proved bool
+	reach  reach
 
 	// byQuotient holds the cycles of a division for each outcome of its probe,
 	// in quotientBits each, or 0 for an outcome that must be handed back.
@@ -69,6 +79,9 @@ type step struct {
 	// that only an exit needs are left to that exit's replays.
 	store   ir.Flags
 	replays []replay
+
+	// keeps holds the sources of replays that the instruction is about to overwrite.
+	keeps []replay
 }
 
 func forks(n *shared.Node) bool { return n.Kind == shared.ProbeFlags || n.Kind == shared.ProbeZero }
@@ -146,41 +159,63 @@ func (t *Translator) passable(id shared.NodeID) bool {
 // until the next call.
 func (t *Translator) plan(k key) *block {
 	b := &t.planned
-	*b = block{key: k, last: k.node, steps: b.steps[:0]}
-	for done := false; !done && t.translatable(b.last); {
-		s := t.step(t.likeliest(b.last, b.missing))
-		if k.variant != whole && len(b.steps) == 0 {
-			s = t.step(t.guess(b.last))
-		}
-		steps := []step{s}
-		switch {
-		case s.Kind == shared.ProbeLine && s.Arg%linesPerBlock == 0 && b.instructions > 0 && b.missing:
-			steps = nil
-		case forks(s.Node) && k.variant == careful:
-			steps = nil
-		case forks(s.Node):
-			steps = t.predicate(s, b.missing)
-		case s.Kind == shared.ProbeDivide && !t.s.Following && t.tabulate(&s):
-			steps, done = []step{s, t.step(s.Next)}, true // the budget is no longer known
-			steps[1].cycles = 0
-		}
-		for _, s := range steps {
-			b.add(s)
-		}
-		if s.accessesDevice() && s.in.Access.Store {
-			b.leaves, done = true, true
-		}
-		done = done || steps == nil || b.instructions >= maxBlockInstructions || b.cycles > maxBlockCycles
+	*b = block{key: k, last: k.node, steps: b.steps[:0], needs: b.needs}
+	for t.translatable(b.last) && t.extend(b) && !t.endsHere(b) {
 	}
-	b.dropImplied(t.open)
-	b.placeFlags(t.s.Nodes[b.last].Kind != shared.Dispatch)
+	b.mergeGuesses(t.open)
+	b.placeFlags(t.s.Nodes[b.last].Kind != shared.Dispatch && k.variant != careful)
 	return b
 }
 
-func (b *block) add(s step) {
+// extend adds the next step to a block, or the next few that belong together. It reports whether the block can go on.
+func (t *Translator) extend(b *block) bool {
+	s := t.step(t.likeliest(b.last, b.missing))
+	if b.variant != whole && len(b.steps) == 0 {
+		s = t.step(t.guess(b.last))
+	}
+	switch {
+	case s.Kind == shared.ProbeLine && s.Arg%linesPerBlock == 0 && b.instructions > 0 && b.missing:
+		return false
+	case forks(s.Node) && b.variant == careful:
+		return false
+	case forks(s.Node):
+		steps := t.predicate(s, b.missing)
+		for i := range steps {
+			b.add(&steps[i])
+		}
+		if s.guessed = steps == nil && t.oneSided(&s); s.guessed {
+			b.add(&s)
+		}
+		return steps != nil || s.guessed
+	case s.Kind == shared.ProbeDivide && !t.s.Following && t.tabulate(&s):
+		division := t.step(s.Next)
+		division.cycles = 0
+		b.add(&s)
+		b.add(&division)
+		return false // the budget is no longer known
+	}
+	b.add(&s)
+	b.leaves = s.accessesDevice() && s.in.Access.Store
+	return !b.leaves
+}
+
+// oneSided reports whether a condition has only ever gone one way, and that is not the way round a loop.
+func (t *Translator) oneSided(fork *step) bool {
+	loops := fork.Kind == shared.ProbeFlags && fork.Want != 0 && fork.in.Direct() && fork.in.Imm <= fork.in.Addr
+	return fork.Alt == 0 && !loops && t.translatable(fork.Next)
+}
+
+// endsHere reports whether a block has come round to its own start, or is long enough. A block
+// that is not short also ends where another begins, so that little code is translated twice.
+func (t *Translator) endsHere(b *block) bool {
+	return b.last == b.node || b.instructions >= maxBlockInstructions || b.cycles > maxBlockCycles ||
+		b.instructions >= shortBlock && t.index.find(key{node: b.last}) != 0
+}
+
+func (b *block) add(s *step) {
 	b.last = s.Next
 	if s.Kind != shared.GuardManual { // that guard only stops the engine
-		b.steps = append(b.steps, s)
+		b.steps = append(b.steps, *s)
 	}
 	b.missing = s.missing(b.missing)
 	if s.Kind == shared.Retire {

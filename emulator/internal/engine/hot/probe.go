@@ -24,9 +24,13 @@ func (l *lowering) check(s *step) {
 				l.require(shared.OffsetOf(l.t.s, &l.t.s.Fetches[page]), true)
 			}
 		}
-	case shared.ProbeFlags:
-		l.test(s)
-		l.Put(ir.Inst{Op: ir.Store1If, Dst: ir.Field(unsafe.Offsetof(layout.Passed))})
+	case shared.ProbeFlags, shared.ProbeZero:
+		if s.guessed {
+			l.branchWhen(s, s.comparison, s.Want == 0, l.exit(toOtherGuess, s.id))
+		} else {
+			l.evaluate(s.in.Cond, s.comparison)
+			l.Put(ir.Inst{Op: ir.Store1If, Dst: ir.Field(unsafe.Offsetof(layout.Passed))})
+		}
 	case shared.GuardAttention:
 		l.passHooks(s)
 	case shared.GuardFP:

@@ -142,7 +142,7 @@ func (b *Backend) Emit(in *ir.Inst) {
 	case ir.Exit, ir.Leave:
 		b.exit(in)
 	case ir.Compute:
-		b.compute(operand(in.Dst), in.Guest, in.Flags)
+		b.compute(operand(in.Dst), operand(in.A), operand(in.B), in.Guest, in.Flags)
 	case ir.ShiftByRegister:
 		b.shiftByRegister(in.Guest, in.Flags)
 	case ir.SetNZ:

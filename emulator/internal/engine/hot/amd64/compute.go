@@ -6,14 +6,6 @@ import (
 	"github.com/embsim/embsim/emulator/internal/thumb"
 )
 
-// value returns a register as an instruction reads it.
-func value(in *thumb.Inst, r thumb.Reg) x86.Operand {
-	if r == thumb.PC {
-		return imm(in.Addr + 4)
-	}
-	return guest(r)
-}
-
 // inRegister returns the register that holds a value, loading it into scratch if need be.
 func (b *Backend) inRegister(value x86.Operand, scratch x86.Reg) x86.Reg {
 	if r, ok := value.Reg(); ok {
@@ -34,13 +26,13 @@ func (b *Backend) move(dst, src x86.Operand, scratch x86.Reg) {
 	b.Mov(x86.Dword, dst, src)
 }
 
-// shifted returns a register under the instruction's shift, in scratch if there
+// shifted returns a value under the instruction's shift, in scratch if there
 // is one to do. With carry, it stores the last bit shifted out.
-func (b *Backend) shifted(in *thumb.Inst, r thumb.Reg, scratch x86.Reg, carry bool) x86.Operand {
+func (b *Backend) shifted(in *thumb.Inst, value x86.Operand, scratch x86.Reg, carry bool) x86.Operand {
 	if in.Amount == 0 {
-		return value(in, r)
+		return value
 	}
-	b.move(x86.R(scratch), value(in, r), scratch)
+	b.move(x86.R(scratch), value, scratch)
 	switch op := [...]x86.Shift{x86.Shl, x86.Shr, x86.Sar, x86.Ror, x86.Rcr}[in.Shift]; {
 	case op == x86.Rcr:
 		b.loadCarry(false)
@@ -58,8 +50,8 @@ func (b *Backend) shifted(in *thumb.Inst, r thumb.Reg, scratch x86.Reg, carry bo
 }
 
 // compute emits a data-processing instruction, and stores some of the flags that it sets. It leaves DX alone.
-func (b *Backend) compute(result x86.Operand, in *thumb.Inst, store ir.Flags) {
-	if !in.SetFlags && b.addByLea(in, result) {
+func (b *Backend) compute(result, n, m x86.Operand, in *thumb.Inst, store ir.Flags) {
+	if !in.SetFlags && b.addByLea(in, result, n, m) {
 		return
 	}
 	carry := store&ir.C != 0 && !in.Op.SetsAllFlags()
@@ -70,7 +62,7 @@ func (b *Backend) compute(result x86.Operand, in *thumb.Inst, store ir.Flags) {
 		if r, ok := result.Reg(); ok && in.Rn == thumb.NoReg {
 			scratch = r
 		}
-		second = b.shifted(in, in.Rm, scratch, carry)
+		second = b.shifted(in, m, scratch, carry)
 		if inverted {
 			b.move(x86.R(scratch), second, scratch)
 			second = x86.R(scratch)
@@ -91,12 +83,12 @@ func (b *Backend) compute(result x86.Operand, in *thumb.Inst, store ir.Flags) {
 			b.setNZ(result, store)
 		}
 	} else {
-		b.combine(in, result, value(in, in.Rn), second, store)
+		b.combine(in, result, n, second, store)
 	}
 }
 
 // addByLea adds without touching the host's flags, if the operands allow.
-func (b *Backend) addByLea(in *thumb.Inst, result x86.Operand) bool {
+func (b *Backend) addByLea(in *thumb.Inst, result, n, m x86.Operand) bool {
 	if in.Op != thumb.ADD && in.Op != thumb.SUB || in.Rd == thumb.PC || in.Rn == thumb.PC {
 		return false
 	}
@@ -105,11 +97,11 @@ func (b *Backend) addByLea(in *thumb.Inst, result x86.Operand) bool {
 	case !ok:
 		return false
 	case in.Rm == thumb.NoReg && in.Op == thumb.SUB:
-		b.Lea(x86.Dword, dst, x86.Mem(b.inRegister(guest(in.Rn), x86.AX), -int32(in.Imm)))
+		b.Lea(x86.Dword, dst, x86.Mem(b.inRegister(n, x86.AX), -int32(in.Imm)))
 	case in.Rm == thumb.NoReg:
-		b.Lea(x86.Dword, dst, x86.Mem(b.inRegister(guest(in.Rn), x86.AX), int32(in.Imm)))
+		b.Lea(x86.Dword, dst, x86.Mem(b.inRegister(n, x86.AX), int32(in.Imm)))
 	case in.Op == thumb.ADD && in.Shift == thumb.ShiftLSL && in.Amount <= 3:
-		b.Lea(x86.Dword, dst, x86.Mem(b.inRegister(guest(in.Rn), x86.AX), 0).Indexed(b.inRegister(value(in, in.Rm), x86.CX), in.Amount))
+		b.Lea(x86.Dword, dst, x86.Mem(b.inRegister(n, x86.AX), 0).Indexed(b.inRegister(m, x86.CX), in.Amount))
 	default:
 		return false
 	}
@@ -129,6 +121,10 @@ func (b *Backend) combine(in *thumb.Inst, result, first, second x86.Operand, sto
 	}
 	work := result
 	switch _, inRegister := first.Reg(); {
+	case in.Op == thumb.TST && (inRegister || first.IsMem()) && !second.IsMem():
+		b.Test(x86.Dword, first, second)
+		b.setFlags(ir.NZ, store, false)
+		return
 	case op == x86.Cmp && (inRegister || first.IsMem() && !second.IsMem()):
 		work, result = first, first
 	case result.IsMem() && (first != result || second.IsMem()), second == result && first != result:

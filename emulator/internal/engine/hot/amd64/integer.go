@@ -33,6 +33,9 @@ func (b *Backend) integer(in *ir.Inst) {
 		b.Lea(size, dst, sum)
 	case ir.Add, ir.Sub, ir.And, ir.Or, ir.Xor, ir.Multiply:
 		b.binary(in.Op, size, operand(in.Dst), x, y)
+	case ir.AddChecked:
+		b.binary(ir.Add, x86.Dword, operand(in.Dst), x, y)
+		b.cond = x86.O
 	case ir.AddPair:
 		b.Mov(x86.Qword, dx(), y)
 		b.Shift(x86.Shr, x86.Qword, x86.DX, 32)

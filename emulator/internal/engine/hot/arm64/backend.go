@@ -165,7 +165,7 @@ func (b *Backend) Emit(in *ir.Inst) {
 	case ir.Leave:
 		b.exit(in, b.refundAndLeave, b.leave)
 	case ir.Compute:
-		b.compute(hostReg(in.Dst.Reg), in.Guest, in.Flags)
+		b.compute(hostReg(in.Dst.Reg), in.A, in.B, in.Guest, in.Flags)
 	case ir.ShiftByRegister:
 		b.shiftByRegister(in.Guest, in.Flags)
 	case ir.SetNZ:

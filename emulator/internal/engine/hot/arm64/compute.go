@@ -19,7 +19,7 @@ var operations = [...]struct{ plain, setting a64.ALU }{
 }
 
 // compute emits a data-processing instruction, and stores some of the flags that it sets.
-func (b *Backend) compute(result a64.Reg, in *thumb.Inst, store ir.Flags) {
+func (b *Backend) compute(result a64.Reg, n, m ir.Operand, in *thumb.Inst, store ir.Flags) {
 	forms := operations[in.Op]
 	op := forms.plain
 	if in.SetFlags {
@@ -29,10 +29,10 @@ func (b *Backend) compute(result a64.Reg, in *thumb.Inst, store ir.Flags) {
 		b.evaluate(thumb.CS, ir.NZCV)
 	}
 	carry := store&ir.C != 0 && !in.Op.SetsAllFlags()
-	if first := b.source(in, in.Rn, t0); in.Rm == thumb.NoReg {
+	if first := b.source(n, t0); in.Rm == thumb.NoReg {
 		b.withImmediate(op, result, first, in, carry)
 	} else {
-		b.withRegister(op, result, first, in, carry)
+		b.withRegister(op, result, first, b.source(m, t1), in, carry)
 	}
 
 	switch {
@@ -49,16 +49,12 @@ func (b *Backend) compute(result a64.Reg, in *thumb.Inst, store ir.Flags) {
 	}
 }
 
-// source returns a register that holds a core register as an instruction reads it. An absent one is 0.
-func (b *Backend) source(in *thumb.Inst, r thumb.Reg, temporary a64.Reg) a64.Reg {
-	switch r {
-	case thumb.NoReg:
+// source returns a register that holds an operand. An absent one is 0.
+func (b *Backend) source(o ir.Operand, temporary a64.Reg) a64.Reg {
+	if o.Kind == ir.Absent {
 		return a64.ZR
-	case thumb.PC:
-		return b.value(ir.Word, ir.Imm(in.Addr+4), temporary)
-	default:
-		return a64.Reg(r)
 	}
+	return b.value(ir.Word, o, temporary)
 }
 
 func (b *Backend) withImmediate(op a64.ALU, result, first a64.Reg, in *thumb.Inst, carry bool) {
@@ -81,8 +77,7 @@ func (b *Backend) withImmediate(op a64.ALU, result, first a64.Reg, in *thumb.Ins
 	}
 }
 
-func (b *Backend) withRegister(op a64.ALU, result, first a64.Reg, in *thumb.Inst, carry bool) {
-	source := b.source(in, in.Rm, t1)
+func (b *Backend) withRegister(op a64.ALU, result, first, source a64.Reg, in *thumb.Inst, carry bool) {
 	second, shift, amount := source, a64.Shift(in.Shift), in.Amount
 	switch {
 	case in.Shift == thumb.ShiftRRX:

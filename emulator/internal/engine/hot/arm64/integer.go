@@ -89,6 +89,9 @@ func (b *Backend) integer(in *ir.Inst) {
 		} else {
 			b.binary(op, in.Size, dst, in.A, in.B)
 		}
+	case ir.AddChecked:
+		b.binary(a64.Adds, ir.Word, dst, in.A, in.B)
+		b.cond = a64.VS
 	case ir.AddPair:
 		high, sum := hostReg(in.A.Reg), hostReg(in.B.Reg)
 		b.Op(a64.Add, a64.X, sum, sum, dst)

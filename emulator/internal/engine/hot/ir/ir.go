@@ -47,6 +47,9 @@ const (
 	// may be in memory. It destroys B and T2.
 	AddPair
 
+	// AddChecked computes the Word A + B, and sets the condition to whether that overflows as a signed number.
+	AddChecked
+
 	// Multiply computes A * B, and keeps the low Size bytes.
 	Multiply
 
@@ -107,8 +110,8 @@ const (
 	// Increment adds 1 to the counter Dst. A counter is otherwise only the A of a Move.
 	Increment
 
-	// Compute executes Guest, a data-processing instruction, with its result in Dst, which may be
-	// in memory. It stores Flags among the flags that it sets, and destroys T0 and T1.
+	// Compute executes Guest, a data-processing instruction, with its result in Dst. A and B stand for
+	// its Rn and Rm, and all three may be in memory. It stores Flags among the flags that it sets, and destroys T0 and T1.
 	Compute
 
 	// ShiftByRegister executes Guest, a shift by a register, and stores Flags. It destroys every temporary.
