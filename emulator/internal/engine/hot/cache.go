@@ -1,6 +1,7 @@
 package hot
 
 import (
+	"encoding/binary"
 	"unsafe"
 
 	"github.com/embsim/embsim/emulator/internal/engine/hot/ir"
@@ -27,9 +28,42 @@ func logBounds(id shared.CacheID) (start, end ir.Operand) {
 // each lookup of a short loop would wait for the store of the previous one.
 func logEnd(id shared.CacheID) ir.Operand { return ir.R(ir.Counter0 + ir.Reg(id)) }
 
+// lapOf returns a number for the list of lines of code that a block uses, or 0 if it uses none or expects a miss.
+func (t *Translator) lapOf(b *block) uint32 {
+	var lines []byte
+	for i := range b.steps {
+		if s := &b.steps[i]; s.Kind == shared.ProbeLine && s.Want == 0 {
+			return 0
+		} else if s.Kind == shared.ProbeLine {
+			lines = binary.LittleEndian.AppendUint32(lines, s.Arg)
+		}
+	}
+	if lines != nil && t.laps[string(lines)] == 0 {
+		t.laps[string(lines)] = uint32(len(t.laps)) + 1
+	}
+	return t.laps[string(lines)]
+}
+
+// repeatsLap reports whether a block uses the same lines of code as the one before it, as the laps of a short loop
+// do. Then they are all present, and using them all again leaves the cache as it is. So the block need not look
+// them up, and only an exit from the middle of it has to mark the lines that it has come past as used.
+func (l *lowering) repeatsLap(b *block) bool { return b.lap != 0 && b.lap == l.t.lapOf(b) }
+
+// markUsed marks lines of code as used, which are present. It leaves T0 alone.
+func (l *lowering) markUsed(lines []uint32) {
+	for _, line := range lines {
+		l.Move(ir.Word, t1, ir.Imm(shared.CodeCache.Line(line)))
+		l.use(shared.CodeCache, line, true)
+	}
+}
+
 // guessLine lowers a probe for a cache line. It leaves T0 alone.
 func (l *lowering) guessLine(s *step) {
 	id, hit := s.Cache(), s.Want != 0
+	if l.inLap && id == shared.CodeCache {
+		l.unmarked = append(l.unmarked, s.Arg)
+		return
+	}
 	if s.Kind == shared.ProbeDataLine {
 		l.operand(t1, s.Base, s.Index, s.Shift, s.Arg)
 		l.Extract(ir.Word, t1, t1, s.LastByte, shared.LineBits, false)
@@ -42,15 +76,18 @@ func (l *lowering) guessLine(s *step) {
 		wrong = ir.Equal
 	}
 	l.Branch(ir.Word, cell(t1), wrong, ir.Imm(0), l.exit(toOtherGuess, s.id))
+	l.use(id, s.Arg, hit)
+}
 
+// use uses a line, whose cell is in T1.
+func (l *lowering) use(id shared.CacheID, line uint32, hit bool) {
 	if c := &l.t.s.Caches; c.Paired(id) {
-		l.usePair(s.Arg&c.SetMask, hit)
+		l.usePair(line&c.SetMask, hit)
 	} else {
 		l.useLog(id, hit)
 	}
 }
 
-// usePair and useLog use the line whose cell is in T1.
 func (l *lowering) usePair(number uint32, hit bool) {
 	var pair shared.Pair
 	set := unsafe.Offsetof(layout.Caches.Sets) + uintptr(number)*unsafe.Sizeof(pair)

@@ -34,11 +34,12 @@ type exit struct {
 
 // A stub is the code of an exit, which makes the state exact.
 type stub struct {
-	label   label.Label
-	exit    int32
-	refund  int32
-	replays []replay
-	retired []*graph.Leaf
+	label    label.Label
+	exit     int32
+	refund   int32
+	replays  []replay
+	retired  []*graph.Leaf
+	unmarked []uint32
 }
 
 // exit returns a label that leaves the block from the present step.
@@ -75,7 +76,7 @@ func (l *lowering) detour(emit func()) label.Label {
 // stub adds an exit, which is not yet linked, and returns the label of its code.
 func (l *lowering) stub(kind exitKind, node shared.NodeID, refund int32) label.Label {
 	t := l.t
-	s := stub{label: l.Label(), exit: int32(len(t.exits)), refund: refund, replays: l.step.replays, retired: l.retired}
+	s := stub{label: l.Label(), exit: int32(len(t.exits)), refund: refund, replays: l.step.replays, retired: l.retired, unmarked: l.unmarked}
 	t.s.Links[s.exit] = t.buffer.address(t.leave)
 	t.exits, l.stubs = append(t.exits, exit{node: node, kind: kind}), append(l.stubs, s)
 	return s.label
@@ -87,6 +88,7 @@ func (l *lowering) emitStub(s *stub) {
 		l.replay(r, r.flags)
 	}
 	l.record(s.retired)
+	l.markUsed(s.unmarked)
 	op := ir.Leave
 	if kind := l.t.exits[s.exit].kind; kind == indirect {
 		l.Move(ir.Word, ir.Saved(thumb.PC), t0)

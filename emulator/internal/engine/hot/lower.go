@@ -33,6 +33,9 @@ type lowering struct {
 
 	floatStarted bool
 
+	inLap    bool     // the block repeats a lap
+	unmarked []uint32 // the lines that it has come past since its start
+
 	inverse thumb.Inst // scratch space for replays
 }
 
@@ -96,13 +99,22 @@ func (l *lowering) notePages(b *block, number uint32) {
 	}
 }
 
+// keyAfter returns the key of the block that follows the present one from a node.
+func (l *lowering) keyAfter(id shared.NodeID) key {
+	k := key{node: id, flagsIn: l.block.flagsOut}
+	if id == l.block.node {
+		k.lap = l.t.lapOf(l.block)
+	}
+	return k
+}
+
 // successor returns a label that goes on to a node, and whether the node's block
 // is the next to be emitted.
 func (l *lowering) successor(id shared.NodeID) (start label.Label, next bool) {
 	if l.t.hasUngatedHook(id) {
 		return l.exit(handBack, id), false
 	}
-	k := key{node: id, flagsIn: l.block.flagsOut}
+	k := l.keyAfter(id)
 	number := l.t.index.find(k)
 	if number == 0 {
 		if l.planned >= maxBatchBlocks || !l.t.translatable(id) {
@@ -129,6 +141,7 @@ func price(cycles, instructions uint32) int32 { return int32(cycles<<ir.CountBit
 func (l *lowering) lower(b *block) {
 	l.block = b
 	l.refund, l.fetched, l.address, l.floatStarted = 0, 0, ir.Operand{}, false
+	l.inLap = l.repeatsLap(b)
 	if b.settled != 0 {
 		l.replay(b.flagsIn, b.settled)
 	}
@@ -154,6 +167,7 @@ func (l *lowering) lower(b *block) {
 		startsInstruction = s.Kind == shared.Retire
 	}
 
+	l.unmarked = nil
 	if b.leaves {
 		l.retired = nil
 		return
@@ -259,7 +273,7 @@ func (l *lowering) fork(id shared.NodeID) {
 		l.goOn(l.successor(seen))
 		return
 	}
-	emitted := func(id shared.NodeID) bool { return l.t.index.code(key{node: id, flagsIn: l.block.flagsOut}) != 0 }
+	emitted := func(id shared.NodeID) bool { return l.t.index.code(l.keyAfter(id)) != 0 }
 	if emitted(seen) || !emitted(other) && l.t.heat(other) > l.t.heat(seen) {
 		seen, other, toOther = other, seen, !toOther
 	}

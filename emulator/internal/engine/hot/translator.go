@@ -51,6 +51,9 @@ type key struct {
 
 	// flagsIn holds the flags that the previous block has left pending.
 	flagsIn replay
+
+	// lap, if it is not 0, numbers the lines of code that the previous block has just used. See [lowering.repeatsLap].
+	lap uint32
 }
 
 // A Translator holds the translations of one machine.
@@ -77,7 +80,8 @@ type Translator struct {
 	// flushesToZero says that the firmware has used flush-to-zero mode, so translations must allow for it.
 	flushesToZero bool
 
-	stretches [][]*graph.Leaf // what each of Tally.Stretches counts
+	laps      map[string]uint32 // the numbers that lists of lines have been given
+	stretches [][]*graph.Leaf   // what each of Tally.Stretches counts
 
 	// err is the host's refusal of executable memory. The engine then runs alone.
 	err error
@@ -88,7 +92,7 @@ type Translator struct {
 func New(mem *memory.Map, g *graph.Graph, threshold uint32, priorityBits int) *Translator {
 	t := &Translator{
 		s: mem.State, mem: mem, graph: g, builder: ir.NewBuilder(newBackend()),
-		threshold: threshold, priorityMask: ^(0xFF >> priorityBits),
+		laps: map[string]uint32{}, threshold: threshold, priorityMask: ^(0xFF >> priorityBits),
 	}
 	t.index.clear()
 	return t
@@ -105,6 +109,7 @@ func (t *Translator) Flush() {
 	if len(t.exits) != 0 {
 		t.exits = t.exits[:0]
 		t.index.clear()
+		clear(t.laps)
 		clear(t.s.Targets[:t.s.SlotMask+1])
 		t.buffer.empty()
 	}
