@@ -173,6 +173,27 @@ func (b *Batch) Commit() {
 	b.Follow()
 }
 
+// Ahead fills tasks with the next ones that a batch from a plain queue will poll, and returns those, with the
+// task that comes after them. It stops before any that is corrupt or would be passed over.
+func (b *Batch) Ahead(tasks []TaskRef) (next []TaskRef, rest TaskRef) {
+	rest = b.rest
+	for i := range tasks {
+		if rest == 0 {
+			return tasks[:i], 0
+		}
+		h, err := b.executor.queued(rest)
+		if err != nil || b.executor.rt.layout.SkipsExited && h.State()&Spawned == 0 {
+			return tasks[:i], rest
+		}
+		tasks[i], rest = rest, h.Next()
+	}
+	return tasks, rest
+}
+
+// SkipTo moves on to one of the tasks that [Batch.Ahead] has returned, and writes nothing.
+// It is for when the steps before that task have been carried out elsewhere.
+func (b *Batch) SkipTo(rest TaskRef) { b.rest = rest }
+
 // Follow moves past the planned step and writes nothing, for when the firmware
 // carries it out.
 func (b *Batch) Follow() { b.rest = b.step.Rest }

@@ -138,6 +138,9 @@ func (m *Map) add(w Window) error {
 	return nil
 }
 
+// FlashSize returns the bytes of all flash memories together. They come first in guest memory.
+func (m *Map) FlashSize() uint32 { return m.flashChunks * chunkSize }
+
 // Windows returns every window.
 func (m *Map) Windows() []Window { return m.windows[1:m.count] }
 

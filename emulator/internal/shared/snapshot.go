@@ -14,6 +14,7 @@ type Saved struct {
 	fpReady, pending, mayMask, following bool
 	armed                                Gates
 	masking                              Masking
+	permits                              Permits
 	caches                               savedCaches
 }
 
@@ -22,7 +23,7 @@ func (s *State) Save() Saved {
 	return Saved{
 		registers: s.Registers, instructions: s.Instructions, stackFloor: s.StackFloor, stackCeiling: s.StackCeiling,
 		fpReady: s.FPReady, pending: s.Pending, mayMask: s.MayMask, following: s.Following,
-		armed: s.Armed, masking: s.Masking, caches: s.Caches.save(),
+		armed: s.Armed, masking: s.Masking, permits: s.Permits, caches: s.Caches.save(),
 	}
 }
 
@@ -30,7 +31,7 @@ func (s *State) Save() Saved {
 func (s *State) Restore(saved *Saved) {
 	s.Registers, s.Instructions, s.StackFloor, s.StackCeiling = saved.registers, saved.instructions, saved.stackFloor, saved.stackCeiling
 	s.FPReady, s.Pending, s.MayMask, s.Following = saved.fpReady, saved.pending, saved.mayMask, saved.following
-	s.Armed, s.Masking, s.At = saved.armed, saved.masking, 0
+	s.Armed, s.Masking, s.Permits, s.At = saved.armed, saved.masking, saved.permits, 0
 	s.Caches.restore(&saved.caches)
 }
 

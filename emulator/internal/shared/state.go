@@ -121,6 +121,8 @@ type State struct {
 
 	Masking Masking
 
+	Permits Permits
+
 	// Devices caches the pages that are known to hold registers of a device, as [DeviceEntry] says.
 	Devices [DeviceSlots]uint32 `snapshot:"-"`
 

@@ -16,6 +16,7 @@ import (
 
 	"github.com/embsim/embsim/emulator"
 	"github.com/embsim/embsim/emulator/cpu"
+	"github.com/embsim/embsim/emulator/expert"
 	"github.com/embsim/embsim/emulator/snapshot"
 	"github.com/embsim/embsim/executor"
 	"github.com/embsim/embsim/internal/embassy/tracking"
@@ -54,7 +55,8 @@ type Host struct {
 
 	state
 
-	queued []executor.TaskRef `snapshot:"-"` // scratch space for checking a run queue
+	queued  []executor.TaskRef        `snapshot:"-"` // scratch space for checking a run queue
+	headers [expert.MaxPermits]uint32 `snapshot:"-"` // and for a handover
 }
 
 // state is all that changes in a Host, apart from the loops themselves.
@@ -62,6 +64,7 @@ type state struct {
 	hosting        bool   // Go runs the loops
 	fallbackReason string // why it does not, once the user has been told
 	pollsStarted   uint64 // by Go
+	handover       handover
 
 	loops  []*loop  // by [tracking.Executor.Index]
 	breaks []uint32 // the addresses of the host's breaks, in order
@@ -90,7 +93,10 @@ func Attach(tracker *tracking.Tracker, opts Options) (*Host, error) {
 	}
 	snapshot.Keep(m.Parts(), "the Go scheduler", &h.state)
 	snapshot.KeepEach(m.Parts(), "the executors' loops", func(yield func(*loop) bool) { slices.Values(h.loops)(yield) })
-	tracker.OnRestart(func() { h.loops = nil })
+	tracker.OnRestart(func() {
+		h.takeBack()
+		h.loops = nil
+	})
 	return h, nil
 }
 
@@ -106,8 +112,8 @@ func (h *Host) Scheduler() (s Scheduler, reason string) {
 	return Firmware, h.fallbackReason
 }
 
-// PollsStarted returns how many polls Go has started. It leaves out those whose step the firmware did itself.
-func (h *Host) PollsStarted() uint64 { return h.pollsStarted }
+// PollsStarted returns how many polls Go has started or permitted. It leaves out those whose step the firmware did itself.
+func (h *Host) PollsStarted() uint64 { return h.pollsStarted + uint64(len(h.started())) }
 
 // LayoutGuessed implements [tracking.Scheduler].
 func (h *Host) LayoutGuessed() { h.explainFallback(h.tracker.Build().Obstacle) }
@@ -115,7 +121,11 @@ func (h *Host) LayoutGuessed() { h.explainFallback(h.tracker.Build().Obstacle) }
 // LastPolled implements [tracking.Scheduler].
 func (h *Host) LastPolled() (tasks []executor.TaskRef, known bool) {
 	for _, l := range h.loops {
-		tasks = append(tasks, l.lastPolled)
+		task := l.lastPolled
+		if started := h.started(); l == h.handover.loop && len(started) != 0 {
+			task = started[len(started)-1]
+		}
+		tasks = append(tasks, task)
 	}
 	return tasks, h.hosting
 }

@@ -46,6 +46,7 @@ func (h *Host) ExecutorFound(e *tracking.Executor) {
 // Drain implements [tracking.Scheduler]. The firmware is about to swap the head of a run queue for 0.
 func (h *Host) Drain(e *tracking.Executor) {
 	l := h.loops[e.Index]
+	h.takeBack()
 	if h.variation != nil && h.variation.vary(l) == drainAgain {
 		return
 	}
@@ -68,6 +69,10 @@ func (h *Host) Drain(e *tracking.Executor) {
 // pollReturned is called at an address that polls return to, and goes on with the batch whose poll has
 // returned. It has nothing to do at the end of a batch, or for a sorted queue, which is drained before every step.
 func (h *Host) pollReturned() {
+	if expert.UsePermit(h.m) {
+		return
+	}
+	h.takeBack()
 	for _, l := range h.loops {
 		switch {
 		case !h.hosting, l.returnSP != h.regs.R[cpu.SP] || l.returnPC != h.regs.R[cpu.PC]:
@@ -129,6 +134,7 @@ func (h *Host) step(l *loop, drain bool) {
 	if h.observer != nil {
 		h.observer.PollStarted(s.Task)
 	}
+	h.handOver(l)
 }
 
 // anyHeaderWatched reports whether a debugger watches any task's header. A step that sorts

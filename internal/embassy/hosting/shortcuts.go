@@ -20,6 +20,7 @@ type shape struct {
 type shapedShortcut struct {
 	shape
 	*expert.Shortcut
+	passes bool // it comes by its own start again
 }
 
 // A shortcutTable holds the shortcuts that one loop has learnt. A plain queue has four
@@ -90,7 +91,7 @@ func (h *Host) shortcut(l *loop, s *executor.Step) *expert.Shortcut {
 		h.fallBack("its loop differs from Embassy's between two polls: " + err.Error())
 		return nil
 	}
-	table.add(key, shapedShortcut{want, shortcut})
+	table.add(key, shapedShortcut{want, shortcut, shortcut.Passes(want.pc) != 0})
 	return shortcut
 }
 

@@ -6,6 +6,7 @@ import (
 
 	"github.com/embsim/embsim/emulator/internal/engine/hot/ir"
 	"github.com/embsim/embsim/emulator/internal/shared"
+	"github.com/embsim/embsim/emulator/internal/thumb"
 )
 
 // Code that outgrows a flash cache misses every few instructions, so translated
@@ -64,12 +65,18 @@ func (l *lowering) guessLine(s *step) {
 		l.unmarked = append(l.unmarked, s.Arg)
 		return
 	}
-	if s.Kind == shared.ProbeDataLine {
+	switch wraps := l.t.mem.FlashSize()>>s.LastByte > shared.MaxLines; {
+	case s.Kind == shared.ProbeLine:
+		l.Move(ir.Word, t1, ir.Imm(id.Line(s.Arg)))
+	case s.Base == thumb.NoReg && s.Index == thumb.NoReg:
+		l.Move(ir.Word, t1, ir.Imm(id.Line(s.Arg>>s.LastByte%shared.MaxLines)))
+	case !wraps:
+		l.operand(t1, s.Base, s.Index, s.Shift, s.Arg+id.Line(0)<<s.LastByte)
+		l.Update(ir.ShiftRight, ir.Word, t1, ir.Imm(s.LastByte))
+	default:
 		l.operand(t1, s.Base, s.Index, s.Shift, s.Arg)
 		l.Extract(ir.Word, t1, t1, s.LastByte, shared.LineBits, false)
 		l.Update(ir.Add, ir.Word, t1, ir.Imm(id.Line(0)))
-	} else {
-		l.Move(ir.Word, t1, ir.Imm(id.Line(s.Arg)))
 	}
 	wrong := ir.NotEqual
 	if hit {

@@ -88,6 +88,10 @@ func (l *lowering) finish(in *graph.Instr, result ir.Operand) {
 // compute lowers a data-processing instruction, and stores some of the flags
 // that it sets. It leaves T2 alone, and a branch's target in T0.
 func (l *lowering) compute(in *graph.Instr, store ir.Flags) {
+	if in.Rd == thumb.NoReg && store == 0 { // a comparison is made where its flags are needed
+		l.Put(ir.Inst{Op: ir.SetNZ, A: t0})
+		return
+	}
 	result := t0
 	if in.Rd != thumb.NoReg && in.Rd != thumb.PC {
 		result = l.Guest(in.Rd)

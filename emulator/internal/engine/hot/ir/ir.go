@@ -118,6 +118,7 @@ const (
 	ShiftByRegister
 
 	// SetNZ makes the guest's N and Z those of the register A, and stores Flags among them.
+	// With no Flags it emits nothing, and only says that the host's flags are no longer the guest's.
 	SetNZ
 
 	// Evaluate sets the condition to whether the guest's flags pass GuestCond. They must be stored,

@@ -1,0 +1,66 @@
+package expert
+
+import (
+	"github.com/embsim/embsim/emulator"
+	"github.com/embsim/embsim/emulator/cpu"
+	"github.com/embsim/embsim/emulator/internal/shared"
+)
+
+// MaxPermits is the most structs in a [Grant].
+const MaxPermits = shared.MaxPermits
+
+// A Grant lets the core go past a break of [BreakBehind] several times, although its gate is armed. It is
+// for a hook that has worked out in advance what it would do, and knows that the firmware does the same.
+// The break must have no late function, and its own function must begin with [UsePermit].
+type Grant struct {
+	// PC and SP are what the registers must hold at each pass.
+	PC, SP uint32
+
+	// Structs holds an address in RAM for each pass, in order. The pass is allowed
+	// only if the words at Offsets from that address are still as they are now.
+	Structs []uint32
+	Offsets [shared.PermitWords]uint32
+
+	// OneMore allows a last pass after those, whatever memory holds.
+	OneMore bool
+}
+
+// Permit replaces the machine's permits with those of a grant, and returns how many there are.
+func Permit(m *emulator.Machine, g *Grant) int {
+	mem := internals(m).Memory()
+	p := &mem.Permits
+	p.PC, p.SP, p.Offsets, p.Left = g.PC, g.SP, g.Offsets, 0
+	add := func(place uint32) {
+		p.List[p.Left].Record(mem.Arena, place)
+		p.Left++
+	}
+	if g.OneMore {
+		add(0) // the start of flash, which seldom changes. If it does, the break's function is simply called.
+	}
+	for i := len(g.Structs) - 1; i >= 0; i-- {
+		w := mem.Find(g.Structs[i])
+		add(w.Offset + g.Structs[i] - w.Base)
+	}
+	return int(p.Left)
+}
+
+// UsePermit uses the next permit if it is good, as translated code does, and reports whether it was.
+func UsePermit(m *emulator.Machine) bool {
+	mem := internals(m).Memory()
+	p := &mem.Permits
+	if p.Left == 0 || p.PC != mem.R[cpu.PC] || p.SP != mem.R[cpu.SP] {
+		return false
+	}
+	var now shared.Permit
+	if now.Record(mem.Arena, p.List[p.Left-1].Place); now != p.List[p.Left-1] {
+		return false
+	}
+	p.Left--
+	return true
+}
+
+// PermitsLeft returns how many permits have not been used.
+func PermitsLeft(m *emulator.Machine) int { return int(internals(m).State().Permits.Left) }
+
+// RevokePermits takes back those that have not been used.
+func RevokePermits(m *emulator.Machine) { internals(m).State().Permits.Left = 0 }
