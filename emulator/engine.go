@@ -38,7 +38,7 @@ func (e Engine) available() error {
 
 // hotAfter is how often the engine runs an instruction before it is translated.
 // Translating it costs about as much as that many runs.
-const hotAfter = 24
+const hotAfter = 40
 
 // startEngines makes the engines, the translator if there is to be one, and the
 // timing graph that all follow. No other code knows which engines a machine has.
@@ -105,15 +105,21 @@ func (m *Machine) makeRoom() {
 const (
 	familiarRun = 10_000
 
+	// largeProgram is the number of positions in the graph from which the stepper keeps all cold code. Unicorn translates
+	// what it runs, and for so much code that takes longer than interpreting it until it is hot.
+	largeProgram = 20_000
+
 	// stepperSlice is the most cycles for which the stepper runs before the machine looks at that count again.
 	stepperSlice = 1 << 14
 )
 
-func (m *Machine) isFamiliar() bool { return m.familiar >= cmp.Or(m.config.familiarRun, familiarRun) }
+func (m *Machine) isFamiliar() bool {
+	return m.familiar >= cmp.Or(m.config.familiarRun, familiarRun) && m.graph.Positions() < largeProgram
+}
 
 // runCold runs instructions that have no translation, until the engine must stop.
 func (m *Machine) runCold(leaf shared.NodeID) outcome {
-	if m.isFamiliar() || m.engine == m.stepper {
+	if m.engine == m.stepper || m.isFamiliar() {
 		return m.runEngine(m.engine, leaf, m.allot())
 	}
 	before, positions := m.s.Instructions, m.graph.Positions()

@@ -147,7 +147,8 @@ func (d *loggingDevice) Write(offset uint32, size uint8, value uint32) {
 type endState struct {
 	Registers            cpu.Registers
 	Cycles, Instructions uint64
-	Stop, Log            string
+	Stop                 string
+	Log, Caches          uint64 // hashes
 }
 
 // play runs the program once, from a state that depends only on the seed.
@@ -183,7 +184,28 @@ func (c *contestant) prepare(seed, round uint64, code uint32, protected bool) {
 }
 
 func (c *contestant) endState(stop error) endState {
-	return endState{*c.Registers(), c.Cycles(), c.Instructions(), stop.Error(), fmt.Sprint(c.log)}
+	return endState{*c.Registers(), c.Cycles(), c.Instructions(), stop.Error(), hashOf(c.log), c.hashOfCaches()}
+}
+
+func hashOf(values []uint64) (hash uint64) {
+	for _, v := range values {
+		hash = (hash^v)*0x9E37_79B9_7F4A_7C15 + hash>>32 + 1
+	}
+	return hash
+}
+
+// hashOfCaches covers the lines in the flash caches, in the order of their use.
+func (c *contestant) hashOfCaches() uint64 {
+	caches := &c.s.Caches
+	lines := []uint64{uint64(caches.Sets[0].Newest), uint64(caches.Sets[1].Newest)}
+	for _, log := range caches.Logs {
+		for entry := log.Start; entry < log.End; entry++ {
+			if line := caches.Cells[entry]; caches.Cells[line] == entry {
+				lines = append(lines, uint64(line))
+			}
+		}
+	}
+	return hashOf(lines)
 }
 
 // A setting is a kind of machine on which random programs are run.
@@ -197,7 +219,7 @@ type setting struct {
 func settings() []setting {
 	cached, twoWay := testBoard(), testBoard()
 	twoWay.Flash = FlashTiming{Waits: 2, LineBytes: 8, Instructions: FlashCache{Sets: 2, Ways: 2}}
-	cached.Flash = FlashTiming{Waits: 3, LineBytes: 16, Prefetch: true, Instructions: FlashCache{Sets: 1, Ways: 2}, Data: FlashCache{Sets: 1, Ways: 2}}
+	cached.Flash = FlashTiming{Waits: 3, LineBytes: 16, Prefetch: true, Instructions: FlashCache{Sets: 1, Ways: 3}, Data: FlashCache{Sets: 1, Ways: 2}}
 	return []setting{
 		{"flash", testBoard(), testFlash + testCode, false, false},
 		{"cached flash", cached, testFlash + testCode, false, false},

@@ -104,13 +104,20 @@ func randomProgram(r *rand.Rand) []byte {
 	if r.IntN(2) == 0 {
 		family = families[r.IntN(len(families))]
 	}
-	if r.IntN(4) == 0 {
+	others := 2 + r.IntN(12)
+	switch r.IntN(8) {
+	case 0, 1:
 		for range 4 + r.IntN(8) {
 			emitFlagWork(r, emit)
 		}
 		family = arithmetic
+	case 2, 3:
+		for range 1 + r.IntN(8) {
+			emitPointerWork(r, emit)
+		}
+		others = 0
 	}
-	for range 2 + r.IntN(12) {
+	for range others {
 		op := family[r.IntN(len(family))]
 		switch r.IntN(16) {
 		case 0, 1:
@@ -127,7 +134,7 @@ func randomProgram(r *rand.Rand) []byte {
 		pool := encodings()[op]
 		emit(pool[r.IntN(len(pool))])
 	}
-	for range 4 { // the end of any IT block
+	for range min(4, 2*others) { // the end of any IT block
 		emit(0xBF00)
 	}
 	emit(0xE000 | uint32(-len(code)/2-2)&0x7FF)
@@ -157,6 +164,30 @@ func emitFlagWork(r *rand.Rand, emit func(uint32)) {
 	emit(forms[r.IntN(len(forms))])
 }
 
+// emitPointerWork emits what loops over memory or polls a device do, with the pointers in r4 and r5 and the data in r0 and r1.
+func emitPointerWork(r *rand.Rand, emit func(uint32)) {
+	pointer, data, size := 4+r.Uint32N(2), r.Uint32N(2), r.Uint32N(3)
+	load := min(r.Uint32N(3), 1)
+	offset, index := r.Uint32N(6)<<size, 0xC00|r.Uint32N(2)<<9 // down or up from the pointer
+	if r.IntN(3) == 0 {
+		index = []uint32{0x900, 0xB00, 0xD00, 0xF00}[r.IntN(4)] // with writeback, after or before
+	} else if index == 0xE00 { // that would be an unprivileged access
+		index, offset = 0, offset|1<<23
+	}
+	transfer := 0xF8000000 | size<<21 | load<<20 | pointer<<16 | data<<12 | index | offset
+	forms := []uint32{
+		transfer, transfer, transfer, transfer, transfer,
+		0x3000 | r.Uint32N(2)<<11 | pointer<<8 | 4*r.Uint32N(5), // adds or subs pointer, #imm
+		0xC003 | load<<11 | pointer<<8,                          // stmia or ldmia pointer!, {r0, r1}
+		0x4200 | data<<3 | r.Uint32N(2),                         // tst
+	}
+	if r.IntN(6) == 0 {
+		emit(0xD000 | r.Uint32N(2)<<8) // a conditional branch over an increment
+		emit(0x3001 | data<<8)
+	}
+	emit(forms[r.IntN(len(forms))])
+}
+
 func randomRegisters(r *rand.Rand, regs *cpu.Registers, code uint32) {
 	edges := []uint32{0, 1, 2, 31, 32, 33, 0xFF, 0x100, 0x7FFF, 0x8000, 0x80008000, 0x7FFFFFFF, 0x80000000, 0x80000001, 0xFFFFFFFE, 0xFFFFFFFF}
 	pointers, places := r.IntN(12), []uint32{testRAM + 0x1800, testRAM + 0x1800, testRAM + 0x1800, testRAM + 0x2FE0, testRAM2 + 0x800, code + 0x300}
@@ -177,6 +208,10 @@ func randomRegisters(r *rand.Rand, regs *cpu.Registers, code uint32) {
 		default:
 			regs.R[i] = uint32(int32(r.Uint32()) >> r.IntN(32))
 		}
+	}
+	if r.IntN(4) != 0 { // close to the ends of memories, for emitPointerWork
+		ends := []uint32{testRAM + 0x20, testRAM2, testRAM2 + 0xFC0, testRAM + 0x1800, testDevice + 0x100, testDevice + 0x100}
+		regs.R[4], regs.R[5] = ends[r.IntN(len(ends))]+4*r.Uint32N(16), ends[r.IntN(len(ends))]+4*r.Uint32N(16)
 	}
 	// Zeros, the ends of the subnormals and the normals, infinities, NaNs, and 2³¹ and 2³².
 	floats := []uint32{0, 1, 0x007FFFFF, 0x00800000, 0x00800001, 0x3F7FFFFF, 0x3F800000, 0x3F000000, 0x7F7FFFFF, 0x7F800000, 0x7F800001, 0x7FC00000, 0x4F000000, 0x4F800000}

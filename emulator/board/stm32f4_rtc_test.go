@@ -82,8 +82,9 @@ func registersFor(at time.Time, twelveHours bool) (tr, dr uint32) {
 	return tr | inBCD(at.Minute())<<8 | inBCD(at.Second()), inBCD(at.Year()%100)<<16 | weekday<<13 | inBCD(int(at.Month()))<<8 | inBCD(at.Day())
 }
 
+// someMoment avoids the year 2000, at whose end INITS changes.
 func someMoment(r *rapid.T) time.Time {
-	day := time.Date(2000, 1, 1+rapid.IntRange(0, 95*365).Draw(r, "day"), 0, 0, 0, 0, time.UTC)
+	day := time.Date(2001, 1, 1+rapid.IntRange(0, 95*365).Draw(r, "day"), 0, 0, 0, 0, time.UTC)
 	return day.Add(time.Duration(rapid.IntRange(-86400/2, 86400/2-1).Draw(r, "second")+86400) * time.Second)
 }
 

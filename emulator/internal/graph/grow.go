@@ -47,7 +47,7 @@ func (b *builder) grow(head shared.NodeID, f *Facts, known []uint8) shared.NodeI
 	leaf.Facts.Addr = 0
 	leaf.Next = shared.Position{Addr: in.Addr + uint32(in.Size), Context: g.Context(state) | uint32(in.nextIT())}
 	retire := shared.Node{Position: pos, Kind: shared.Retire, Arg: cost.Cycles}
-	retire.Flags = flagIf(in.tellsByPC() || in.IT.Active() && !f.Passed, shared.FlagLate)
+	retire.Flags = flagIf(in.tellsByPC() || in.IT.Active() && !f.Passed, shared.FlagLate) | flagIf(!f.Passed, shared.FlagSkipped)
 	switch {
 	case !f.Passed:
 		retire.Next = g.head(leaf.Next)

@@ -10,6 +10,7 @@ import (
 
 // An Instr is a decoded instruction, with what the machine makes of it.
 type Instr struct {
+	Execute semantics.Func // what it does; first, so that the interpreter finds it in the same line of the host's cache
 	thumb.Inst
 
 	Written thumb.RegSet    // Writes, worked out once
@@ -21,8 +22,7 @@ type Instr struct {
 	// OneRegister says that it is a load or a store of one core register, with no hook and nothing special about it.
 	OneRegister bool
 
-	Execute   semantics.Func // what it does
-	Attention *Attention     // hooks to call first, or nil
+	Attention *Attention // hooks to call first, or nil
 
 	underOtherIT *Instr // the next that was decoded at this address
 }

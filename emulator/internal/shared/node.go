@@ -126,6 +126,9 @@ const (
 	FlagAssigned                    // the instruction before that guard has set the SP from another register or from memory
 )
 
+// FlagSkipped marks a Retire node whose instruction has failed its condition. It shares its bit with a flag of probes.
+const FlagSkipped = FlagSigned
+
 // AccessOutcome packs what a [ProbeAccess] finds.
 func AccessOutcome(w WindowID, misalign uint32) uint8 { return uint8(w)<<2 | uint8(misalign) }
 

@@ -66,8 +66,9 @@ func (e *Engine) follow(id shared.NodeID) halt {
 		data = e.mem.From(semantics.Address(&leaf.Instr.Inst, r))
 	}
 	for n := node(s, id); ; {
-		if leaf := g.Leaf(id); leaf.Facts.Passed {
-			leaf.Instr.Execute(&leaf.Instr.Inst, r, data)
+		if n.Flags&shared.FlagSkipped == 0 {
+			in := g.InstrOf(id)
+			in.Execute(&in.Inst, r, data)
 		}
 		s.Left -= int64(n.Arg)
 		s.Instructions++
