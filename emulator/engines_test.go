@@ -243,7 +243,34 @@ func TestEnginesAgree(t *testing.T) {
 				contestants = append(contestants, newContestant(t, s.board, e.config, s.watched))
 			}
 			for seed := *firstSeed + uint64(i); seed < *firstSeed+*sequences && !t.Failed(); seed += uint64(len(settings())) {
-				compare(t, contestants, seed, s.code, s.protected)
+				compare(t, contestants, &s, seed, loadRandomProgram(t, seed, s.code, contestants...), 4)
+			}
+		})
+	}
+}
+
+// TestEnginesAgreeOnLoops runs loops that the translator treats specially, from many more states than a random program gets.
+func TestEnginesAgreeOnLoops(t *testing.T) {
+	for name, loop := range map[string][]uint16{
+		"down past the start of RAM": {0x6860, 0x6821, 0x3C08, 0xE7FB},         // ldr r0, [r4, #4]; ldr r1, [r4]; subs r4, #8
+		"up past the end of RAM":     {0x6820, 0x3404, 0x6060, 0x3404, 0xE7FA}, // ldr r0, [r4]; adds r4, #4; str r0, [r4, #4]; adds r4, #4
+		"polling a device":           {0x6820, 0x1809, 0xE7FC},                 // ldr r0, [r4]; adds r1, r0
+		"polling by two sizes":       {0x6820, 0x7822, 0x1809, 0x1889, 0xE7FA}, // and ldrb r2, [r4]; adds r1, r2
+		"over two lines":           slices.Concat([]uint16{0xCC01}, slices.Repeat([]uint16{0x3101}, 7), []uint16{0xCD01}, []uint16{0x3201, 0xE7F4}),
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			program, _ := binary.Append(nil, binary.LittleEndian, slices.Concat(loop, make([]uint16, 8)))
+			for _, s := range settings()[:3] {
+				var contestants []*contestant
+				for _, e := range testEngines() {
+					c := newContestant(t, s.board, e.config, s.watched)
+					if err := c.WriteMemory(s.code, program); err != nil {
+						t.Fatal(err)
+					}
+					contestants = append(contestants, c)
+				}
+				compare(t, contestants, &s, 0, program, 1000)
 			}
 		})
 	}
@@ -282,9 +309,9 @@ func loadRandomProgram(t *testing.T, seed uint64, code uint32, contestants ...*c
 	return program
 }
 
-func compare(t *testing.T, contestants []*contestant, seed uint64, code uint32, protected bool) {
-	program, oracle := loadRandomProgram(t, seed, code, contestants...), contestants[0]
-	for round := range uint64(4) {
+func compare(t *testing.T, contestants []*contestant, s *setting, seed uint64, program []byte, rounds uint64) {
+	oracle, code, protected := contestants[0], s.code, s.protected
+	for round := range rounds {
 		want := oracle.play(t, seed, round, code, protected)
 		for i, subject := range contestants[1:] {
 			got := subject.play(t, seed, round, code, protected)

@@ -125,7 +125,7 @@ type contents struct {
 	lastPage       *codePage
 	lastPageNumber uint32
 
-	// Of the instructions, so many have been forgotten, and so many are halfwords of zero.
+	// forgotten counts the instructions and heads that Forget has dropped, and blank the instructions that are halfwords of zero.
 	forgotten, blank uint32
 }
 

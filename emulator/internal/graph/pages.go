@@ -106,6 +106,7 @@ func (g *Graph) forgetPage(addr uint32) {
 		}
 		for next := p.heads[index]; next != 0; {
 			link := g.heads.at(next - 1)
+			g.forgotten++
 			if g.Counting() {
 				g.collectNode(link.node)
 			}

@@ -25,12 +25,12 @@ func Decode(addr uint32, first, second uint16, it ITState) Inst {
 		in.Cond = min(Cond(it>>4), AL)
 	}
 
-	form := encodings().find(code)
+	form, runs := encodings().find(code)
 	if form == nil {
 		return in
 	}
 	var f fields
-	f.read(form.pattern, code)
+	f.read(runs, code)
 	if f.has('z') && f.get('z') != f.get('m') {
 		return in
 	}

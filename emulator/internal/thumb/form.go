@@ -50,13 +50,19 @@ const (
 // so the matches are an intersection of eight sets.
 type index struct {
 	forms  []form
+	runs   [][]run         // of each form
 	allows [][8][16]uint64 // a word for every 64 forms
 }
 
 func newIndex() *index {
 	forms := slices.Concat(narrowForms, dataForms, multiplyForms, memoryForms, controlForms, floatForms)
 	x := &index{forms: forms, allows: make([][8][16]uint64, (len(forms)+63)/64)}
+	x.runs = make([][]run, len(forms))
+	all := make([]run, 0, 5*len(forms))
 	for i, f := range forms {
+		start := len(all)
+		all = f.appendRuns(all)
+		x.runs[i] = all[start:]
 		mask, value := f.fixed()
 		for n := range 8 {
 			// Count through the values of the free bits.
@@ -72,17 +78,18 @@ func newIndex() *index {
 	return x
 }
 
-// find returns the form of an encoding whose first halfword is on top, or nil.
-func (x *index) find(code uint32) *form {
+// find returns the form of an encoding whose first halfword is on top, with its runs, or nil.
+func (x *index) find(code uint32) (*form, []run) {
 	for w := range x.allows {
 		a := &x.allows[w]
 		set := a[7][code>>28] & a[6][code>>24&15] & a[5][code>>20&15] & a[4][code>>16&15] &
 			a[3][code>>12&15] & a[2][code>>8&15] & a[1][code>>4&15] & a[0][code&15]
 		if set != 0 {
-			return &x.forms[w*64+bits.TrailingZeros64(set)]
+			i := w*64 + bits.TrailingZeros64(set)
+			return &x.forms[i], x.runs[i]
 		}
 	}
-	return nil
+	return nil, nil
 }
 
 // fixed returns the bits that the pattern spells in digits, and their value.
@@ -109,16 +116,32 @@ type fields struct {
 	present uint64
 }
 
-func (f *fields) read(pattern string, code uint32) {
-	for _, c := range []byte(pattern) {
+// A run is some adjacent bits of a pattern that have the same letter.
+type run struct{ letter, shift, width uint8 }
+
+// appendRuns appends the runs of the form's pattern, from the top bit down.
+func (f *form) appendRuns(runs []run) []run {
+	shift, previous := uint8(32), byte(0)
+	for _, c := range []byte(f.pattern) {
 		if c == ' ' {
 			continue
 		}
-		if c >= 'A' {
-			f.value[c%64] = f.value[c%64]<<1 | code>>31
-			f.present |= 1 << (c % 64)
+		shift--
+		if c >= 'A' && c == previous {
+			runs[len(runs)-1].shift = shift
+			runs[len(runs)-1].width++
+		} else if c >= 'A' {
+			runs = append(runs, run{c % 64, shift, 1})
 		}
-		code <<= 1
+		previous = c
+	}
+	return runs
+}
+
+func (f *fields) read(runs []run, code uint32) {
+	for _, r := range runs {
+		f.value[r.letter%64] = f.value[r.letter%64]<<(r.width%32) | code>>(r.shift%32)&(1<<(r.width%32)-1)
+		f.present |= 1 << (r.letter % 64)
 	}
 }
 

@@ -42,7 +42,8 @@ func TestWideAgreesWithObjdump(t *testing.T) {
 			return
 		}
 		if in := p.add([...]uint16{0, 0, 0, 0xBF28}[random.IntN(4)], uint16(code>>16), uint16(code)); !in.Unpredictable() {
-			sound[x.find(code)] = true
+			form, _ := x.find(code)
+			sound[form] = true
 		}
 	}
 	for i := range x.forms {
