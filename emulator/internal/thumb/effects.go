@@ -48,6 +48,36 @@ func (in *Inst) Writes() RegSet {
 	return s
 }
 
+// The condition flags, as bits of the number that the APSR's top four make.
+const (
+	FlagV uint8 = 1 << iota
+	FlagC
+	FlagZ
+	FlagN
+)
+
+// FlagsRead returns the condition flags that are operands of the instruction. Those of its condition do not count.
+func (in *Inst) FlagsRead() uint8 {
+	keepsCarry := in.SetFlags && in.Op.Class() == ClassShift // if it shifts by 0
+	if in.ReadsCarry() || keepsCarry {
+		return FlagC
+	}
+	return 0
+}
+
+// FlagsWritten returns the condition flags that the instruction sets, unless it is an MSR.
+func (in *Inst) FlagsWritten() uint8 {
+	switch {
+	case in.Op == VMRS && in.Rt == NoReg, in.SetFlags && in.Op.SetsAllFlags():
+		return FlagN | FlagZ | FlagC | FlagV
+	case !in.SetFlags:
+		return 0
+	case in.ImmCarry, in.Amount != 0, in.Op.Class() == ClassShift:
+		return FlagN | FlagZ | FlagC
+	}
+	return FlagN | FlagZ
+}
+
 // Unpredictable reports whether the manual calls the instruction UNPREDICTABLE
 // and it has no evident meaning. Those that have one, such as SP as an operand
 // of a multiply or an LDM of one register, do not count.

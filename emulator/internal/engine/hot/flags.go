@@ -121,24 +121,5 @@ func (s *step) writes() ir.Flags {
 	return 0
 }
 
-func readsFlags(in *graph.Instr) ir.Flags {
-	keepsCarry := in.SetFlags && in.Op.Class() == thumb.ClassShift // if it shifts by 0
-	if in.ReadsCarry() || keepsCarry {
-		return ir.C
-	}
-	return 0
-}
-
-func writesFlags(in *graph.Instr) ir.Flags {
-	switch {
-	case in.Op == thumb.VMRS && in.Rt == thumb.NoReg:
-		return ir.NZCV
-	case !in.SetFlags:
-		return 0
-	case in.Op.SetsAllFlags():
-		return ir.NZCV
-	case in.ImmCarry, in.Amount != 0, in.Op.Class() == thumb.ClassShift:
-		return ir.NZ | ir.C
-	}
-	return ir.NZ
-}
+func readsFlags(in *graph.Instr) ir.Flags  { return ir.Flags(in.FlagsRead()) }
+func writesFlags(in *graph.Instr) ir.Flags { return ir.Flags(in.FlagsWritten()) }
