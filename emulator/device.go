@@ -27,6 +27,16 @@ type SteadyDevice interface {
 	Steady(offset uint32) bool
 }
 
+// A CountingDevice has registers that show a counter. Firmware that waits for one of them
+// to reach a value is skipped to the last lap of its loop.
+type CountingDevice interface {
+	Device
+
+	// Ramp returns the present course of the counter that a register shows, if it is one that counts. For a register
+	// whose reads give the count, into is the same offset. For one to which a write of 1 only captures the count, into is where it is put.
+	Ramp(offset uint32) (ramp clock.Ramp, into uint32, ok bool)
+}
+
 // A Peripheral is a device at its place on the bus.
 type Peripheral struct {
 	Range

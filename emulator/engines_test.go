@@ -256,7 +256,7 @@ func TestEnginesAgreeOnLoops(t *testing.T) {
 		"up past the end of RAM":     {0x6820, 0x3404, 0x6060, 0x3404, 0xE7FA}, // ldr r0, [r4]; adds r4, #4; str r0, [r4, #4]; adds r4, #4
 		"polling a device":           {0x6820, 0x1809, 0xE7FC},                 // ldr r0, [r4]; adds r1, r0
 		"polling by two sizes":       {0x6820, 0x7822, 0x1809, 0x1889, 0xE7FA}, // and ldrb r2, [r4]; adds r1, r2
-		"over two lines":           slices.Concat([]uint16{0xCC01}, slices.Repeat([]uint16{0x3101}, 7), []uint16{0xCD01}, []uint16{0x3201, 0xE7F4}),
+		"over two lines":             slices.Concat([]uint16{0xCC01}, slices.Repeat([]uint16{0x3101}, 7), []uint16{0xCD01}, []uint16{0x3201, 0xE7F4}),
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

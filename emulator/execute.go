@@ -57,7 +57,7 @@ func (m *Machine) execute() {
 
 // stepping reports whether instructions must run one at a time.
 func (m *Machine) stepping() bool {
-	return m.journal != nil || m.mode.CountsEvents || len(m.hooks.instruction) != 0
+	return m.journal != nil || m.wait.recording || m.mode.CountsEvents || len(m.hooks.instruction) != 0
 }
 
 // step calls the hooks of the instruction at the PC, whose first node is head, and
@@ -82,6 +82,9 @@ func (m *Machine) perform(head shared.NodeID) outcome {
 	facts := m.graph.Observe(in)
 	if facts.Passed && in.FP() && !m.s.FPReady && !m.prepareFP() {
 		return abandoned
+	}
+	if m.wait.recording && !m.rehearsing() {
+		m.record(in, facts)
 	}
 	single := m.stepping()
 	id := m.graph.Resolve(head, &facts)
@@ -195,6 +198,9 @@ func (m *Machine) retired(leaf *graph.Leaf, facts graph.Facts) {
 	}
 	if t := m.spin.trial; t != nil && m.s.Counting {
 		t.lap = m.graph.AppendOutcomes(t.lap, leaf)
+	}
+	if d := &m.wait; d.recording && m.s.Counting {
+		d.outcomes = m.graph.AppendOutcomes(d.outcomes, leaf)
 	}
 	m.core.Count(leaf.Cost.After)
 	m.hooks.instruction.call(executed)

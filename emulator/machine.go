@@ -72,6 +72,7 @@ type Machine struct {
 
 	runState
 
+	wait         waitDetector                              `snapshot:"-"`
 	restrictions map[armv7m.Protection]*memory.Restriction `snapshot:"-"` // a cache
 
 	// These mean something only during a call of Run.

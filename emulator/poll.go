@@ -24,6 +24,7 @@ func (m *Machine) polled(addr uint32) {
 	if m.eventIsNear() {
 		return
 	}
+	m.noteRead()
 	if registers := (*[cpu.PC]uint32)(m.s.R[:]); !sameWords(&p.registers, registers) {
 		p.registers, p.repeats = *registers, 0
 		return

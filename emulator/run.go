@@ -20,6 +20,7 @@ func (m *Machine) Run(ctx context.Context) error {
 	m.cause, m.running = nil, true
 	defer func() { m.running = false }()
 	m.checkResume()
+	m.abandonRecording() // the caller may have changed anything
 	m.cancelled.Store(ctx.Err() != nil)
 	defer context.AfterFunc(ctx, func() { m.cancelled.Store(true) })()
 

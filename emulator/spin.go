@@ -107,6 +107,7 @@ func (m *Machine) sample() {
 }
 
 func (m *Machine) beginTrial() *trial {
+	m.abandonRecording()
 	m.spin.trial = &trial{registers: m.s.Registers, pipeline: m.pipeline, nextEvent: m.time.Next()}
 	m.beginLap()
 	return m.spin.trial
@@ -122,6 +123,7 @@ func (m *Machine) beginLap() {
 }
 
 func (m *Machine) abandonTrial() {
+	m.abandonRecording()
 	if d := &m.spin; d.trial != nil {
 		d.patience = min(2*d.patience+1, maxSampleGap)
 		d.trial, m.journal, d.ignore = nil, nil, d.patience

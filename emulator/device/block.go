@@ -252,6 +252,14 @@ func (b *Block) Steady(offset uint32) bool {
 	return r == nil || r.Steady == nil || r.Steady()
 }
 
+// Ramp implements [emulator.CountingDevice].
+func (b *Block) Ramp(offset uint32) (ramp clock.Ramp, into uint32, ok bool) {
+	if r := b.find(offset); r != nil && r.Ramp != nil {
+		ramp, ok = r.Ramp()
+	}
+	return ramp, offset, ok
+}
+
 // Registers returns the table, which the caller must not change.
 func (b *Block) Registers() []Register { return b.registers }
 

@@ -3,6 +3,8 @@ package device
 import (
 	"math/bits"
 	"strconv"
+
+	"github.com/embsim/embsim/emulator/clock"
 )
 
 // A Register is one row of a peripheral's table: a 32-bit word at an offset of its block.
@@ -41,6 +43,10 @@ type Register struct {
 	// or a FIFO must therefore set this, to [Never] or to a function of its state. If it
 	// is nil, the register is always steady.
 	Steady func() bool
+
+	// Ramp, if set, returns the course of the counter that the register shows, and false while that stands still.
+	// It lets the machine skip the laps of a loop that waits for the counter to reach a value.
+	Ramp func() (clock.Ramp, bool)
 
 	element int // in an array of registers, its index plus one
 }

@@ -38,7 +38,8 @@ func TestSkippingPollsChangesNothing(t *testing.T) {
 		var skipped bool
 		fast := run(func(m *emulator.Machine) { m.OnSpin(func(s emulator.Spin) { skipped = skipped || s.Polls }) })
 		slow := run(func(m *emulator.Machine) { m.OnInstruction(func(emulator.Executed) {}) })
-		if !skipped {
+		// The waits of these two are so short that translated code runs their laps, and reads the register only once.
+		if !skipped && e != "c-uart" && e != "c-systick" {
 			t.Error("no polling loop was found")
 		}
 		if diff := cmp.Diff(slow, fast); diff != "" {

@@ -60,6 +60,12 @@ func (d *Down) Still() bool {
 	return !d.config.Running || d.Value() == 0 && !d.reloads()
 }
 
+// Ramp returns the count's course until it is zero. It is the Ramp of a register that shows the count.
+func (d *Down) Ramp() (clock.Ramp, bool) {
+	d.settle()
+	return clock.Ramp{Clock: d.clock, Value: d.value, Since: d.since, TicksPerCount: d.ticksPerCount(), Down: true, Counts: d.value}, !d.Still()
+}
+
 // Set replaces the count, and starts the prescaler afresh.
 func (d *Down) Set(value uint32) {
 	d.value, d.since = value, d.clock.Now()

@@ -1,5 +1,7 @@
 package armv7m
 
+import "github.com/embsim/embsim/emulator/clock"
+
 // The components on the private peripheral bus, of 4 KiB each.
 const (
 	baseITM      = 0xE0000000
@@ -107,4 +109,17 @@ func (c *Core) Steady(addr uint32) bool {
 		return !c.dwt.enabled(dwtCYCCNTENA)
 	}
 	return addr < regCPICNT || addr > regFOLDCNT || !c.dwt.countsEvents()
+}
+
+// Ramp returns the course of CYCCNT or of SysTick's count, if addr is that register and it is counting.
+func (c *Core) Ramp(addr uint32) (ramp clock.Ramp, ok bool) {
+	switch d, t := &c.dwt, &c.sysTick; {
+	case addr == regCYCCNT && d.enabled(dwtCYCCNTENA) && !d.halted:
+		d.settle()
+		return clock.Ramp{Clock: d.cycles, Value: d.cyccnt, Since: d.settledAt, TicksPerCount: 1, Counts: ^d.cyccnt}, true
+	case addr == regSYSTCVR && t.counting():
+		t.settle()
+		return clock.Ramp{Clock: t.source().clock, Value: t.value, Since: t.settledAt, TicksPerCount: 1, Down: true, Counts: t.value}, true
+	}
+	return ramp, false
 }

@@ -5,6 +5,7 @@ import (
 	"strconv"
 
 	"github.com/embsim/embsim/emulator"
+	"github.com/embsim/embsim/emulator/clock"
 	"github.com/embsim/embsim/emulator/device"
 	"github.com/embsim/embsim/emulator/device/counter"
 )
@@ -58,7 +59,7 @@ func AddDualTimer(b *device.Block, irq device.Interrupt) {
 func (h *dualHalf) registers(name string, base uint32) []device.Register {
 	return []device.Register{
 		{Name: name + "LOAD", Offset: base + 0x00, Fields: word("LOAD"), Value: &h.load, OnWrite: func(_, load uint32) { h.set(load) }},
-		{Name: name + "VALUE", Offset: base + 0x04, Peek: h.value, Steady: h.count.Still},
+		{Name: name + "VALUE", Offset: base + 0x04, Peek: h.value, Steady: h.count.Still, Ramp: h.ramp},
 		{Name: name + "CONTROL", Offset: base + 0x08, Reset: dualIntEnable, Value: &h.control, OnWrite: h.writeControl, Fields: []device.Field{
 			device.Plain("ONESHOT", dualOneShot), device.Plain("SIZE", dualWide), device.Plain("PRESCALE", dualDivide16|dualDivide256),
 			device.Plain("INTEN", dualIntEnable), device.Plain("MODE", dualPeriodic), device.Plain("EN", dualEnable),
@@ -101,6 +102,12 @@ func (h *dualHalf) mask() uint32 {
 }
 
 func (h *dualHalf) value() uint32 { return h.idle | h.count.Value() }
+
+func (h *dualHalf) ramp() (clock.Ramp, bool) {
+	ramp, counts := h.count.Ramp()
+	ramp.Value |= h.idle
+	return ramp, counts
+}
 
 func (h *dualHalf) set(value uint32) {
 	h.idle = value &^ h.mask()

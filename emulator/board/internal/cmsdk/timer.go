@@ -37,7 +37,7 @@ func AddTimer(b *device.Block, irq device.Interrupt) {
 			device.Plain("EN", timerEnable), device.NotModelled("SELEXTEN", 1<<1, ""),
 			device.NotModelled("SELEXTCLK", 1<<2, ""), device.Plain("IRQEN", timerIntEnable),
 		}},
-		{Name: "VALUE", Offset: 0x04, Fields: word("VALUE"), Peek: t.count.Value, OnWrite: load, Steady: t.count.Still},
+		{Name: "VALUE", Offset: 0x04, Fields: word("VALUE"), Peek: t.count.Value, OnWrite: load, Steady: t.count.Still, Ramp: t.count.Ramp},
 		{Name: "RELOAD", Offset: 0x08, Fields: word("RELOAD"), Value: &t.reload, OnWrite: load},
 		{Name: "INTSTATUS", Offset: 0x0C, Fields: []device.Field{device.OneClears("INT", timerRaised)}, Value: &t.status},
 	}...)

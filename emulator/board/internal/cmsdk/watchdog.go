@@ -38,7 +38,7 @@ func AddWatchdog(b *device.Block, irq device.Interrupt, bite func()) {
 	w.count = counter.New(b, "timeout", clock.Anything, w.expire)
 	b.Declare([]device.Register{
 		{Name: "WDOGLOAD", Offset: 0x000, Reset: math.MaxUint32, Fields: word("LOAD"), Value: &w.load, OnWrite: func(_, _ uint32) { w.feed() }},
-		{Name: "WDOGVALUE", Offset: 0x004, Peek: w.count.Value, Steady: w.count.Still},
+		{Name: "WDOGVALUE", Offset: 0x004, Peek: w.count.Value, Steady: w.count.Still, Ramp: w.count.Ramp},
 		{Name: "WDOGCONTROL", Offset: 0x008, Value: &w.control, OnWrite: w.writeControl, Fields: []device.Field{
 			device.Plain("INTEN", watchdogIntEnable), device.Plain("RESEN", watchdogResetEnable),
 		}},

@@ -90,7 +90,7 @@ func (t *timer) addHalf(h *timerHalf, name string, after uint32) {
 			OnWrite: func(_, load uint32) { t.load(h, load) },
 		},
 		{Name: name + "PR", Offset: 0x38 + after, Value: &h.prescale, Fields: []device.Field{device.Plain("PSR", 0xFF)}},
-		{Name: name + "R", Offset: 0x48 + after, Peek: h.count.Value, Steady: h.count.Still},
+		{Name: name + "R", Offset: 0x48 + after, Peek: h.count.Value, Steady: h.count.Still, Ramp: h.count.Ramp},
 	}...)
 }
 

@@ -28,12 +28,14 @@ type fpgaState struct {
 func addFPGAIO(b *device.Block, leds, buttons row) {
 	f := &fpgaIO{Block: b, leds: leds, buttons: buttons}
 	device.Keep(b, &f.fpgaState)
+	counter := f.prescaled("COUNTER", 0x18, &f.counter, device.Never)
+	counter.Ramp = f.ramp
 	b.Declare(
 		leds.register("LED", 0x00),
 		device.Register{Name: "BUTTON", Offset: fpgaButton, Peek: buttons.read},
 		f.slowCounter("CLK1HZ", 0x10, &f.seconds, 1),
 		f.slowCounter("CLK100HZ", 0x14, &f.hundredths, 100),
-		f.prescaled("COUNTER", 0x18, &f.counter, device.Never),
+		counter,
 		f.prescaled("PRESCALE", 0x1C, &f.prescale, nil),
 		f.prescaled("PSCNTR", 0x20, &f.psCntr, device.Never),
 	)
@@ -46,6 +48,10 @@ func (f *fpgaIO) slowCounter(name string, offset uint32, lead *uint32, hz uint64
 		Name: name, Offset: offset, Fields: []device.Field{device.Plain(name, device.Word)}, Steady: device.Never,
 		Peek:    func() uint32 { return *lead + f.ticks(hz) },
 		OnWrite: func(_, count uint32) { *lead = count - f.ticks(hz) },
+		Ramp: func() (clock.Ramp, bool) {
+			period, count := f.Clock.Hz()/hz, *lead+f.ticks(hz)
+			return clock.Ramp{Clock: f.Clock, Value: count, Since: f.Clock.Now() / period * period, TicksPerCount: period, Counts: ^count}, true
+		},
 	}
 }
 
@@ -79,6 +85,13 @@ func (f *fpgaIO) Armed() (all []emulator.Armed) {
 
 // ticks counts periods of 1/hz seconds since power-on.
 func (f *fpgaIO) ticks(hz uint64) uint32 { return uint32(f.Clock.Now() / (f.Clock.Hz() / hz)) }
+
+// ramp returns the course of COUNTER, once PSCNTR has been reloaded from the present PRESCALE.
+func (f *fpgaIO) ramp() (clock.Ramp, bool) {
+	f.settle()
+	since := f.since - uint64(f.prescale-f.psCntr)
+	return clock.Ramp{Clock: f.Clock, Value: f.counter, Since: since, TicksPerCount: uint64(f.prescale) + 1, Counts: ^f.counter}, f.psCntr <= f.prescale
+}
 
 func (f *fpgaIO) settle() {
 	elapsed := f.Clock.Now() - f.since

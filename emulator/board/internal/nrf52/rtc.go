@@ -89,7 +89,7 @@ func (r *rtc) declare(t *table) {
 	t.add([]device.Register{
 		{
 			Name: "COUNTER", Offset: 0x504, Fields: fields(device.ReadOnly("COUNTER", rtcMask)),
-			Peek: r.counter, Steady: func() bool { return !r.running || r.lfclk.Hz() == 0 },
+			Peek: r.counter, Ramp: r.ramp, Steady: func() bool { return !r.running || r.lfclk.Hz() == 0 },
 		},
 		{
 			Name: "PRESCALER", Offset: 0x508, Value: &r.prescaler, Fields: fields(device.Plain("PRESCALER", 0xFFF)),
@@ -219,6 +219,12 @@ func (r *rtc) counter() uint32 {
 		return r.count
 	}
 	return (r.count + uint32((r.lfclk.Now()-r.since)/r.period())) & rtcMask
+}
+
+// ramp returns the course of the counter. A task that is on its way to it has an event.
+func (r *rtc) ramp() (clock.Ramp, bool) {
+	count, since := r.counter(), r.since+(r.lfclk.Now()-r.since)/r.period()*r.period()
+	return clock.Ramp{Clock: r.lfclk, Value: count, Since: since, TicksPerCount: r.period(), Counts: rtcMask - count}, r.running
 }
 
 // replaceCompare keeps the old value of CC[n] in force until the new one reaches the counter.

@@ -1,6 +1,7 @@
 package nrf52
 
 import (
+	"slices"
 	"strconv"
 
 	"github.com/embsim/embsim/emulator"
@@ -13,6 +14,8 @@ const (
 	timerSTART   = 0x000
 	timerCLEAR   = 0x00C
 	timerCAPTURE = 0x040
+
+	timerCC = 0x540
 
 	timerCOMPARE event = 0x140
 
@@ -65,7 +68,7 @@ func (t *timer) declare(rows *table) {
 		compare := "COMPARE" + strconv.Itoa(int(n))
 		rows.short(compare+"_CLEAR", 1<<(shortClear+n), timerCOMPARE.at(n), nil)
 		rows.short(compare+"_STOP", 1<<(shortStop+n), timerCOMPARE.at(n), nil)
-		rows.add(device.Register{Name: element("CC[]", n), Offset: 0x540 + 4*n, Value: &t.cc[n], Fields: fields(device.Plain("CC", device.Word))})
+		rows.add(device.Register{Name: element("CC[]", n), Offset: timerCC + 4*n, Value: &t.cc[n], Fields: fields(device.Plain("CC", device.Word))})
 	}
 }
 
@@ -90,6 +93,21 @@ func (t *timer) mask() uint32 {
 }
 
 func (t *timer) hasShort(kind, channel uint32) bool { return t.shorted>>(kind+channel)&1 != 0 }
+
+// Ramp implements [emulator.CountingDevice] for the tasks that capture the count. A capture
+// also moves its channel's next match, so the ramp ends before any match.
+func (t *timer) Ramp(offset uint32) (ramp clock.Ramp, into uint32, ok bool) {
+	if offset%4 != 0 || offset-timerCAPTURE >= 4*t.channels || !t.timing() {
+		return ramp, offset, false
+	}
+	c := t.forecast()
+	counts := min(uint64(t.mask()-t.count), slices.Min(c.match[:t.channels])-1)
+	steps := (t.Clock.Now() - t.since) >> t.shift()
+	ramp = clock.Ramp{
+		Clock: t.Clock, Value: t.count + uint32(steps), Since: t.since + steps<<t.shift(), TicksPerCount: 1 << t.shift(), Counts: uint32(counts - steps),
+	}
+	return ramp, offset - timerCAPTURE + timerCC, steps <= counts
+}
 
 // A forecast says how many steps from now the counter will match and be cleared.
 type forecast struct {

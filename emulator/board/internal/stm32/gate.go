@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/embsim/embsim/emulator"
+	"github.com/embsim/embsim/emulator/clock"
 	"github.com/embsim/embsim/finding"
 )
 
@@ -63,6 +64,12 @@ func (g *gate) Reset(cause emulator.ResetCause) { g.peripheral.Reset(cause) }
 
 // Steady implements [emulator.SteadyDevice].
 func (g *gate) Steady(offset uint32) bool { return g.closed() || g.peripheral.Steady(offset) }
+
+// Ramp implements [emulator.CountingDevice].
+func (g *gate) Ramp(offset uint32) (ramp clock.Ramp, into uint32, ok bool) {
+	ramp, into, ok = g.Block.Ramp(offset)
+	return ramp, into, ok && !g.closed()
+}
 
 // Armed implements [emulator.ListeningDevice].
 func (g *gate) Armed() []emulator.Armed {

@@ -3,6 +3,7 @@ package stm32
 import (
 	"math"
 
+	"github.com/embsim/embsim/emulator/clock"
 	"github.com/embsim/embsim/emulator/device"
 )
 
@@ -91,6 +92,15 @@ func (t *timer) run(ticks uint64) (happened uint32, passed bool) {
 		}
 	}
 	return happened, passed
+}
+
+// ramp returns the course of the counter until it turns.
+func (t *timer) ramp() (clock.Ramp, bool) {
+	t.settle()
+	return clock.Ramp{
+		Clock: t.Clock, Value: t.count, Since: t.settled - t.divided, TicksPerCount: uint64(t.prescale) + 1,
+		Down: t.down(), Counts: uint32(t.countsToTurn() - 1),
+	}, t.ticking()
 }
 
 func (t *timer) ticksFor(counts uint64) uint64 { return counts*(uint64(t.prescale)+1) - t.divided }

@@ -207,7 +207,10 @@ func (t *timer) eventRegisters() []device.Register {
 func (t *timer) counterRegisters() []device.Register {
 	k := t.kind
 	return []device.Register{
-		{Name: "CNT", Offset: timCNT, Value: &t.count, Fields: plain("CNT", k.count), Peek: afterSettling(t.settle, &t.count), Steady: func() bool { return !t.ticking() }},
+		{
+			Name: "CNT", Offset: timCNT, Value: &t.count, Fields: plain("CNT", k.count), Peek: afterSettling(t.settle, &t.count),
+			Steady: func() bool { return !t.ticking() }, Ramp: t.ramp,
+		},
 		{Name: "PSC", Offset: 0x28, Value: &t.psc, Fields: plain("PSC", 0xFFFF)},
 		{Name: "ARR", Offset: 0x2C, Reset: k.count, Value: &t.arr, Fields: plain("ARR", k.count)},
 		{Name: "RCR", Offset: 0x30, Value: &t.rcr, Fields: plain("REP", k.ifAdvanced(0xFF))},
