@@ -83,7 +83,7 @@ func (p *Pin) Name() string { return p.name }
 
 // Level returns the present level.
 func (p *Pin) Level() Level {
-	if p.waveform != nil || len(p.contacts) > 0 { // this test lets the compiler inline the usual case
+	if p.waveform != nil || p.contacts != nil { // this test lets the compiler inline the usual case
 		p.update()
 	}
 	return p.level

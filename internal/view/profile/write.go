@@ -2,6 +2,8 @@ package profile
 
 import (
 	"cmp"
+	"compress/gzip"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -32,8 +34,9 @@ func (p *Profiler) Write(w io.Writer, exceptionName func(cpu.Exception) string) 
 		c.fill(stall, p.m.Cycles())
 	}
 	b, amounts := newBuilder(p, exceptionName), c.amounts()
-	for _, at := range slices.SortedFunc(maps.Keys(amounts), comparePlaces) {
-		b.sample(b.location(at.label, at.pc), at.site, amounts[at])
+	b.profile.Sample = make([]*pprof.Sample, 0, len(amounts))
+	for _, a := range amounts {
+		b.sample(b.location(a.label, a.pc), a.site, a.amount)
 	}
 	for l, gaps := range c.gaps {
 		for g, cycles := range gaps {
@@ -42,23 +45,42 @@ func (p *Profiler) Write(w io.Writer, exceptionName func(cpu.Exception) string) 
 			}
 		}
 	}
-	return b.profile.Write(w)
+	// The default level of compression would take longer than all the rest.
+	compressor, _ := gzip.NewWriterLevel(w, gzip.BestSpeed)
+	return errors.Join(b.profile.WriteUncompressed(compressor), compressor.Close())
 }
 
-func (c *counter) amounts() map[place]amount {
-	amounts := make(map[place]amount, len(c.places))
+type amountAt struct {
+	place
+	amount
+}
+
+// amounts returns what each place has taken, in the order of their sites and then of their addresses.
+func (c *counter) amounts() (all []amountAt) {
+	bySite := map[site][]amountAt{}
 	for k, n := range c.counts {
+		list := bySite[k.site]
 		for _, in := range k.piece.code {
-			at := place{k.site, in.pc}
-			sum := amounts[at]
-			amounts[at] = amount{sum.instructions + int64(n.times), sum.cycles + int64(n.times)*int64(in.cycles)}
+			list = append(list, amountAt{place{k.site, in.pc}, amount{int64(n.times), int64(n.times) * int64(in.cycles)}})
+		}
+		bySite[k.site] = list
+	}
+	for _, s := range slices.SortedFunc(maps.Keys(bySite), compareSites) {
+		slices.SortFunc(bySite[s], func(a, b amountAt) int { return cmp.Compare(a.pc, b.pc) })
+		for _, a := range bySite[s] {
+			if last := len(all) - 1; last >= 0 && all[last].place == a.place {
+				all[last].instructions += a.instructions
+				all[last].cycles += a.cycles
+			} else {
+				all = append(all, a)
+			}
 		}
 	}
-	return amounts
+	return all
 }
 
-func comparePlaces(a, b place) int {
-	return cmp.Or(cmp.Compare(a.label, b.label), cmp.Compare(a.node, b.node), cmp.Compare(a.pc, b.pc))
+func compareSites(a, b site) int {
+	return cmp.Or(cmp.Compare(a.label, b.label), cmp.Compare(a.node, b.node))
 }
 
 // A codeAddress is an address in one program. Another may have had other code there.
@@ -77,6 +99,10 @@ type builder struct {
 	pseudo    map[string]*pprof.Location
 	functions map[[2]string]*pprof.Function
 	tags      map[label]map[string][]string
+
+	// Samples come site by site. The zero site has no callers.
+	lastSite    site
+	lastCallers []*pprof.Location
 }
 
 func newBuilder(p *Profiler, exceptionName func(cpu.Exception) string) *builder {
@@ -102,19 +128,27 @@ func newBuilder(p *Profiler, exceptionName func(cpu.Exception) string) *builder 
 }
 
 func (b *builder) sample(leaf *pprof.Location, at site, a amount) {
-	s := &pprof.Sample{
-		Location: []*pprof.Location{leaf},
+	b.profile.Sample = append(b.profile.Sample, &pprof.Sample{
+		Location: slices.Concat([]*pprof.Location{leaf}, b.callers(at)),
 		Value:    []int64{a.instructions, a.cycles},
 		Label:    b.tagsOf(at.label),
+	})
+}
+
+// callers returns the stack of a site, innermost first. It is valid until the next call.
+func (b *builder) callers(at site) []*pprof.Location {
+	if at == b.lastSite {
+		return b.lastCallers
 	}
-	n, edges := at.node, b.counter.tree.edges
+	stack, n, edges := b.lastCallers[:0], at.node, b.counter.tree.edges
 	for ; n > truncated; n = edges[n].parent {
-		s.Location = append(s.Location, b.location(at.label, edges[n].returnTo-1)) // inside the call
+		stack = append(stack, b.location(at.label, edges[n].returnTo-1)) // inside the call
 	}
 	if n != root {
-		s.Location = append(s.Location, b.named("[more callers]"))
+		stack = append(stack, b.named("[more callers]"))
 	}
-	b.profile.Sample = append(b.profile.Sample, s)
+	b.lastSite, b.lastCallers = at, stack
+	return stack
 }
 
 func (b *builder) tagsOf(l label) map[string][]string {

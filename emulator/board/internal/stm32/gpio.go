@@ -106,9 +106,10 @@ func (g *gpio) Armed() (all []emulator.Armed) {
 func (g *gpio) samplesPins(offset uint32) bool { return offset == gpioIDR }
 
 func (g *gpio) levels() (levels uint32) {
-	for n := range g.pads {
-		p := &g.pads[n]
-		levels |= device.Bits(p.mode() != modeAnalog && p.pin.Level() == wiring.High, 1<<n)
+	for n, modes := 0, g.moder; n < padsPerPort; n, modes = n+1, modes>>2 {
+		if modes&3 != modeAnalog && g.pads[n].pin.Level() == wiring.High {
+			levels |= 1 << n
+		}
 	}
 	return levels
 }
