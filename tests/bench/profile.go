@@ -55,6 +55,9 @@ func (o *options) runInProcess() error {
 		}
 		for engine, cycles := range map[emulator.Engine]uint64{emulator.EngineAuto: 100_000_000, emulator.EngineInterpreter: 5_000_000} {
 			config := embsim.Config{Chip: filepath.Base(filepath.Dir(path)), Engine: engine, Stdout: io.Discard, For: embsim.Duration{Cycles: cycles}}
+			if usesDevices(path) {
+				config.For = embsim.Duration{Cycles: cycles / 10}
+			}
 			if strings.Contains(filepath.Base(path), "sleep") {
 				config.For = embsim.Duration{Time: time.Hour}
 			}
