@@ -5,6 +5,7 @@ import (
 
 	"github.com/embsim/embsim/emulator/cpu"
 	"github.com/embsim/embsim/emulator/internal/graph"
+	"github.com/embsim/embsim/emulator/internal/shared"
 	"github.com/embsim/embsim/emulator/internal/thumb"
 )
 
@@ -12,7 +13,7 @@ import (
 // condition fails. If f changes the PC, that instruction is not executed. There
 // need be no memory at addr.
 //
-// Adding or removing a break makes the machine decode its code anew, so keep
+// Adding or removing a break makes the machine decode the code around it anew, so keep
 // one rather than set it again and again.
 func (m *Machine) Break(addr uint32, f func()) Hook {
 	return m.addBreak(addr, graph.Attention{Hooks: f})
@@ -40,9 +41,14 @@ func newCodeHooks() *codeHooks {
 	}
 }
 
-// changeCodeHooks flushes the graph, and returns the hooks for the caller to change.
-func (m *Machine) changeCodeHooks() *codeHooks {
-	m.graph.Flush()
+// changeHooksAt has the page of an instruction decoded anew, and returns the hooks for the caller to change those of that instruction.
+func (m *Machine) changeHooksAt(addr uint32) *codeHooks {
+	m.graph.Forget(addr &^ (shared.PageSize - 1))
+	return m.ownCodeHooks()
+}
+
+// ownCodeHooks returns hooks that no snapshot shares.
+func (m *Machine) ownCodeHooks() *codeHooks {
 	if c := m.hooks.code; c.inSnapshot {
 		m.hooks.code = &codeHooks{breaks: maps.Clone(c.breaks), deferredStores: maps.Clone(c.deferredStores), dismissed: maps.Clone(c.dismissed)}
 	}
@@ -52,10 +58,10 @@ func (m *Machine) changeCodeHooks() *codeHooks {
 func (m *Machine) addBreak(addr uint32, want graph.Attention) Hook {
 	addr &^= 1
 	return newHook(func() {
-		breaks := m.changeCodeHooks().breaks
+		breaks := m.changeHooksAt(addr).breaks
 		breaks[addr] = breaks[addr].with(&want)
 	}, func() {
-		breaks := m.changeCodeHooks().breaks
+		breaks := m.changeHooksAt(addr).breaks
 		if breaks[addr] = breaks[addr].without(&want); len(breaks[addr]) == 0 {
 			delete(breaks, addr)
 		}
@@ -67,7 +73,10 @@ func (m *Machine) breaksAt(addr uint32) list[graph.Attention] { return m.hooks.c
 
 // redecoding flushes the graph now and when the hook is removed.
 func (m *Machine) redecoding(h Hook) Hook {
-	flush := func() { m.changeCodeHooks() }
+	flush := func() {
+		m.graph.Flush()
+		m.ownCodeHooks()
+	}
 	return h.and(flush, flush)
 }
 
@@ -127,7 +136,7 @@ func (m *Machine) offerExclusive(h *exclusiveHook, in *thumb.Inst) {
 	}
 	access := Access{Addr: r.R[in.Rn] + in.Access.Offset, Size: size, Value: r.R[in.Rt] & (1<<(8*size) - 1), Store: true}
 	if !(*h)(ExclusiveStore{Instruction{in}, access}) {
-		m.changeCodeHooks().dismissed[dismissal{h, in.Addr}] = true
+		m.changeHooksAt(in.Addr).dismissed[dismissal{h, in.Addr}] = true
 	}
 }
 

@@ -67,10 +67,10 @@ func (in *Internals) DeferredStores(pc uint32) []graph.DeferredStore {
 func (in *Internals) AddDeferredStore(pc uint32, store graph.DeferredStore) Hook {
 	m := (*Machine)(in)
 	return newHook(func() {
-		stores := m.changeCodeHooks().deferredStores
+		stores := m.changeHooksAt(pc).deferredStores
 		stores[pc] = append(slices.Clip(stores[pc]), store)
 	}, func() {
-		stores := m.changeCodeHooks().deferredStores
+		stores := m.changeHooksAt(pc).deferredStores
 		stores[pc] = slices.DeleteFunc(slices.Clone(stores[pc]), func(other graph.DeferredStore) bool { return other == store })
 	})
 }

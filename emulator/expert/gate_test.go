@@ -3,6 +3,7 @@ package expert_test
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -110,6 +111,44 @@ func TestGates(t *testing.T) {
 		expert.BreakBehind(r.Machine, 0b010, r.at("here"), func() { calls++ }, func(_, _ uint32) { calls++ })
 		if r.finish(t); calls != 250 {
 			t.Errorf("the break was called %d times", calls)
+		}
+	})
+}
+
+// A grant spares the break's function ten passes at a time, until the firmware changes a word that a permit depends on.
+func TestPermits(t *testing.T) {
+	const loop = `
+		reset: movs r0, #0
+		       ldr r1, =0x20000100
+		again: adds r0, #1
+		       cmp r0, #205
+		       it eq
+		       streq r0, [r1, #12]
+		here:  cmp r0, #250
+		       bne again
+		       bkpt`
+	onBothEngines(t, loop, func(t *testing.T, r rig) {
+		var calls, want []uint32
+		expert.Arm(r.Machine, 1)
+		expert.BreakBehind(r.Machine, 1, r.at("here"), func() {
+			if expert.UsePermit(r.Machine) {
+				return
+			}
+			calls = append(calls, r.Registers().R[0])
+			expert.Permit(r.Machine, &expert.Grant{
+				PC: r.at("here"), SP: r.Registers().R[cpu.SP], Offsets: [...]uint32{0, 4, 8, 12},
+				Structs: slices.Repeat([]uint32{testRAM + 0x100}, 9), OneMore: true,
+			})
+		}, nil)
+		r.finish(t)
+		for pass := uint32(1); pass <= 250; pass += 11 {
+			if pass == 210 {
+				pass = 205
+			}
+			want = append(want, pass)
+		}
+		if diff := cmp.Diff(want, calls); diff != "" {
+			t.Errorf("the passes with a call (-want +got):\n%s", diff)
 		}
 	})
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/embsim/embsim/emulator"
 	"github.com/embsim/embsim/emulator/board"
+	"github.com/embsim/embsim/emulator/clock"
 	"github.com/embsim/embsim/emulator/cpu"
 	"github.com/embsim/embsim/event"
 	"github.com/embsim/embsim/executor"
@@ -120,6 +121,34 @@ func TestCorruptionIsDiagnosed(t *testing.T) {
 }
 
 // A loop that has been patched to keep its links is not the one that Go models.
+// Without an observer, translated code takes the later steps of a batch by Go's permits. A header
+// that is overwritten meanwhile must still be found, at the step where Go would have found it.
+func TestCorruptionInAHandedOverBatch(t *testing.T) {
+	img := example(t, "ping-pong")
+	for cycle := uint64(100_000); cycle < 100_200; cycle += 9 {
+		var ends [2]string
+		for i := range ends {
+			r := newRig(t, img, hosting.Options{Scheduler: hosting.Go})
+			if i == 1 {
+				r.observer.Observe(func(*event.Event) {}, observing.Immediate)
+			}
+			if err := r.RunUntil(t.Context(), r.CoreClock(), 50_000); !errors.Is(err, emulator.ErrPaused) {
+				t.Fatal(err)
+			}
+			r.CoreClock().NewEvent(clock.Nothing, func() {
+				for _, s := range r.tracker.Slots() {
+					r.Write32(uint32(s.Ref)+r.tracker.Layout().PollFn, s.Header.PollFn()&^1)
+				}
+			}).At(cycle)
+			err := r.Run(t.Context())
+			ends[i] = fmt.Sprint(err, " at cycle ", r.Cycles())
+		}
+		if ends[0] != ends[1] {
+			t.Errorf("overwritten at cycle %d, the run ends with\n%s\nand under an observer with\n%s", cycle, ends[0], ends[1])
+		}
+	}
+}
+
 func TestFallbackWhenTheRehearsalDiffers(t *testing.T) {
 	img := example(t, "pool-full")
 	plain := newRig(t, img, hosting.Options{Scheduler: hosting.Firmware})

@@ -20,7 +20,7 @@ const qemuBoard = "mps2-an386"
 type options struct {
 	dir, chip string
 	profile   string
-	base string // another build of embsim
+	base      string // another build of embsim
 	only      *regexp.Regexp
 	runs      int
 	flags     []string // for embsim run

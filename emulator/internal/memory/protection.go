@@ -17,6 +17,7 @@ const zoneSize = 16 << 10
 type zone struct {
 	window     shared.WindowID
 	first, end uint32
+	everyPage  shared.PageTable // the window, once for each page
 }
 
 // A Restriction is what one setting of the MPU keeps the engines out of. It never changes.
@@ -73,7 +74,7 @@ func (m *Map) addZone(addr uint32) {
 		return
 	}
 	first, end := w.pages()
-	added := zone{w.ID, max(first, page&^(pagesPerZone-1)), min(end, page&^(pagesPerZone-1)+pagesPerZone)}
+	added := zone{window: w.ID, first: max(first, page&^(pagesPerZone-1)), end: min(end, page&^(pagesPerZone-1)+pagesPerZone)}
 	m.zones = slices.DeleteFunc(m.zones, func(z zone) bool {
 		adjoins := z.window == added.window && (z.end == added.first || z.first == added.end)
 		if adjoins {
@@ -81,6 +82,7 @@ func (m *Map) addZone(addr uint32) {
 		}
 		return adjoins
 	})
+	added.everyPage = slices.Repeat(shared.PageTable{w.ID}, int(added.end-added.first))
 	m.zones = append(m.zones, added)
 	m.publish()
 }
@@ -102,17 +104,18 @@ func (m *Map) publish() {
 			}
 		}
 	}
-	for _, z := range m.zones {
+	for i := range m.zones {
+		z := &m.zones[i]
 		copy(m.Loads[z.first:z.end], m.unprotected.loads[z.first:z.end])
 		copy(m.Stores[z.first:z.end], m.unprotected.stores[z.first:z.end])
-		fill(m.Fetches[z.first:z.end], z.window)
-		for i := range r.spans {
-			m.restrictZone(z, &r.spans[i])
+		copy(m.Fetches[z.first:z.end], z.everyPage)
+		for j := range r.spans {
+			m.restrictZone(z, &r.spans[j])
 		}
 	}
 }
 
-func (m *Map) restrictZone(z zone, s *Span) {
+func (m *Map) restrictZone(z *zone, s *Span) {
 	first, end := max(z.first, s.First>>shared.PageBits), min(z.end, s.Last>>shared.PageBits+1)
 	if first >= end {
 		return

@@ -2,7 +2,6 @@ package backtrace_test
 
 import (
 	"encoding/binary"
-	"errors"
 	"slices"
 	"testing"
 
@@ -79,18 +78,14 @@ type memory struct {
 	stack []byte
 }
 
-func (m memory) ReadMemory(addr uint32, p []byte) error {
-	if code, ok := m.image.Bytes(uint64(addr), uint64(len(p))); ok {
-		copy(p, code)
-		return nil
+func (m memory) Read32(addr uint32) (word uint32, ok bool) {
+	if code, ok := m.image.Bytes(uint64(addr), 4); ok {
+		return binary.LittleEndian.Uint32(code), true
 	}
-	if len(m.stack) == 0 {
-		return errors.New("no memory there")
+	for i := range min(4, 4*len(m.stack)) {
+		word |= uint32(m.stack[(int(addr)+i)%len(m.stack)]) << (8 * i)
 	}
-	for i := range p {
-		p[i] = m.stack[(int(addr)+i)%len(m.stack)]
-	}
-	return nil
+	return word, len(m.stack) != 0
 }
 
 func FuzzCorruptStack(f *testing.F) {

@@ -5,8 +5,6 @@
 package backtrace
 
 import (
-	"encoding/binary"
-
 	"github.com/embsim/embsim/emulator/cpu"
 	"github.com/embsim/embsim/firmware"
 )
@@ -16,7 +14,7 @@ const MaxFrames = 1000
 
 // Memory is the firmware's memory as a debugger sees it.
 type Memory interface {
-	ReadMemory(addr uint32, p []byte) error
+	Read32(addr uint32) (uint32, bool)
 }
 
 // A Site is where one frame of the stack stands in its code.
@@ -34,11 +32,10 @@ type Site struct {
 
 // An Unwinder walks the stacks of one machine.
 type Unwinder struct {
-	image   *firmware.Image
-	others  []*firmware.Image
-	memory  Memory
-	rows    map[uint32]*row `snapshot:"-"` // a cache of the ELF's; nil where it has none
-	scratch [4]byte         `snapshot:"-"` // reused for each word that is read
+	image  *firmware.Image
+	others []*firmware.Image
+	memory Memory
+	rows   map[uint32]*row `snapshot:"-"` // a cache of the ELF's; nil where it has none
 }
 
 // New returns an Unwinder for image, which runs in memory. The others are
@@ -283,9 +280,4 @@ func (u *Unwinder) popExceptionFrame(c *cursor, excReturn uint32) bool {
 	return ok
 }
 
-func (u *Unwinder) word(addr uint32) (uint32, bool) {
-	if u.memory.ReadMemory(addr, u.scratch[:]) != nil {
-		return 0, false
-	}
-	return binary.LittleEndian.Uint32(u.scratch[:]), true
-}
+func (u *Unwinder) word(addr uint32) (uint32, bool) { return u.memory.Read32(addr) }
