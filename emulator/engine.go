@@ -154,8 +154,10 @@ func (m *Machine) resolve() shared.NodeID {
 	if m.graph.Full() {
 		return 0
 	}
-	at := &m.s.Nodes[m.s.At]
-	head := m.graph.Head(shared.Position{Addr: m.s.R[cpu.PC], Context: at.Context})
+	head := m.s.At
+	if at := &m.s.Nodes[head]; at.Kind == shared.Dispatch {
+		head = m.graph.Head(shared.Position{Addr: m.s.R[cpu.PC], Context: at.Context})
+	}
 	if m.isFamiliar() && m.s.Nodes[head].Kind == shared.Unknown { // a first visit, which is for the stepper
 		m.familiar = 0
 		return 0

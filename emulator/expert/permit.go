@@ -1,6 +1,8 @@
 package expert
 
 import (
+	"slices"
+
 	"github.com/embsim/embsim/emulator"
 	"github.com/embsim/embsim/emulator/cpu"
 	"github.com/embsim/embsim/emulator/internal/shared"
@@ -37,9 +39,9 @@ func Permit(m *emulator.Machine, g *Grant) int {
 	if g.OneMore {
 		add(0) // the start of flash, which seldom changes. If it does, the break's function is simply called.
 	}
-	for i := len(g.Structs) - 1; i >= 0; i-- {
-		w := mem.Find(g.Structs[i])
-		add(w.Offset + g.Structs[i] - w.Base)
+	for _, addr := range slices.Backward(g.Structs) {
+		w := mem.Find(addr)
+		add(w.Offset + addr - w.Base)
 	}
 	return int(p.Left)
 }

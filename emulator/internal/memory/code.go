@@ -9,6 +9,7 @@ import (
 // codeMarks says which halfwords of a page have been decoded. Data often shares
 // a page with code, and writing it must not cost a retranslation.
 type codeMarks struct {
+	page    uint32 // of guest memory
 	decoded [shared.PageSize / 2]bool
 
 	// withdrawn has a bit for each part of the page that stores have been kept from.
@@ -25,11 +26,13 @@ func (m *Map) MarkCode(addr uint32) {
 	w := m.Find(addr)
 	offset := w.Offset + addr - w.Base
 	page := offset >> shared.PageBits
-	marks := m.code[page]
-	if marks == nil {
-		marks = new(codeMarks)
-		m.code[page] = marks
+	if m.lastMarks == nil || m.lastMarks.page != page {
+		if m.code[page] == nil {
+			m.code[page] = &codeMarks{page: page}
+		}
+		m.lastMarks = m.code[page]
 	}
+	marks := m.lastMarks
 	marks.decoded[offset%shared.PageSize/2] = true
 	if part := uint16(1) << (offset % shared.PageSize / partSize); !w.Flash && marks.withdrawn&part == 0 {
 		marks.withdrawn |= part
@@ -49,6 +52,7 @@ func (m *Map) overwrite(offset, n uint32) {
 		return
 	}
 	delete(m.code, page)
+	m.lastMarks = nil
 	if m.mayStore(offset / chunkSize) {
 		m.reopen(page<<shared.PageBits, shared.PageSize)
 	}

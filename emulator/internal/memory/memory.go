@@ -68,6 +68,7 @@ type Map struct {
 	// These only decide how quickly an access is made or a snapshot is taken, so a restore leaves them.
 	Open        Open                  `snapshot:"-"`
 	code        map[uint32]*codeMarks `snapshot:"-"` // by page of guest memory
+	lastMarks   *codeMarks            `snapshot:"-"` // the entry of code that was last marked
 	unprotected tables                `snapshot:"-"` // what the engines' tables would be without memory protection
 	zones       []zone                `snapshot:"-"` // where those tables are kept up under memory protection
 	tracker     *tracker              `snapshot:"-"` // nil until the first snapshot

@@ -75,13 +75,13 @@ type Inst struct {
 // where an absent register counts as 0. A PC-relative access has Literal set,
 // Rn NoReg and the PC folded into Offset. Preload hints transfer nothing.
 type Access struct {
-	Count  uint8 // 0 for an instruction that transfers nothing
-	Size   uint8 // 1, 2 or 4
-	Offset uint32
+	Offset, Step uint32
+
+	Count uint8 // 0 for an instruction that transfers nothing
+	Size  uint8 // 1, 2 or 4
 
 	// Writeback says that Rn becomes Rn + Step afterwards.
 	Writeback bool
-	Step      uint32
 
 	Store        bool
 	Signed       bool // the load sign-extends

@@ -22,8 +22,9 @@ func (b *block) placeFlags(mayLeavePending bool) {
 		if s.writes() == 0 {
 			continue
 		}
-		set, replayed := replay{s.in, s.writes(), ownSourcesLost(s.in)}, false
-		if s.store, replayed = b.place(set, i+1, mayLeavePending); replayed && set.kept != 0 {
+		set := replay{s.in, s.writes(), ownSourcesLost(s.in)}
+		store, replayed := b.place(set, i+1, mayLeavePending)
+		if s.store = store; replayed && set.kept != 0 {
 			s.keeps = append(s.keeps, set)
 		}
 	}

@@ -160,7 +160,8 @@ func (t *Translator) passable(id shared.NodeID) bool {
 func (t *Translator) plan(k key) *block {
 	b := &t.planned
 	*b = block{key: k, last: k.node, steps: b.steps[:0], needs: b.needs}
-	for t.translatable(b.last) && t.extend(b) && !t.endsHere(b) {
+	for more := true; more; {
+		more = t.translatable(b.last) && t.extend(b) && !t.endsHere(b)
 	}
 	b.mergeGuesses(t.open)
 	b.placeFlags(t.s.Nodes[b.last].Kind != shared.Dispatch && k.variant != careful)
