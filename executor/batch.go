@@ -45,6 +45,9 @@ const (
 // Batch returns a batch that is empty until a step drains the queue into it.
 func (e Executor) Batch() *Batch { return &Batch{executor: e} }
 
+// Rest returns the first task that is left in the batch, or 0.
+func (b *Batch) Rest() TaskRef { return b.rest }
+
 // Done reports whether no task is left in the batch.
 func (b *Batch) Done() bool { return b.rest == 0 }
 

@@ -135,10 +135,12 @@ func TestPermits(t *testing.T) {
 				return
 			}
 			calls = append(calls, r.Registers().R[0])
-			expert.Permit(r.Machine, &expert.Grant{
+			var permits expert.Permits
+			permits.Prepare(r.Machine, &expert.Grant{
 				PC: r.at("here"), SP: r.Registers().R[cpu.SP], Offsets: [...]uint32{0, 4, 8, 12},
 				Structs: slices.Repeat([]uint32{testRAM + 0x100}, 9), OneMore: true,
 			})
+			permits.Issue(r.Machine)
 		}, nil)
 		r.finish(t)
 		for pass := uint32(1); pass <= 250; pass += 11 {

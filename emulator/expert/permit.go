@@ -27,14 +27,16 @@ type Grant struct {
 	OneMore bool
 }
 
-// Permit replaces the machine's permits with those of a grant, and returns how many there are.
-func Permit(m *emulator.Machine, g *Grant) int {
-	mem := internals(m).Memory()
-	p := &mem.Permits
-	p.PC, p.SP, p.Offsets, p.Left = g.PC, g.SP, g.Offsets, 0
+// Permits are the passes that a [Grant] allows. They can be issued any number of times.
+type Permits struct{ permits shared.Permits }
+
+// Prepare makes the permits those of a grant, for memory as it is now.
+func (p *Permits) Prepare(m *emulator.Machine, g *Grant) {
+	mem, all := internals(m).Memory(), &p.permits
+	all.PC, all.SP, all.Offsets, all.Left = g.PC, g.SP, g.Offsets, 0
 	add := func(place uint32) {
-		p.List[p.Left].Record(mem.Arena, place)
-		p.Left++
+		all.List[all.Left] = all.For(mem.Guest, place)
+		all.Left++
 	}
 	if g.OneMore {
 		add(0) // the start of flash, which seldom changes. If it does, the break's function is simply called.
@@ -43,7 +45,16 @@ func Permit(m *emulator.Machine, g *Grant) int {
 		w := mem.Find(addr)
 		add(w.Offset + addr - w.Base)
 	}
-	return int(p.Left)
+}
+
+// Len returns the number of permits.
+func (p *Permits) Len() int { return int(p.permits.Left) }
+
+// Issue replaces the machine's permits with these.
+func (p *Permits) Issue(m *emulator.Machine) {
+	to, from := &internals(m).State().Permits, &p.permits
+	to.PC, to.SP, to.Offsets, to.Left = from.PC, from.SP, from.Offsets, from.Left
+	copy(to.List[:], from.List[:from.Left])
 }
 
 // UsePermit uses the next permit if it is good, as translated code does, and reports whether it was.
@@ -53,8 +64,7 @@ func UsePermit(m *emulator.Machine) bool {
 	if p.Left == 0 || p.PC != mem.R[cpu.PC] || p.SP != mem.R[cpu.SP] {
 		return false
 	}
-	var now shared.Permit
-	if now.Record(mem.Arena, p.List[p.Left-1].Place); now != p.List[p.Left-1] {
+	if next := p.List[p.Left-1]; next != p.For(mem.Guest, next.Place) {
 		return false
 	}
 	p.Left--

@@ -26,10 +26,11 @@ type Permit struct {
 	Words [PermitWords]uint32
 }
 
-// Record makes the permit one for the words that are now at a place.
-func (p *Permit) Record(a *Arena, place uint32) {
-	p.Place = place
-	for i := range p.Words {
-		p.Words[i] = binary.LittleEndian.Uint32(a.Guest[place+a.Permits.Offsets[i]:])
+// For returns a permit for the words that are now at a place in the guest's memory.
+func (p *Permits) For(guest []byte, place uint32) Permit {
+	permit := Permit{Place: place}
+	for i, offset := range p.Offsets {
+		permit.Words[i] = binary.LittleEndian.Uint32(guest[place+offset:])
 	}
+	return permit
 }

@@ -95,7 +95,7 @@ func Attach(tracker *tracking.Tracker, opts Options) (*Host, error) {
 	snapshot.KeepEach(m.Parts(), "the executors' loops", func(yield func(*loop) bool) { slices.Values(h.loops)(yield) })
 	tracker.OnRestart(func() {
 		h.takeBack()
-		h.loops = nil
+		h.loops, h.handover = nil, handover{}
 	})
 	return h, nil
 }
@@ -113,7 +113,10 @@ func (h *Host) Scheduler() (s Scheduler, reason string) {
 }
 
 // PollsStarted returns how many polls Go has started or permitted. It leaves out those whose step the firmware did itself.
-func (h *Host) PollsStarted() uint64 { return h.pollsStarted + uint64(len(h.started())) }
+func (h *Host) PollsStarted() uint64 {
+	started, _ := h.started()
+	return h.pollsStarted + uint64(len(started))
+}
 
 // LayoutGuessed implements [tracking.Scheduler].
 func (h *Host) LayoutGuessed() { h.explainFallback(h.tracker.Build().Obstacle) }
@@ -122,7 +125,7 @@ func (h *Host) LayoutGuessed() { h.explainFallback(h.tracker.Build().Obstacle) }
 func (h *Host) LastPolled() (tasks []executor.TaskRef, known bool) {
 	for _, l := range h.loops {
 		task := l.lastPolled
-		if started := h.started(); l == h.handover.loop && len(started) != 0 {
+		if started, handed := h.started(); l == handed && len(started) != 0 {
 			task = started[len(started)-1]
 		}
 		tasks = append(tasks, task)
