@@ -3,7 +3,6 @@ package profile
 import (
 	"cmp"
 	"compress/gzip"
-	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -47,7 +46,7 @@ func (p *Profiler) Write(w io.Writer, exceptionName func(cpu.Exception) string) 
 	}
 	// The default level of compression would take longer than all the rest.
 	compressor, _ := gzip.NewWriterLevel(w, gzip.BestSpeed)
-	return errors.Join(b.profile.WriteUncompressed(compressor), compressor.Close())
+	return cmp.Or(b.profile.WriteUncompressed(compressor), compressor.Close())
 }
 
 type amountAt struct {

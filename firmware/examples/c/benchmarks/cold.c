@@ -1,4 +1,4 @@
-// 400 KB of code that runs once, as start-up code and test suites do.
+// 350 KB of code that runs once, as start-up code and test suites do.
 #define FUNCTIONS 4000
 #define PASSES 1
 

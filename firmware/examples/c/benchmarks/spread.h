@@ -1,4 +1,4 @@
-// A large program for little source: FUNCTIONS different functions of about 100 bytes, which the assembler
+// A large program for little source: FUNCTIONS different functions of about 90 bytes, which the assembler
 // writes out. Each loads, stores and branches on its data. The benchmark calls them all, PASSES times.
 #pragma once
 
