@@ -8,12 +8,13 @@ import (
 // Armed is an input from outside the chip that a device is set up to respond to.
 // It is what tells firmware that waits for a button from firmware that is dead.
 type Armed struct {
-	// One of Pin, Port and USB is set. Level is what the pin must go to, or
+	// One of Pin, Port, USB and CAN is set. Level is what the pin must go to, or
 	// [wiring.Floating] if any change will do.
 	Pin   *wiring.Pin
 	Level wiring.Level
 	Port  *wiring.Port
 	USB   *wiring.USB
+	CAN   *wiring.CAN
 
 	// Effect is what the input would lead to, as for an event: an exception,
 	// [clock.Quiet] if it only changes registers, or [clock.Anything] if it starts

@@ -60,6 +60,9 @@ type Core struct {
 // CortexM4F returns revision r0p1 of the Cortex-M4, with its FPU.
 func CortexM4F() Core { return Core{Name: "Cortex-M4F", CPUID: 0x410FC241, DSP: true, FPU: true} }
 
+// CortexM4 returns revision r0p1 of the Cortex-M4, with no FPU.
+func CortexM4() Core { return Core{Name: "Cortex-M4", CPUID: 0x410FC241, DSP: true} }
+
 // CortexM3 returns revision r1p1 of the Cortex-M3. Its cycles are the Cortex-M4's.
 func CortexM3() Core { return Core{Name: "Cortex-M3", CPUID: 0x411FC231} }
 

@@ -47,7 +47,7 @@ func assemble(name string, sources []*source) (*Scenario, error) {
 		return nil, err
 	}
 	f := &merged.file
-	s := &Scenario{Name: name, Pins: f.Pins, Baud: f.Baud}
+	s := &Scenario{Name: name, Pins: f.Pins, Baud: f.Baud, CAN: convertCAN(f.CAN)}
 	if err := f.convertSettings(s); err != nil {
 		return nil, merged.locate(name, err)
 	}
@@ -105,6 +105,7 @@ type file struct {
 	Deny    any                `toml:"deny" merge:"gather"`
 	Pins    map[string]string  `toml:"pins"`
 	Baud    map[string]uint32  `toml:"baud"`
+	CAN     map[string]fileCAN `toml:"can"`
 	I2C     map[string]fileI2C `toml:"i2c"`
 	SPI     map[string]fileSPI `toml:"spi"`
 	USB     fileUSB            `toml:"usb"`
@@ -160,6 +161,9 @@ type fileStep struct {
 	ExpectReset  any            `toml:"expect_reset"`
 	ExpectPins   map[string]any `toml:"expect_pins"`
 	ExpectScreen any            `toml:"expect_screen"`
+
+	SendCAN   any `toml:"send_can"`
+	ExpectCAN any `toml:"expect_can"`
 
 	fileHandStep
 	fileUSBStep
@@ -267,6 +271,9 @@ func (f *fileStep) convert(path string) (Step, error) {
 		ExpectPins:  readEach(&c, "expect_pins", joinDotted(f.ExpectPins), parseLevel),
 
 		ExpectScreen: read(&c, "expect_screen", f.ExpectScreen, func(value any) (map[string]string, error) { return parseScreens(path, value) }),
+
+		SendCAN:   read(&c, "send_can", f.SendCAN, parseCANFrames),
+		ExpectCAN: read(&c, "expect_can", f.ExpectCAN, parseCANFrames),
 
 		Hand: f.convertHand(&c),
 		USB:  f.convertUSB(&c),

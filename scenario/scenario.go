@@ -56,6 +56,9 @@ type Scenario struct {
 	// Baud gives the far ends of serial ports, by name, their own baud rates. The others follow the firmware's.
 	Baud map[string]uint32
 
+	// CAN describes the far nodes on the buses of CAN controllers, by name. The others follow the firmware, and acknowledge it.
+	CAN map[string]wiring.CANNode
+
 	I2C map[string]I2CDevice
 	SPI map[string]SPIDevice
 
@@ -110,6 +113,9 @@ type Step struct {
 	// when the rest of the step is met. They must then stay so for Hold.
 	ExpectPins map[string]Level
 	Hold       Duration
+
+	// SendCAN is frames for the chip. It must send those of ExpectCAN in their order, with any others between them.
+	SendCAN, ExpectCAN []CANFrame
 
 	Hand HandStep
 	USB  USBStep
@@ -198,7 +204,7 @@ func (s *Scenario) Expects() bool {
 func (s *Scenario) OnlyParts() bool {
 	return s.For.IsZero() && !slices.ContainsFunc(s.Steps, func(step Step) bool {
 		later := !step.After.IsZero() || step.At != nil && !step.At.IsZero()
-		return later || step.Expects() || len(step.Send) > 0 || step.Hand.takesTime() || step.USB.Drives()
+		return later || step.Expects() || len(step.Send)+len(step.SendCAN) > 0 || step.Hand.takesTime() || step.USB.Drives()
 	})
 }
 
@@ -230,13 +236,13 @@ func (s *Scenario) Title() string {
 
 // Expects reports whether the step expects something.
 func (s *Step) Expects() bool {
-	return len(s.Expect)+len(s.ExpectReply)+len(s.ExpectWrite)+len(s.ExpectPins)+len(s.ExpectScreen) > 0 || s.ExpectRegex != nil || s.ExpectPanic != nil ||
+	return len(s.Expect)+len(s.ExpectReply)+len(s.ExpectWrite)+len(s.ExpectPins)+len(s.ExpectScreen)+len(s.ExpectCAN) > 0 || s.ExpectRegex != nil || s.ExpectPanic != nil ||
 		s.ExpectReset != 0 || s.USB.Expects()
 }
 
 // Drives reports whether the step has an input.
 func (s *Step) Drives() bool {
-	return len(s.Set)+len(s.Send)+len(s.Registers)+len(s.Connect) > 0 || s.Hand.Drives() || s.Reset != 0 || s.USB.Drives()
+	return len(s.Set)+len(s.Send)+len(s.SendCAN)+len(s.Registers)+len(s.Connect) > 0 || s.Hand.Drives() || s.Reset != 0 || s.USB.Drives()
 }
 
 // HasDeadline reports whether the step has a deadline of its own.

@@ -28,7 +28,7 @@ func (s *Scenario) validateSteps() error {
 	switches, _ := s.switchNames() // validateSettings has reported any mistake
 	for i := range s.Steps {
 		step := &s.Steps[i]
-		for _, err := range []error{step.USB.validate(), step.validateResets(), step.validateTimes(), step.validateValues(), s.validateDevices(step), s.validateScreens(step), s.validateHand(&step.Hand, switches)} {
+		for _, err := range []error{step.USB.validate(), step.validateCAN(), step.validateResets(), step.validateTimes(), step.validateValues(), s.validateDevices(step), s.validateScreens(step), s.validateHand(&step.Hand, switches)} {
 			if err != nil {
 				return fmt.Errorf("%s: %w", s.Where(i), err)
 			}
@@ -41,7 +41,7 @@ func sortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys
 
 func (s *Scenario) validateSettings() error {
 	switch {
-	case len(s.Steps)+len(s.I2C)+len(s.SPI)+s.countParts()+len(s.Pins)+len(s.Baud)+len(s.FailOn)+len(s.Levels.Allow)+len(s.Levels.Deny) == 0 && s.For.IsZero() && !s.USBUnplugged:
+	case len(s.Steps)+len(s.I2C)+len(s.SPI)+s.countParts()+len(s.Pins)+len(s.Baud)+len(s.CAN)+len(s.FailOn)+len(s.Levels.Allow)+len(s.Levels.Deny) == 0 && s.For.IsZero() && !s.USBUnplugged:
 		return errors.New("the scenario is empty: it needs a [[step]] or a device")
 	case s.For.Time < 0 || s.Timeout.Time < 0:
 		return errors.New("a time is negative")

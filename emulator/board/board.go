@@ -1,7 +1,7 @@
 // Package board lists the boards that embsim models and finds one by name.
 //
 // Each chip family is an internal package below this one, holding a table and its own
-// peripherals. To add one, write that package and give it a row in [All]. This
+// peripherals. To add one, write that package and give it a row in [Lines]. This
 // package knows nothing of firmware, so it does not guess a board from an ELF.
 package board
 
@@ -34,28 +34,69 @@ type Entry struct {
 	Part func(name string) (emulator.Board, bool)
 }
 
-// All returns every board, the default first.
-func All() []Entry {
-	all := []Entry{
-		{Board: mps2.AN386(), Models: mps2.Models()},
-		{Board: mps2.AN385(), Models: mps2.Models()},
-		{Board: lm3s.EVB6965(), Chips: []string{"LM3S6965"}, Models: lm3s.Models()},
-		{Board: nrf52.NRF52840(), Chips: []string{"nRF52840_xxAA"}, Models: append(nrf52.Models(), "USBD")},
-		{Board: nrf52.NRF52832(), Chips: []string{"nRF52832_xxAA", "nRF52832_xxAB"}, Models: nrf52.Models(), Part: nrf52.NRF52832Part},
+// A Line is the names of an [Entry]. Listing the lines is cheap, since that builds no board.
+type Line struct {
+	Name  string
+	Chips []string
+
+	// Series groups the lines that share a manual, such as STM32G4. It is "" for a line that stands alone.
+	Series string
+
+	largest func() (emulator.Board, []string)
+	part    func(name string) (emulator.Board, []string, bool) // nil if the chips do not differ
+}
+
+// Lines returns every line, the default first.
+func Lines() []Line {
+	alone := func(name string, board func() emulator.Board, models func() []string, chips ...string) Line {
+		return Line{Name: name, Chips: chips, largest: func() (emulator.Board, []string) { return board(), models() }}
 	}
-	for _, line := range stm32.Lines() {
-		all = append(all, Entry{Board: line.Board, Chips: line.Parts, Models: line.Models, Part: line.Part})
+	all := []Line{
+		alone("mps2-an386", mps2.AN386, mps2.Models),
+		alone("mps2-an385", mps2.AN385, mps2.Models),
+		alone("lm3s6965evb", lm3s.EVB6965, lm3s.Models, "LM3S6965"),
+	}
+	for _, l := range nrf52.Lines() {
+		all = append(all, Line{Name: l.Name, Chips: l.Parts, Series: "nRF52", largest: l.Largest})
+		if len(l.Parts) > 1 {
+			all[len(all)-1].part = l.Part
+		}
+	}
+	for _, l := range stm32.Lines() {
+		all = append(all, Line{Name: l.Name, Chips: l.Parts, Series: l.Series(), largest: l.Largest, part: l.Part})
+	}
+	return all
+}
+
+// Entry returns the line's largest chip.
+func (l Line) Entry() Entry { return l.entry(l.largest()) }
+
+func (l Line) entry(board emulator.Board, models []string) Entry {
+	e := Entry{Board: board, Chips: l.Chips, Models: models}
+	if l.part != nil {
+		e.Part = func(name string) (emulator.Board, bool) {
+			part, _, ok := l.part(name)
+			return part, ok
+		}
+	}
+	return e
+}
+
+// All returns every board, the default first.
+func All() (all []Entry) {
+	for _, l := range Lines() {
+		all = append(all, l.Entry())
 	}
 	return all
 }
 
 // Default returns the board for firmware that names none.
-func Default() Entry { return All()[0] }
+func Default() Entry { return Entry{Board: mps2.AN386(), Models: mps2.Models()} }
 
 // Names returns the name of every board and chip.
 func Names() (names []string) {
-	for _, e := range All() {
-		names = append(append(names, e.Name), e.Chips...)
+	for _, l := range Lines() {
+		names = append(append(names, l.Name), l.Chips...)
 	}
 	return names
 }
@@ -63,19 +104,17 @@ func Names() (names []string) {
 // Find returns the board that has this name or chip, in any letter case.
 func Find(name string) (Entry, error) {
 	var boards []string
-	for _, e := range All() {
-		if e.Part != nil {
-			if part, ok := e.Part(name); ok {
-				e.Board = part
-				return e, nil
+	for _, l := range Lines() {
+		if l.part != nil {
+			if part, models, ok := l.part(name); ok {
+				return l.entry(part, models), nil
 			}
 		}
-		names := append([]string{e.Name}, e.Chips...)
-		if slices.ContainsFunc(names, func(n string) bool { return strings.EqualFold(n, name) }) {
-			return e, nil
+		if strings.EqualFold(l.Name, name) || slices.ContainsFunc(l.Chips, func(chip string) bool { return strings.EqualFold(chip, name) }) {
+			return l.Entry(), nil
 		}
-		boards = append(boards, e.Name)
+		boards = append(boards, cmp.Or(l.Series, l.Name))
 	}
-	hint := cmp.Or(suggest.Hint(name, Names()), "; the boards are "+strings.Join(boards, ", "))
+	hint := cmp.Or(suggest.Hint(name, Names()), "; the boards and series are "+strings.Join(slices.Compact(boards), ", "))
 	return Entry{}, fmt.Errorf("no board or chip is named %q%s", name, hint)
 }

@@ -13,7 +13,7 @@ import (
 )
 
 func TestEveryNameFindsItsOwnBoard(t *testing.T) {
-	for _, want := range board.All() {
+	for _, want := range board.Lines() {
 		for _, name := range append(want.Chips, want.Name, strings.ToUpper(want.Name)) {
 			if got, err := board.Find(name); err != nil || !strings.HasPrefix(got.Name, want.Name) {
 				t.Errorf("Find(%q) = %q, %v; want %q", name, got.Name, err, want.Name)

@@ -86,7 +86,7 @@ func (e *exerciser) boot() {
 func (e *exerciser) enableClocks() {
 	for _, p := range e.Peripherals() {
 		for _, r := range device.RegistersOf(p) {
-			if strings.HasSuffix(r.Name, "ENR") {
+			if strings.Contains(r.Name, "ENR") {
 				e.WriteRegister(p.Base+r.Offset, 4, device.Word)
 			}
 		}

@@ -101,7 +101,7 @@ func TestSTM32PartNumbersGiveTheMemories(t *testing.T) {
 		b.same(name, kib, want)
 		b.expect(name+"'s flash size register", 0x1FFF7A20, uint32(want[0])<<16|0xFFFF)
 	}
-	for _, name := range []string{"STM32F401RG", "STM32F4290", "STM32F446RE"} {
+	for _, name := range []string{"STM32F401RG", "STM32F4290", "STM32F746ZG"} {
 		if entry, err := board.Find(name); err == nil {
 			t.Errorf("%s was taken for %s", name, entry.Name)
 		}
@@ -113,7 +113,7 @@ func TestSTM32ReportsWhatIsNotModelled(t *testing.T) {
 		addr, value uint32
 		name        string
 	}{
-		{0x40006400, 1, "CAN1"},
+		{0x40012C00, 1, "SDIO"},
 		{0x50050000, 1, "DCMI"},
 		{0xD0000000, 1, "FMC"},
 		{0xE000E108, 1 << (81 - 64), "the interrupt for floating-point exceptions"}, // PM0214, 4.6.7
@@ -125,7 +125,7 @@ func TestSTM32ReportsWhatIsNotModelled(t *testing.T) {
 		{stmI2C1, 3, "I2C1's SMBus mode"},
 		{stmTIM1 + 0x44, 1 << 12, "TIM1's break input"},
 		{stmTIM2 + 0x18, 0xF1, "TIM2's input filter"},
-		{stmADC1 + 0x304, 6, "ADC's multi mode"},
+		{stmADC1 + 0x304, 6, "ADC123_COMMON's multi mode"},
 		{stmDMA2 + 0x10, 1 << 5, "DMA2's flow control by a peripheral"},
 		{stmSYSCFG, 3, "SYSCFG's remapping of memory"},
 	} {

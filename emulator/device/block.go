@@ -60,9 +60,12 @@ type Block struct {
 	// OnWrite. It is where a peripheral brings its interrupt and its events up to date.
 	AfterWrite func()
 
-	machine   *emulator.Machine
-	registers []Register
-	taken     wordSet // the offsets that have a row
+	machine *emulator.Machine
+
+	// The table is completed when it is first needed, and does not change after that.
+	registers []Register                       `snapshot:"-"`
+	taken     wordSet                          `snapshot:"-"` // the offsets that have a row
+	complete  func(rows []Register) []Register `snapshot:"-"` // nil unless the rows are still incomplete
 
 	// decoder finds rows by offset. It is a cache, made at the first access, since
 	// firmware never touches most of a chip's peripherals.
@@ -88,6 +91,7 @@ func NewBlock(m *emulator.Machine, site Site) *Block {
 // Declare adds rows to the table. A mistake in one, such as a missing name or an offset
 // that already has a row, makes [emulator.New] fail with an error that names the row.
 func (b *Block) Declare(rows ...Register) {
+	b.finishTable()
 	for i := range rows {
 		if err := b.admit(rows, i); err != nil {
 			b.machine.Stop(err)
@@ -98,6 +102,21 @@ func (b *Block) Declare(rows ...Register) {
 		b.registers = slices.Clip(rows)
 	} else {
 		b.registers = append(b.registers, rows...)
+	}
+}
+
+// DeclareIncomplete gives a block that has no rows yet a table whose offsets and fields are costly to work out,
+// as those from a vendor's description are. The rows need only their Value and Reset. complete is
+// given them when the table is first needed, and returns the rows to declare. Firmware never touches
+// most of a chip's peripherals, so this makes the chip quicker to start.
+func (b *Block) DeclareIncomplete(complete func(rows []Register) []Register, rows ...Register) {
+	b.complete, b.registers = complete, rows
+}
+
+func (b *Block) finishTable() {
+	if complete, rows := b.complete, b.registers; complete != nil {
+		b.complete, b.registers = nil, nil
+		b.Declare(complete(rows)...)
 	}
 }
 
@@ -118,6 +137,7 @@ func Keep[T any](b *Block, state *T) {
 // CheckKept implements [snapshot.Keeper]. It finds a register that firmware can write, and that
 // lies in no struct which was given to [Keep]. It cannot find other state that is not kept.
 func (b *Block) CheckKept(parts *snapshot.Set) error {
+	b.finishTable()
 	for i := range b.registers {
 		r := &b.registers[i]
 		if masks := r.masks(); r.Value != nil && masks.writable() != 0 && !snapshot.Holds(parts, r.Value) {
@@ -145,6 +165,7 @@ func (b *Block) find(offset uint32) *decoded {
 }
 
 func (b *Block) decode() {
+	b.finishTable()
 	var words uint32
 	for i := range b.registers {
 		words = max(words, b.registers[i].Offset/4+1)
@@ -261,7 +282,10 @@ func (b *Block) Ramp(offset uint32) (ramp clock.Ramp, into uint32, ok bool) {
 }
 
 // Registers returns the table, which the caller must not change.
-func (b *Block) Registers() []Register { return b.registers }
+func (b *Block) Registers() []Register {
+	b.finishTable()
+	return b.registers
+}
 
 func (b *Block) reportMissing(offset uint32, write bool) {
 	b.machine.ReportUnmodelled("this part of "+b.Name, b.Base+offset, write)

@@ -29,16 +29,22 @@ type savedWiring struct {
 	i2c         copies[I2C]
 	spi         copies[SPI]
 	spiTargets  copies[spiTarget]
+	can         copies[CAN]
+	canTraffic  canTraffic
 }
 
 func (w *saver) Save() any {
 	s := &savedWiring{
 		pins: copyOf(w.pins.items), wires: copyOf(w.wires), ports: copyOf(w.ports.items),
 		i2c: copyOf(w.i2c.items), spi: copyOf(w.spi.items), spiTargets: copyOf(w.spiTargets),
+		can: copyOf(w.can.items), canTraffic: w.canTraffic.clipped(),
 	}
 	for i := range s.ports.values {
 		// With no spare capacity, a later Send cannot write over the bytes of another snapshot.
 		s.ports.values[i].pending = slices.Clip(s.ports.values[i].pending)
+	}
+	for i := range s.can.values {
+		s.can.values[i].pending = slices.Clip(s.can.values[i].pending)
 	}
 	return s
 }
@@ -51,6 +57,8 @@ func (w *saver) Restore(saved any) {
 	s.i2c.restore()
 	s.spi.restore()
 	s.spiTargets.restore()
+	s.can.restore()
+	w.canTraffic = s.canTraffic
 }
 
 // copies holds the values that some objects had.

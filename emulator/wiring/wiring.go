@@ -1,5 +1,5 @@
 // Package wiring is the world outside a chip: its pins, the devices on its I2C
-// and SPI buses, and the far ends of its serial ports. A board adds what the
+// and SPI buses, and the far ends of its serial ports and CAN buses. A board adds what the
 // chip has, and a scenario or a test finds it by name and drives it.
 //
 // It knows no chip and keeps no time. Like the machine that owns it, it is not
@@ -22,6 +22,9 @@ type Wiring struct {
 	spi   directory[*SPI]
 	ports directory[*Port]
 	usb   directory[*USB]
+	can   directory[*CAN]
+
+	canTraffic canTraffic
 
 	onContention func()
 
@@ -30,7 +33,7 @@ type Wiring struct {
 	parts      *snapshot.Set // nil if there are no snapshots
 }
 
-// Inputs counts the times that the outside has driven a pin, and the bytes that it has sent.
+// Inputs counts the times that the outside has driven a pin, and the bytes and frames that it has sent.
 func (w *Wiring) Inputs() (count uint64) {
 	for _, pin := range w.pins.items {
 		count += pin.driven
@@ -38,7 +41,7 @@ func (w *Wiring) Inputs() (count uint64) {
 	for _, port := range w.ports.items {
 		count += port.sentBytes
 	}
-	return count
+	return count + w.canTraffic.frames
 }
 
 // A directory finds things of one kind by their names.

@@ -17,8 +17,8 @@ import (
 // granule is Unicorn's page size, which every memory must be a multiple of.
 const granule = 1024
 
-// limit is the address below which all memory must lie.
-const limit = 0x80000000
+// limit is the address below which all memory must lie. The core's own registers begin there.
+const limit = 0xE0000000
 
 // erased is the value of a byte of flash that was never programmed.
 const erased = 0xFF

@@ -41,6 +41,8 @@ func describe(armed []emulator.Armed) (inputs []Input) {
 		case a.USB != nil:
 			input.Name = "USB"
 			input.What, input.Step = a.USB.Host().Awaited()
+		case a.CAN != nil:
+			input = Input{Name: a.CAN.Name(), What: "a frame on " + a.CAN.Name(), Step: fmt.Sprintf(`send_can = "%s 123#DEADBEEF"`, a.CAN.Name())}
 		case a.Port != nil:
 			input = Input{Name: a.Port.Name(), What: "bytes on " + a.Port.Name(), Step: fmt.Sprintf(`port = %q, send = "…"`, a.Port.Name())}
 		case a.Level == wiring.Floating:

@@ -135,9 +135,9 @@ func (s *Store) restoreRegions(stored *flashfile.File) error {
 
 // family returns the name that a chip shares with those that differ from it only in their packages and in the sizes of their memories.
 func family(chip string) string {
-	for _, entry := range board.All() {
-		if slices.ContainsFunc(entry.Chips, func(name string) bool { return strings.EqualFold(name, chip) }) {
-			return entry.Name
+	for _, line := range board.Lines() {
+		if slices.ContainsFunc(line.Chips, func(name string) bool { return strings.EqualFold(name, chip) }) {
+			return line.Name
 		}
 	}
 	return chip

@@ -1,12 +1,14 @@
 package identify
 
 import (
+	"bytes"
 	"encoding/binary"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/embsim/embsim/firmware"
+	"github.com/embsim/embsim/internal/stm32data"
 )
 
 // A shape is a vector table with its addresses taken out. Start-up code fills the
@@ -22,11 +24,10 @@ type shape struct {
 	ramEnd  uint32
 }
 
-// shapes lists those of nrf-pac and stm32-metapac, which are made from the
+// shapes lists those of stm32-metapac and nrf-pac, which are made from the
 // vendors' data, and those of the stm32f4 crate where they differ.
 func shapes() []shape {
-	const small = "19-22 39 43-46 48 52-55 61-66 74-80 82-83"
-	return []shape{
+	all := []shape{
 		{part: "nrf52805", irqs: 26, gaps: "5 19"},
 		{part: "nrf52810", irqs: 30, gaps: "5 26-27"},
 		{part: "nrf52811", irqs: 30, gaps: "5 26-27"},
@@ -35,22 +36,21 @@ func shapes() []shape {
 		{part: "nrf52833", irqs: 48, gaps: "30-31 41-44 46"},
 		{part: "nrf52840", irqs: 48, gaps: "30-31 43-44 46"},
 
-		{part: "stm32f401", irqs: 85, gaps: small},
-		{part: "stm32f401", irqs: 85, gaps: "0 " + small},
-		{part: "stm32f405", irqs: 82, gaps: "61-62 78-79"},
+		{part: "stm32f401", irqs: 85, gaps: "0 19-22 39 43-46 48 52-55 61-66 74-80 82-83"},
 		{part: "stm32f405", irqs: 82, gaps: "4 61-62"},
 		{part: "stm32f407", irqs: 82, gaps: "4"},
-		{part: "stm32f407", irqs: 82, gaps: "79", handler: "DMA1_Stream0", ramEnd: 0x2002_0000},
-		{part: "stm32l476", irqs: 82, gaps: "79", handler: "DMA1_Channel1", ramEnd: 0x2001_8000},
-		{part: "stm32f411", irqs: 86, gaps: small},
-		{part: "stm32f415", irqs: 82, gaps: "61-62 78"},
-		{part: "stm32f427", irqs: 91, gaps: "79 88-89"},
-		{part: "stm32f429", irqs: 91, gaps: "79", handler: "DMA1_Stream0", ramEnd: 0x2003_0000},
-		{part: "stm32l496", irqs: 91, gaps: "79", handler: "DMA1_Channel1", ramEnd: 0x2005_0000},
-		{part: "stm32f437", irqs: 91, gaps: "88-89"},
-		{part: "stm32f446", irqs: 97, gaps: "61-62 79-80 82-83 85-86 88-90"},
-		{part: "stm32f469", irqs: 93, gaps: "79"},
 	}
+	for _, die := range stm32data.Dies() {
+		handler := "DMA1_Channel1"
+		if strings.HasPrefix(die.Name, "stm32f4") {
+			handler = "DMA1_Stream0"
+		}
+		for _, digits := range die.Shapes {
+			entries := bytes.ReplaceAll([]byte(digits), []byte("0"), []byte{0})
+			all = append(all, shape{part: die.Name, irqs: len(entries), gaps: gapsOf(entries), handler: handler, ramEnd: die.RAMEnd})
+		}
+	}
+	return all
 }
 
 // shapesOf returns the parts whose vector table image has.
@@ -64,24 +64,20 @@ func shapesOf(image *firmware.Image) []string {
 		return nil
 	}
 	irqs, gaps := len(table)-firstIRQ, gapsOf(table[firstIRQ:])
-	var all, named, sized []string
-	for _, s := range shapes() {
-		if s.irqs != irqs || s.gaps != gaps {
-			continue
-		}
-		all = append(all, s.part)
-		if s.handler != "" && hasHandler(image, s.handler) {
-			named = append(named, s.part)
-		} else if table[0] == s.ramEnd { // the stack's top
-			sized = append(sized, s.part)
+	matches := slices.DeleteFunc(shapes(), func(s shape) bool { return s.irqs != irqs || s.gaps != gaps })
+	for _, fits := range []func(shape) bool{
+		func(s shape) bool { return s.handler != "" && hasHandler(image, s.handler) },
+		func(s shape) bool { return table[0] == s.ramEnd }, // the stack's top
+	} {
+		if slices.ContainsFunc(matches, fits) {
+			matches = slices.DeleteFunc(matches, func(s shape) bool { return !fits(s) })
 		}
 	}
-	for _, parts := range [][]string{named, sized} {
-		if len(parts) > 0 {
-			return parts
-		}
+	var parts []string
+	for _, s := range matches {
+		parts = append(parts, s.part)
 	}
-	return all
+	return parts
 }
 
 // VectorSection returns the section that holds the vector table, or nil. It goes
@@ -107,10 +103,10 @@ func vectorTable(image *firmware.Image) []uint32 {
 	return table
 }
 
-func gapsOf(entries []uint32) string {
+func gapsOf[T byte | uint32](entries []T) string {
 	var gaps []string
 	for first := 0; first < len(entries); first++ {
-		n := slices.IndexFunc(entries[first:], func(entry uint32) bool { return entry != 0 })
+		n := slices.IndexFunc(entries[first:], func(entry T) bool { return entry != 0 })
 		if n == 1 {
 			gaps = append(gaps, strconv.Itoa(first))
 		} else if n > 1 {

@@ -95,7 +95,7 @@ func chooseBuiltIn(image *firmware.Image, name string) (Chip, error) {
 			return Chip{}, err
 		}
 		chip := Chip{Board: entry.Board, asked: true}
-		if named && !mayRun(entry, target) {
+		if named && !slices.ContainsFunc(entry.Chips, target.MayBe) {
 			chip.reason = fmt.Sprintf("as asked, although %s is built for %s (%s)", noun(image), target.Name(), target.Evidence)
 		}
 		return chip, nil
@@ -116,23 +116,22 @@ func chooseBuiltIn(image *firmware.Image, name string) (Chip, error) {
 
 // isWholeLine reports whether entry stands for several parts, such as stm32f429.
 func isWholeLine(entry board.Entry) bool {
-	return entry.Part != nil && slices.ContainsFunc(board.All(), func(line board.Entry) bool { return line.Name == entry.Name })
+	return entry.Part != nil && slices.ContainsFunc(board.Lines(), func(line board.Line) bool { return line.Name == entry.Name })
 }
 
-func mayRun(entry board.Entry, target identify.Chip) bool {
-	return slices.ContainsFunc(entry.Chips, target.MayBe)
-}
-
-// candidates returns the boards that could be the target, and their names.
-func candidates(target identify.Chip) (entries []board.Entry, names string) {
+// candidates returns the lines that could be the target, and the names of the first few.
+func candidates(target identify.Chip) (lines []board.Line, names string) {
+	const most = 8
 	var list []string
-	for _, entry := range board.All() {
-		if mayRun(entry, target) {
-			entries = append(entries, entry)
-			list = append(list, entry.Name)
+	for _, line := range board.Lines() {
+		if slices.ContainsFunc(line.Chips, target.MayBe) {
+			lines, list = append(lines, line), append(list, line.Name)
 		}
 	}
-	return entries, strings.Join(list, ", ")
+	if len(list) > most {
+		return lines, fmt.Sprintf("%s and %d more that `embsim boards` lists", strings.Join(list[:most], ", "), len(list)-most)
+	}
+	return lines, strings.Join(list, ", ")
 }
 
 // findChip also takes what probe-rs does: the start of a name, if only one board has it.
@@ -144,7 +143,7 @@ func findChip(name string) (board.Entry, error) {
 	}
 	switch entries, names := candidates(identify.Chip{Parts: []string{name}}); {
 	case len(entries) == 1:
-		return entries[0], nil
+		return entries[0].Entry(), nil
 	case len(entries) > 1:
 		err = fmt.Errorf("several chips have a name that begins with %q: %s", name, names)
 	case identify.IsPart(name):
@@ -168,7 +167,7 @@ func inferChip(target identify.Chip, file string) (board.Entry, error) {
 			if part := line.Chips[slices.IndexFunc(line.Chips, target.MayBe)]; len(target.Name()) == len(part) {
 				return board.Find(part)
 			}
-			return line, nil
+			return line.Entry(), nil
 		}
 	}
 	return board.Entry{}, fmt.Errorf("but %s does not say for which one; if it is one of %s, pass that to --chip", file, names)

@@ -46,6 +46,9 @@ func (s *step) expectations() []expectation {
 	for _, name := range sortedKeys(s.ExpectWrite) {
 		list = append(list, expectBytes(p.devices[name].written, "to "+name, hex, s.ExpectWrite[name]))
 	}
+	if len(s.ExpectCAN) > 0 {
+		list = append(list, &canFrames{wiring: p.m.Wiring(), wants: s.ExpectCAN})
+	}
 	for _, wanted := range s.screens {
 		list = append(list, &screen{wantedScreen: wanted, player: p})
 	}

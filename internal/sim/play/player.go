@@ -60,6 +60,8 @@ type Player struct {
 	screens       *screens.Screens
 	heardDisplays []*display.Display // those that the player listens to
 
+	heardCANs []*wiring.CAN // the buses that the player listens to
+
 	output *stream
 	ports  map[*wiring.Port]*stream
 
@@ -116,7 +118,7 @@ func Attach(m *emulator.Machine, s *scenario.Scenario, pins *pinout.Pins, usbHos
 	if err := p.attachDevices(); err != nil {
 		return nil, fmt.Errorf("%s: %w", s.Title(), err)
 	}
-	if err := p.attachControls(); err != nil {
+	if err := cmp.Or(p.attachControls(), p.attachCANNodes()); err != nil {
 		return nil, fmt.Errorf("%s: %w", s.Title(), err)
 	}
 	for i := range p.steps {

@@ -49,6 +49,9 @@ func (s *step) prepare() (err error) {
 	if err := s.prepareUSB(); err != nil {
 		return err
 	}
+	if err := s.prepareCAN(); err != nil {
+		return err
+	}
 	if err := s.prepareScreens(); err != nil {
 		return err
 	}
@@ -80,6 +83,7 @@ func (s *step) giveInputs() {
 		p.devices[name].absent = !connected
 	}
 	s.actOnUSB()
+	s.sendCAN()
 	if len(s.Send) > 0 {
 		s.send()
 	}

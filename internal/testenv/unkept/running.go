@@ -84,7 +84,7 @@ func (g *callGraph) isStored(f ast.Expr, stack []ast.Node) bool {
 
 // callsAtOnce reports whether a function is known to be done with its arguments when it returns.
 func callsAtOnce(name string) bool {
-	return slices.ContainsFunc([]string{"slices.", "strings.", "device.Array"}, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
+	return slices.ContainsFunc([]string{"slices.", "strings.", "device.Array", "addAll"}, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
 }
 
 func (g *callGraph) run(f ast.Node) {

@@ -13,6 +13,7 @@ import (
 // that knows them all. None of them refers to it, except POWER through [system].
 type chip struct {
 	machine *emulator.Machine
+	irqs    int
 	pclk    *clock.Clock
 	dma     *easyDMA
 	ppi     *ppi
@@ -24,7 +25,7 @@ type chip struct {
 // build adds the peripherals. A reset reaches them in this order, and GPIO must come before
 // POWER, which it asks whether the reset is the end of System OFF.
 func (p *part) build(m *emulator.Machine) {
-	c := &chip{machine: m, pclk: m.NewClock(pclkHz), ppi: &ppi{}}
+	c := &chip{machine: m, irqs: p.irqs, pclk: m.NewClock(pclkHz), ppi: &ppi{programmable: p.ppiChannels}}
 	c.dma = &easyDMA{bus: m, core: m.CoreClock(), flashSize: p.flash, ramSize: p.ram, maxCount: p.maxCount}
 	lfclk, memory, history := &lowFrequencyClock{Clock: m.NewClock(0)}, newRAMPower(m, p, m.Random(ramBase)), &flashHistory{}
 	guard := &protection{bus: m}
@@ -46,7 +47,9 @@ func (p *part) build(m *emulator.Machine) {
 	c.gpio = newGPIO(c.slotAt("GPIO", gpioBase), p.pins, m.Wiring(), m, resetInput{p.resetPin, m})
 	c.power = newPower(c.slot("POWER/CLOCK", 0), p, lfclk, memory, guard, c)
 	c.gpio.power, c.gpio.events = c.power, newGPIOTE(c.slot("GPIOTE", 6), c.gpio)
-	newSAADC(c.slot("SAADC", 7), c.dma, c.gpio)
+	if p.has(analogInputs) {
+		newSAADC(c.slot("SAADC", 7), c.dma, c.gpio)
+	}
 	newTEMP(c.slot("TEMP", 12), &p.tempCurve)
 	newRNG(c.slot("RNG", 13), m.Random(uint64(baseOf(13))))
 	c.wdt = newWDT(c.slot("WDT", 16), lfclk, m.NewClock(lfHz), m)
@@ -66,8 +69,8 @@ func (p *part) build(m *emulator.Machine) {
 		u := newUARTE(c.slot(name, id), c.dma, c.gpio, m.AddSerialPort(name, numbered("UART", n)), uarteKind{hasUART: n == 0, secondStopBit: p.has(secondStopBit)})
 		m.OnDrain(u.drain)
 	}
-	for n, instance := range p.controllers {
-		newController(c.slot(controllerName(n, instance), instance.id), c.dma, c.gpio, m.Wiring(), n, instance)
+	for _, instance := range p.controllers {
+		newController(c.slot(instance.name(), instance.id), c.dma, c.gpio, m.Wiring(), instance)
 	}
 	for n, id := range p.pwms {
 		newPWM(c.slot(numbered("PWM", n), id), c.dma, c.gpio)
@@ -100,7 +103,9 @@ func (c *chip) slotAt(name string, base uint32) slot {
 // slot returns the slot of the peripheral with an ID.
 func (c *chip) slot(name string, id int) slot {
 	s := c.slotAt(name, baseOf(id))
-	s.irq = c.machine.IRQ(id)
+	if id < c.irqs { // the smaller chips' table of interrupts ends before the NVMC and the PPI, which have none
+		s.irq = c.machine.IRQ(id)
+	}
 	return s
 }
 

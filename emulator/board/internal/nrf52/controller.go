@@ -26,9 +26,9 @@ const (
 type controller struct {
 	peripheral
 	busRegisters
-	number int
-	spim   *spim
-	twim   *twim // nil if the instance has none
+	instance controllerInstance
+	spim     *spim // it is never enabled if the instance has none
+	twim     *twim // nil if the instance has none
 }
 
 // busRegisters are those that SPIM and TWIM share.
@@ -49,23 +49,37 @@ type busSide struct {
 // pin returns the pad that one of the PSEL registers selects, or nil.
 func (b *busSide) pin(n int) *pad { return b.ring.selected(b.regs.psel[n]) }
 
-func controllerName(n int, instance controllerInstance) string {
-	if instance.twim {
-		return numbered("SPIM", n) + numbered("/TWIM", n)
+func (i controllerInstance) name() string {
+	switch {
+	case i.twim == absent:
+		return numbered("SPIM", i.spim)
+	case i.spim == absent:
+		return numbered("TWIM", i.twim)
 	}
-	return numbered("SPIM", n)
+	return numbered("SPIM", i.spim) + numbered("/TWIM", i.twim)
 }
 
-func newController(s slot, dma *easyDMA, pads padRing, outside *wiring.Wiring, n int, instance controllerInstance) {
-	c := &controller{number: n}
+// namesOf returns those of a bus, given its kind and its number. Embassy has one name for an instance that is of both kinds.
+func (i controllerInstance) namesOf(kind string, n int) (name string, aliases []string) {
+	aliases = []string{numbered(kind, n)}
+	if i.spim == i.twim {
+		aliases = append(aliases, numbered("TWISPI", n))
+	}
+	return numbered(kind+"M", n), aliases
+}
+
+func newController(s slot, dma *easyDMA, pads padRing, outside *wiring.Wiring, instance controllerInstance) {
+	c := &controller{instance: instance}
 	c.slot = s // SPIM and TWIM need the block before it is on the bus
 	side := busSide{peripheral: &c.peripheral, regs: &c.busRegisters, dma: dma.portFor(&c.peripheral), ring: pads}
-	aliases := []string{numbered("SPI", n)}
-	if instance.twim {
-		aliases = append(aliases, numbered("TWISPI", n))
-		c.twim = newTWIM(side, numbered("TWIM", n), outside.AddI2C(numbered("TWIM", n), numbered("TWI", n), numbered("TWISPI", n)))
+	if name, aliases := instance.namesOf("TWI", instance.twim); instance.twim != absent {
+		c.twim = newTWIM(side, name, outside.AddI2C(name, aliases...))
 	}
-	c.spim = newSPIM(side, numbered("SPIM", n), outside.AddSPI(numbered("SPIM", n), aliases...), instance.fast)
+	if name, aliases := instance.namesOf("SPI", instance.spim); instance.spim != absent {
+		c.spim = newSPIM(side, name, outside.AddSPI(name, aliases...), instance.fast)
+	} else {
+		c.spim = newSPIM(side, s.Name, new(wiring.SPI), false)
+	}
 	c.install(s, c)
 	device.Keep(c.Block, &c.busRegisters)
 }
@@ -74,7 +88,7 @@ func (c *controller) declare(t *table) {
 	// Each task belongs to one of the two or to both. Triggering the other's is reported.
 	task := func(name string, offset uint32, ofSPIM func(*spim), ofTWIM func(*twim)) {
 		t.task(name, offset, func() {
-			switch isSPIM, isTWIM := c.enable == enableSPIM, c.enable == enableTWIM && c.twim != nil; {
+			switch isSPIM, isTWIM := c.isSPIM(), c.enable == enableTWIM && c.twim != nil; {
 			case isSPIM && ofSPIM != nil:
 				ofSPIM(c.spim)
 			case isTWIM && ofTWIM != nil:
@@ -124,8 +138,10 @@ func (c *controller) writeENABLE(old, _ uint32) {
 	}
 }
 
+func (c *controller) isSPIM() bool { return c.enable == enableSPIM && c.instance.spim != absent }
+
 func (c *controller) switchOver() {
-	c.spim.setEnabled(c.enable == enableSPIM)
+	c.spim.setEnabled(c.isSPIM())
 	if c.twim != nil {
 		c.twim.setEnabled(c.enable == enableTWIM)
 	}
@@ -151,15 +167,20 @@ func (c *controller) lacks(offset uint32) string {
 
 // unmodelledAs names the peripheral that a value of ENABLE selects, if that is not modelled.
 func (c *controller) unmodelledAs(enable uint32) string {
-	switch enable {
-	case enableSPI:
-		return numbered("SPI", c.number) + " (without EasyDMA)"
-	case enableTWI:
-		return numbered("TWI", c.number) + " (without EasyDMA)"
-	case enableSPIS:
-		return numbered("SPIS", c.number)
-	case enableTWIS:
-		return numbered("TWIS", c.number)
+	spi, twi := c.instance.spim, c.instance.twim
+	switch {
+	case spi == absent && (enable == enableSPI || enable == enableSPIS || enable == enableSPIM):
+		return "SPI in " + c.Name + ", which this chip lacks"
+	case twi == absent && (enable == enableTWI || enable == enableTWIS || enable == enableTWIM):
+		return "I2C in " + c.Name + ", which this chip lacks"
+	case enable == enableSPI:
+		return numbered("SPI", spi) + " (without EasyDMA)"
+	case enable == enableTWI:
+		return numbered("TWI", twi) + " (without EasyDMA)"
+	case enable == enableSPIS:
+		return numbered("SPIS", spi)
+	case enable == enableTWIS:
+		return numbered("TWIS", twi)
 	}
 	return ""
 }

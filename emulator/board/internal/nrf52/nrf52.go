@@ -1,4 +1,4 @@
-// Package nrf52 is Nordic's nRF52840 and nRF52832. Names, offsets and reset
+// Package nrf52 is Nordic's nRF52 series. Names, offsets and reset
 // values are those of Nordic's SVD files. It knows nothing of any HAL.
 //
 // All peripherals have one shape, which peripheral.go adds to [device.Block]: firmware
@@ -38,28 +38,49 @@ const (
 	pageSize = 4 << 10
 )
 
-// NRF52840 returns the nRF52840-QIAA.
-func NRF52840() emulator.Board { return nrf52840().board() }
+// A Line is a chip, such as the nRF52832, in its sizes of memory.
+type Line struct {
+	Name  string
+	Parts []string // as probe-rs spells them; the largest is first
 
-// NRF52832 returns the nRF52832-QFAA.
-func NRF52832() emulator.Board { return nrf52832().board() }
-
-// NRF52832Part returns the nRF52832 with half the memory, if name is probe-rs's for it.
-func NRF52832Part(name string) (emulator.Board, bool) {
-	if !strings.EqualFold(name, "nRF52832_xxAB") {
-		return emulator.Board{}, false
-	}
-	p := nrf52832()
-	p.flash, p.ram, p.variant = 256<<10, 32<<10, 0x41424730
-	return p.board(), true
+	largest *part
+	smaller *part // nil if there is only one
 }
 
-// Models names the peripherals that both chips have here.
-func Models() []string {
-	return []string{
-		"FICR", "UICR", "CLOCK", "POWER", "NVMC", "RTC", "TIMER", "GPIO", "GPIOTE", "PPI", "EGU",
-		"UARTE", "SPIM", "TWIM", "SAADC", "PWM", "RNG", "TEMP", "WDT", "ECB",
+// Lines returns every line.
+func Lines() []Line {
+	var all []Line
+	for _, p := range []*part{nrf52840(), nrf52833(), nrf52832(), nrf52820(), nrf52811(), nrf52810(), nrf52805()} {
+		l := Line{Name: p.name(), Parts: []string{p.name() + "_xxAA"}, largest: p}
+		if p.has(errata52832) {
+			l.Parts, l.smaller = append(l.Parts, p.name()+"_xxAB"), nrf52832AB()
+		}
+		all = append(all, l)
 	}
+	return all
+}
+
+// Largest returns the first of the line's parts, and the names of the peripherals that are modelled on it.
+func (l Line) Largest() (board emulator.Board, models []string) {
+	return l.largest.board(), l.largest.models()
+}
+
+// Part is [Line.Largest] for the line's other part, if name is that one's.
+func (l Line) Part(name string) (board emulator.Board, models []string, ok bool) {
+	if l.smaller == nil || !strings.EqualFold(name, l.Parts[1]) {
+		return board, nil, false
+	}
+	return l.smaller.board(), l.smaller.models(), true
+}
+
+func (p *part) name() string { return fmt.Sprintf("nRF%x", p.number) }
+
+func (p *part) models() []string {
+	missing := map[string]bool{"SAADC": !p.has(analogInputs), "PWM": len(p.pwms) == 0, "QSPI": !p.has(quadSPI), "USBD": !p.has(usb)}
+	return slices.DeleteFunc([]string{
+		"FICR", "UICR", "CLOCK", "POWER", "NVMC", "RTC", "TIMER", "GPIO", "GPIOTE", "PPI", "EGU",
+		"UARTE", "SPIM", "TWIM", "SAADC", "PWM", "RNG", "TEMP", "WDT", "ECB", "QSPI", "USBD",
+	}, func(name string) bool { return missing[name] })
 }
 
 // baseOf returns the address of the peripheral with an ID, which is also its IRQ.
@@ -74,9 +95,9 @@ func placeOf(name string, id int) emulator.Range {
 
 func (p *part) board() emulator.Board {
 	const noReference = 1<<31 | 1<<30 // SYST_CALIB.NOREF and SKEW
-	return emulator.Board{
-		Name: fmt.Sprintf("nRF%x", p.number), Core: emulator.CortexM4F(), Hz: coreHz,
-		IRQs: p.irqs, PriorityBits: 3, MPURegions: 8, FPUIRQ: 38, SysTickCalib: noReference,
+	b := emulator.Board{
+		Name: p.name(), Core: emulator.CortexM4(), Hz: coreHz,
+		IRQs: p.irqs, PriorityBits: 3, MPURegions: 8, SysTickCalib: noReference,
 		Memories: []emulator.Memory{
 			{Region: memmap.Region{Name: "flash", Kind: memmap.Flash, Size: uint64(p.flash)}, Sectors: []uint32{pageSize}},
 			{Region: memmap.Region{Name: "RAM", Kind: memmap.RAM, Base: ramBase, Size: uint64(p.ram)}, Mirrors: []uint32{codeRAMBase}},
@@ -86,4 +107,8 @@ func (p *part) board() emulator.Board {
 		Unmodelled: append(slices.Clip(p.unmodelled), emulator.Range{Name: "reserved space", Base: apbBase, Size: 128 * blockSize}),
 		Build:      p.build,
 	}
+	if p.has(fpu) {
+		b.Core, b.FPUIRQ = emulator.CortexM4F(), 38
+	}
+	return b
 }

@@ -78,11 +78,13 @@ func (n *nvmc) declare(t *table) {
 		eraser("ERASEALL", 0x50C, 1, n.eraseAll),
 		eraser("ERASEPCR0", 0x510, device.Word, n.erasePage),
 		eraser("ERASEUICR", 0x514, 1, n.eraseUICR),
-		{
+	}...)
+	if n.part.has(cache) {
+		t.add(device.Register{
 			Name: "ICACHECNF", Offset: 0x540, Value: &n.cacheConfig, OnWrite: n.configureCache,
 			Fields: fields(device.Plain("CACHEEN", cacheEnabled), device.Plain("CACHEPROFEN", 1<<8)),
-		},
-	}...)
+		})
+	}
 	if n.part.has(accessControl) {
 		n.protection.declareACL(t)
 	}

@@ -205,7 +205,11 @@ func (p *peripheral) Reset(cause emulator.ResetCause) {
 	p.model.plan()
 }
 
-func (p *peripheral) interrupt() { p.irq.Set(p.raised&p.enabled != 0) }
+func (p *peripheral) interrupt() {
+	if p.irq != nil {
+		p.irq.Set(p.raised&p.enabled != 0)
+	}
+}
 
 // flag sets an event's register, without passing the event to the PPI or to the shorts.
 func (p *peripheral) flag(e event) {

@@ -97,17 +97,17 @@ func (p *power) declare(t *table) {
 		// The trims are undocumented. Start-up code copies values from the FICR to them.
 		{Name: "POWERTRIM", Offset: 0xEE4, Value: &p.powerTrim, Fields: trim},
 	}...)
-	if p.part.has(errata52832) {
+	if p.part.has(clockTrim) {
 		t.add(device.Register{Name: "CLOCKTRIM", Offset: 0x53C, Value: &p.clockTrim, Fields: trim})
 	}
 	if p.part.has(blockProtection) {
 		p.protection.declareBPROT(t)
 	}
 	if p.part.has(highVoltage) {
-		t.add([]device.Register{
-			{Name: "DCDCEN0", Offset: 0x580, Value: &p.dcdcen0, Fields: dcdc},
-			{Name: "MAINREGSTATUS", Offset: 0x640, Fields: fields(device.ReadOnly("MAINREGSTATUS", 1))},
-		}...)
+		t.add(device.Register{Name: "MAINREGSTATUS", Offset: 0x640, Fields: fields(device.ReadOnly("MAINREGSTATUS", 1))})
+	}
+	if p.part.has(firstRegulatorDCDC) {
+		t.add(device.Register{Name: "DCDCEN0", Offset: 0x580, Value: &p.dcdcen0, Fields: dcdc})
 	}
 	if p.part.has(usb) {
 		p.usb.declare(t)

@@ -22,9 +22,10 @@ const (
 type ppi struct {
 	peripheral
 	ppiState
-	bus       taskBus
-	delivery  *clock.Event
-	connected [maxIDs]*peripheral // by ID
+	programmable uint32 // how many channels are
+	bus          taskBus
+	delivery     *clock.Event
+	connected    [maxIDs]*peripheral // by ID
 }
 
 type ppiState struct {
@@ -59,7 +60,7 @@ func (p *ppi) declare(t *table) {
 	t.tasks("TASKS_CHG[].DIS", ppiCHGEN+4, ppiGroups, ppiGroupStride, func(n uint32) { p.channels &^= p.groups[n] })
 	channels, eep, tep := fields(device.Plain("CH", device.Word)), fields(device.Plain("EEP", device.Word)), fields(device.Plain("TEP", device.Word))
 	t.add(withSetAndClear(device.Register{Name: "CHEN", Offset: 0x500, Value: &p.channels, Fields: channels})...)
-	for n := range uint32(ppiProgrammable) {
+	for n := range p.programmable {
 		t.add([]device.Register{
 			{Name: element("CH[].EEP", n), Offset: 0x510 + 8*n, Value: &p.ends[n].event, Fields: eep},
 			{Name: element("CH[].TEP", n), Offset: 0x514 + 8*n, Value: &p.ends[n].task, Fields: tep},

@@ -30,7 +30,12 @@ const (
 const (
 	otgctlCIDSTS = 1 << 16
 	otgctlBSVLD  = 1 << 19
-	otgintSEDET  = 1 << 2
+
+	// Later releases have these, by which firmware says what the comparators of VBUS would.
+	otgctlOverrides = 0x3F << 2
+	otgctlBVALOEN   = 1 << 6
+	otgctlBVALOVAL  = 1 << 7
+	otgintSEDET     = 1 << 2
 
 	ahbGINT    = 1 << 0
 	ahbDMAEN   = 1 << 5
@@ -51,6 +56,7 @@ const (
 	ccfgVBUSBSEN   = 1 << 19
 	ccfgSOFOUTEN   = 1 << 20
 	ccfgNOVBUSSENS = 1 << 21
+	ccfgVBDEN      = 1 << 21 // in later releases
 
 	pcgcSTPPCLK = 1 << 0
 	pcgcPHYSUSP = 1 << 4

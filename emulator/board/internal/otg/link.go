@@ -62,7 +62,23 @@ func (c *Core) hostMode() bool { return c.gusbcfg&usbFHMOD != 0 }
 
 func (c *Core) usesULPI() bool { return c.gusbcfg&usbPHYSEL == 0 }
 
-func (c *Core) sensesVBUS() bool { return c.gccfg&(ccfgVBUSBSEN|ccfgNOVBUSSENS) == ccfgVBUSBSEN }
+// isLater reports whether the core is of a release that has the one bit VBDEN in place of NOVBUSSENS and VBUSBSEN.
+func (c *Core) isLater() bool { return c.config.ProductID >= 0x2000 }
+
+func (c *Core) sensesVBUS() bool {
+	if c.isLater() {
+		return c.gccfg&ccfgVBDEN != 0 && c.gotgctl&otgctlBVALOEN == 0
+	}
+	return c.gccfg&(ccfgVBUSBSEN|ccfgNOVBUSSENS) == ccfgVBUSBSEN
+}
+
+// assumesVBUS reports whether firmware has told the core that there is a session, whatever the cable does.
+func (c *Core) assumesVBUS() bool {
+	if c.isLater() {
+		return c.gotgctl&(otgctlBVALOEN|otgctlBVALOVAL) == otgctlBVALOEN|otgctlBVALOVAL
+	}
+	return c.gccfg&ccfgNOVBUSSENS != 0
+}
 
 // transceiverSleeps reports whether firmware has stopped the transceiver's clock. That lasts only as long as a suspend.
 func (c *Core) transceiverSleeps() bool { return c.bus == suspended && c.pcgcctl&pcgcSTPPCLK != 0 }
@@ -89,10 +105,9 @@ func (c *Core) settleVBUS() {
 	c.vbusStep.After(uint64(vbusLag))
 }
 
-// followSession follows VBUS, and sets the pull-up. With neither VBUSBSEN nor NOVBUSSENS there
-// is never a session. Later releases of the core have the one bit VBDEN in place of those two.
+// followSession follows VBUS, and sets the pull-up. A core that neither senses VBUS nor assumes it never has a session.
 func (c *Core) followSession() {
-	session := c.gccfg&ccfgNOVBUSSENS != 0 || c.sensesVBUS() && (c.vbus == falling || c.vbus == steady && c.usb.Powered())
+	session := c.assumesVBUS() || c.sensesVBUS() && (c.vbus == falling || c.vbus == steady && c.usb.Powered())
 	powered := session && c.dctl&dctlSDIS == 0 && c.gccfg&ccfgPWRDWN != 0 && !c.hostMode() && !c.usesULPI()
 	c.gintsts |= device.Bits(session && !c.session || powered && !c.powered, intSRQINT)
 	c.gotgint |= device.Bits(c.session && !session, otgintSEDET)
@@ -211,8 +226,12 @@ func (c *Core) explainAbsence() {
 			"PHYSEL in GUSBCFG chooses the chip's own full-speed transceiver")
 	case c.gccfg&ccfgPWRDWN == 0:
 		c.report(finding.USBController, c.setUpAt, "has its transceiver turned off"+outcome, "set PWRDWN in GCCFG, which turns it on")
-	case c.gccfg&(ccfgVBUSBSEN|ccfgNOVBUSSENS) == 0:
-		c.report(finding.USBController, c.setUpAt, "neither senses VBUS nor assumes it"+outcome, "set VBUSBSEN or NOVBUSSENS in GCCFG")
+	case !c.sensesVBUS() && !c.assumesVBUS():
+		advice := "set VBUSBSEN or NOVBUSSENS in GCCFG"
+		if c.isLater() {
+			advice = "set VBDEN in GCCFG, or BVALOEN and BVALOVAL in GOTGCTL"
+		}
+		c.report(finding.USBController, c.setUpAt, "neither senses VBUS nor assumes it"+outcome, advice)
 	case !c.chip.Attached():
 		c.chip.ReportDetached(c.setUpAt)
 	}

@@ -1,5 +1,5 @@
-// Package otg is Synopsys's DesignWare USB On-The-Go core (DWC2), release 2.81a, as a
-// full-speed device. ST calls it OTG_FS and OTG_HS, and the names here are those of RM0090.
+// Package otg is Synopsys's DesignWare USB On-The-Go core (DWC2), in its releases 2.81a
+// and 3.20a, as a full-speed device. ST calls it OTG_FS and OTG_HS, and the names here are those of RM0090.
 //
 // The core knows its block of registers, its connector and a small interface to its [Chip].
 // It knows nothing of clock trees or pins. Its parts are:
@@ -33,6 +33,7 @@ type Config struct {
 	HighSpeed bool
 
 	ProductID uint32    // CID, by which drivers tell how VBUS is sensed
+	Release   uint32    // GSNPSID
 	Hardware  [4]uint32 // GHWCFG1 to GHWCFG4
 }
 
@@ -82,7 +83,7 @@ type Core struct {
 }
 
 // maxEndpoints is the most that a [Config] can have.
-const maxEndpoints = 6
+const maxEndpoints = 9
 
 type state struct {
 	gotgctl, gotgint, gahbcfg, gusbcfg, grstctl, gintsts, gintmsk uint32
@@ -233,6 +234,7 @@ func (c *Core) softReset() {
 	old := c.state
 	c.state = state{link: old.link}
 	c.Block.Reset(emulator.SystemReset)
+	c.gotgctl |= old.gotgctl & otgctlOverrides
 	c.gusbcfg, c.gccfg, c.pcgcctl, c.cid = old.gusbcfg, old.gccfg, old.pcgcctl, old.cid
 	c.dcfg |= old.dcfg & dcfgDSPD
 	c.dctl |= old.dctl & dctlSDIS

@@ -13,9 +13,6 @@ const (
 	ulpiFeature = "ULPI transceiver"
 )
 
-// releaseID is GSNPSID, which says "OT" and 2.81a.
-const releaseID = 0x4F54281A
-
 type fields = []device.Field
 
 func plain(name string, bits uint32) fields { return fields{device.Plain(name, bits)} }
@@ -43,6 +40,7 @@ func (c *Core) coreRegisters() []device.Register {
 			Fields: fields{
 				device.NotModelled("SRQ", 1<<1, "session request protocol"), device.NotModelled("HNPRQ", 1<<9, "host negotiation protocol"),
 				device.Plain("HSHNPEN", 1<<10), device.Plain("DHNPEN", 1<<11), device.ReadOnly("CIDSTS", otgctlCIDSTS), device.ReadOnly("BSVLD", otgctlBSVLD),
+				device.Plain("overrides", otgctlOverrides),
 			},
 			Peek: func() uint32 { return c.gotgctl | device.Bits(c.session, otgctlBSVLD) },
 		},
@@ -97,7 +95,7 @@ func (c *Core) coreRegisters() []device.Register {
 			},
 		},
 		{Name: "CID", Offset: 0x03C, Reset: c.config.ProductID, Value: &c.cid, Fields: plain("PRODUCT_ID", device.Word)},
-		{Name: "GSNPSID", Offset: 0x040, Reset: releaseID},
+		{Name: "GSNPSID", Offset: 0x040, Reset: c.config.Release},
 		{Name: "reserved", Offset: 0x05C}, // GDFIFOCFG of later releases, which TinyUSB writes on all
 		{
 			Name: "PCGCCTL", Offset: 0xE00, Value: &c.pcgcctl,

@@ -1,11 +1,22 @@
 package stm32
 
 import (
-	"slices"
+	"math"
+	"strings"
 
-	"github.com/embsim/embsim/emulator"
 	"github.com/embsim/embsim/emulator/clock"
-	"github.com/embsim/embsim/emulator/device"
+	"github.com/embsim/embsim/emulator/wiring"
+	"github.com/embsim/embsim/finding"
+)
+
+// This file is the analog side of every version of the ADC, which is ideal.
+
+const (
+	adcBits      = 12
+	adcFullScale = 1<<adcBits - 1
+	adcChannels  = 19
+
+	roomCelsius = 25
 )
 
 // The groups of channels.
@@ -14,198 +25,181 @@ const (
 	injected
 )
 
-// An adcTriggerTable names the triggers that each group can choose.
-type adcTriggerTable [2][16]string
-
-// An adcInstance is a converter in the layout.
-type adcInstance struct {
-	instance
-	inputs           *[adcPinChannels]padID
-	triggers         *adcTriggerTable
-	internalChannels bool // it can convert the temperature sensor, the reference and the battery
+// A group is a sequence of channels in progress.
+type group struct {
+	rank uint32 // the next to be converted
+	left uint32 // conversions until it needs another trigger
 }
 
-// adc is an analog-to-digital converter (RM0090, 13). Its registers are in adc_registers.go,
-// and its conversions in adc_conversion.go.
-type adc struct {
-	*slot
-	config    *adcInstance
-	common    *adcCommon
-	internal  internalChannels
-	irq       device.Interrupt
-	request   *request
-	triggers  [2]*tap
-	converted *clock.Event
-	adcState
-}
+// digitise converts to 12 bits, with VREF+ at the supply.
+func digitise(volts float64) uint32 { return digitiseAt(volts, wiring.Supply) }
 
-type adcState struct {
-	sr, cr1, cr2, htr, ltr, jsqr, dr uint32
-	smpr                             [2]uint32 // SMPR2 and SMPR1, which is the order of the channels
-	sqr                              [3]uint32 // SQR3 to SQR1, which is the order of the sequence
-	jofr, jdr                        [4]uint32
-
-	origin  uint32 // the last write to CR2
-	groups  [2]group
-	ends    uint64 // the tick at which the conversion in progress ends
-	unread  bool   // DR holds a result that has not been read
-	dmaOver bool   // the stream has had its last item, and DDS is clear
-}
-
-func newADC(s *slot, at *adcInstance, common *adcCommon, internal internalChannels) *adc {
-	a := &adc{slot: s, config: at, common: common, internal: internal, irq: s.newInterrupt("GLOBAL"), request: s.newRequest("ADC")}
-	device.Keep(s.Block, &a.adcState)
-	a.converted = s.NewEvent("conversion done", clock.Anything, a.update)
-	a.request.changed = a.served
-	for g := range a.triggers {
-		a.triggers[g] = s.newTap(func(rising bool) { a.triggered(g, rising) })
+func digitiseAt(volts, reference float64) uint32 {
+	if !(volts > 0) {
+		return 0
 	}
-	common.converters = append(common.converters, a)
-	s.declare(a.registers()...)
-	return a
+	return uint32(math.Round(min(volts/reference, 1) * adcFullScale))
 }
 
-// Reset implements [emulator.Device].
-func (a *adc) Reset(cause emulator.ResetCause) {
-	a.adcState = adcState{}
-	a.Block.Reset(cause)
-	a.listen()
-	a.update()
-}
-
-// Read implements [emulator.Device].
-func (a *adc) Read(offset uint32, size uint8) uint32 {
-	a.settle()
-	return a.Block.Read(offset, size)
-}
-
-// Write implements [emulator.Device].
-func (a *adc) Write(offset uint32, size uint8, value uint32) {
-	a.settle()
-	a.Block.Write(offset, size, value)
-	a.update()
-}
-
-// Armed implements [emulator.ListeningDevice]. It lists the pins of the channels that are being
-// converted, or will be at a trigger. A trigger from a pin is listed by the EXTI or by the timer
-// that it passes through.
-func (a *adc) Armed() (all []emulator.Armed) {
-	for g := range a.groups {
-		if a.groups[g].left == 0 && a.triggers[g].pin == nil {
-			continue
-		}
-		for rank := range a.length(g) {
-			channel := a.channel(g, rank)
-			if p := a.padOf(channel); p != nil && drivable(p.pin) {
-				all = append(all, emulator.Armed{
-					Pin:     p.pin,
-					Effect:  device.EffectOf(a.irq, a.guards(g, channel) && a.cr1&adcAWDIE != 0),
-					Changes: a.addresses(adcSR, [...]uint32{regular: adcDR, injected: adcJDR1 + 4*rank}[g]),
-				})
-			}
-		}
+// alignSample places a value of 12 bits and so many sign bits in a data register (RM0090, 13.4). Six bits are aligned in a byte.
+func alignSample(value int32, resolution, signBits uint32, left bool) uint32 {
+	switch {
+	case !left:
+		value >>= adcBits - resolution
+	case resolution == 6:
+		value >>= adcBits - 8 + signBits
+	default:
+		value <<= 16 - adcBits - signBits
 	}
-	return all
+	return uint32(uint16(value))
 }
 
-// padOf returns nil for a channel that is inside the chip.
-func (a *adc) padOf(channel uint32) *pad {
-	if channel >= adcPinChannels {
+// analogSources are the data sheets' typical values for what an ADC can measure inside the chip.
+type analogSources struct {
+	referenceVolts           float64
+	sensorVolts, sensorSlope float64 // at room temperature, and for each degree more
+	batteryDivisor           float64
+}
+
+func (s *analogSources) sensorAt(celsius float64) float64 {
+	return s.sensorVolts + float64(s.sensorSlope*(celsius-roomCelsius)) // the conversion keeps a host from fusing the operations
+}
+
+// A sourceSet says which of those firmware has turned on.
+type sourceSet struct{ reference, sensor, battery bool }
+
+// internalChannels has the channel of each source. One that a converter cannot measure has [noChannel].
+type internalChannels struct{ reference, sensor, battery uint32 }
+
+const noChannel = math.MaxUint32
+
+func internalChannelsOf(s *slot) internalChannels {
+	first, none := s.Name == "ADC1", internalChannels{noChannel, noChannel, noChannel}
+	switch family := s.part.family; {
+	case s.at.Version == "adc_g0":
+		return internalChannels{reference: 13, sensor: 12, battery: 14}
+	case first && (family == &f4 || s.part.is("f373")):
+		return internalChannels{reference: 17, sensor: 16, battery: 18}
+	case first && (family == &f3 || family == &g4):
+		return internalChannels{reference: 18, sensor: 16, battery: 17}
+	case first:
+		return internalChannels{reference: 0, sensor: 17, battery: 18}
+	case family == &f3, family == &g4 && s.Name == "ADC4":
+		none.reference = 18
+	case family == &g4 && s.Name == "ADC3":
+		none.reference, none.battery = 18, 17
+	case family == &g4 && s.Name == "ADC5":
+		return internalChannels{reference: 18, sensor: 4, battery: 17}
+	case family == &l4 && s.Name == "ADC3":
+		none.sensor, none.battery = 17, 18
+	}
+	return none
+}
+
+// analogInputs is what a converter's channels lead to.
+type analogInputs struct {
+	adc          *slot
+	pads         [adcChannels]*pad
+	internal     internalChannels
+	batteryVolts func() float64
+}
+
+func newAnalogInputs(s *slot, batteryVolts func() float64) *analogInputs {
+	in := &analogInputs{adc: s, internal: internalChannelsOf(s), batteryVolts: batteryVolts}
+	for channel := range in.pads {
+		in.pads[channel] = s.chip.pad(s.padOfSignal(numbered("IN", channel)))
+	}
+	return in
+}
+
+// padOfChannel returns nil for a channel that has no pin.
+func (in *analogInputs) padOfChannel(channel uint32) *pad {
+	if channel >= adcChannels {
 		return nil
 	}
-	return a.chip.pad(a.config.inputs[channel])
+	return in.pads[channel]
 }
 
-func (a *adc) readData() uint32 {
-	a.sr, a.unread = a.sr&^adcEOC, false
-	a.update()
-	return a.dr
+// volts returns the input of a channel. A finding blames the instruction at origin.
+func (in *analogInputs) volts(channel uint32, on sourceSet, origin uint32) float64 {
+	if p := in.padOfChannel(channel); p != nil {
+		return in.voltsOfPad(p, origin)
+	}
+	part := in.adc.part
+	sources, older := &part.signature.analog, part.is("f405")
+	switch {
+	case channel == in.internal.battery && on.battery && older:
+		return in.batteryVolts() / 2
+	case channel == in.internal.battery && on.battery:
+		return in.batteryVolts() / sources.batteryDivisor
+	case channel == in.internal.reference && on.reference:
+		return sources.referenceVolts
+	case on.sensor && (channel == in.internal.sensor || channel == in.internal.battery && part.family == &f4 && !older):
+		return sources.sensorAt(roomCelsius)
+	case part.family != &f4 && channel != in.internal.battery && channel != in.internal.reference && channel != in.internal.sensor && channel != 0:
+		in.adc.Lacks(0, numbered("channel ", int(channel))) // which may be an amplifier's or a DAC's
+	}
+	return 0
 }
 
-// statusWritten lets firmware that does not use DMA dismiss a result by clearing EOC.
-func (a *adc) statusWritten(_, _ uint32) {
-	a.unread = a.unread && (a.sr&adcEOC != 0 || a.cr2&adcDMA != 0)
+func (in *analogInputs) voltsOfPad(p *pad, origin uint32) float64 {
+	switch {
+	case p.mode() != modeAnalog:
+		in.adc.report(finding.PinNotConnected, origin, "converts "+p.pin.Name()+", which is not in analog mode",
+			"turn on the GPIO port's clock, and set the pin's mode to analog; its digital input and its pull distort the reading")
+	case p.port.analogSwitchIsOpen(p.n):
+		in.adc.report(finding.PinNotConnected, origin, "converts "+p.pin.Name()+", whose analog switch is open", "set the pin's bit in its port's ASCR")
+		return 0
+	}
+	return p.pin.Voltage()
 }
 
-func (a *adc) controlWritten(old, written uint32) {
-	a.origin = a.PC()
-	if a.cr2&adcADON == 0 {
-		a.groups = [2]group{}
-		a.common.setUsed(slices.ContainsFunc(a.common.converters, (*adc).busy))
+// triggerName returns the name of the trigger that a value of EXTSEL or JEXTSEL chooses, or "" if it is not known.
+func (in *analogInputs) triggerName(g int, choice uint32) string {
+	s := in.adc
+	if names := s.at.Triggers(numbered([...]string{"ADC_EXT_TRG", "ADC_JEXT_TRG"}[g], int(choice))); len(names) > 0 {
+		return names[0]
 	}
-	if (old^a.cr2)&adcDMA != 0 {
-		a.dmaOver, a.unread = false, false
+	if names := strings.Fields(adcTriggers(s)[g]); int(choice) < len(names) && names[choice] != "-" {
+		return names[choice]
 	}
-	if written&adcSWSTART != 0 && old&adcADON != 0 {
-		a.start(regular)
-	}
-	if written&adcJSWSTART != 0 && old&adcADON != 0 {
-		a.start(injected)
-	}
-	a.listen()
+	return ""
 }
 
-// trigger returns the field that chooses a group's trigger, and the one that chooses its edges.
-func (a *adc) trigger(g int) (choice, edges uint32) {
-	if g == injected {
-		return device.Extract(a.cr2, adcJEXTSEL), device.Extract(a.cr2, adcJEXTEN)
-	}
-	return device.Extract(a.cr2, adcEXTSEL), device.Extract(a.cr2, adcEXTEN)
-}
-
-// listen taps the triggers that are in use.
-func (a *adc) listen() {
-	for g, tap := range a.triggers {
-		var from *trigger
-		if choice, edges := a.trigger(g); edges != 0 && a.cr2&adcADON != 0 {
-			from = a.chip.trigger(a.config.triggers[g][choice])
+// adcTriggers returns the triggers of each group where the tables lack them, in the order of the field's values.
+func adcTriggers(s *slot) [2]string {
+	switch family := s.part.family; {
+	case family == &g4:
+		return [2]string{}
+	case s.at.Version == "adc_g0":
+		return [2]string{"TIM1_TRGO2 TIM1_CH4 TIM2_TRGO TIM2_CH4 - TIM2_CH3 - EXTI_11"}
+	case s.part.is("f373"):
+		return [2]string{
+			"TIM19_TRGO TIM19_CH3 TIM19_CH4 TIM2_CH2 TIM3_TRGO TIM4_CH4 EXTI_11",
+			"TIM19_CH1 TIM19_CH2 TIM2_TRGO TIM2_CH1 TIM3_CH4 TIM4_TRGO EXTI_15",
 		}
-		if from != nil {
-			from.awaitedByADC = true
+	case family == &f3 && instanceNumber(s.Name) > 2:
+		return [2]string{
+			"TIM3_CH1 TIM2_CH3 TIM1_CH3 TIM8_CH1 TIM8_TRGO EXTI_2 TIM4_CH1 TIM2_TRGO TIM8_TRGO2 TIM1_TRGO TIM1_TRGO2 TIM3_TRGO TIM4_TRGO TIM7_TRGO TIM15_TRGO TIM2_CH1",
+			"TIM1_TRGO TIM1_CH4 TIM4_CH3 TIM8_CH2 TIM8_CH4 TIM4_CH3 TIM4_CH4 TIM4_TRGO TIM1_TRGO2 TIM8_TRGO TIM8_TRGO2 TIM1_CH3 TIM3_TRGO TIM2_TRGO TIM7_TRGO TIM15_TRGO",
 		}
-		tap.listen(from.pin(), clock.Anything)
+	}
+	return [2]string{
+		"TIM1_CH1 TIM1_CH2 TIM1_CH3 TIM2_CH2 TIM3_TRGO TIM4_CH4 EXTI_11 TIM8_TRGO TIM8_TRGO2 TIM1_TRGO TIM1_TRGO2 TIM2_TRGO TIM4_TRGO TIM6_TRGO TIM15_TRGO TIM3_CH4",
+		"TIM1_TRGO TIM1_CH4 TIM2_TRGO TIM2_CH1 TIM3_CH4 TIM4_TRGO EXTI_15 TIM8_CH4 TIM1_TRGO2 TIM8_TRGO TIM8_TRGO2 TIM3_CH3 TIM3_TRGO TIM3_CH1 TIM6_TRGO TIM15_TRGO",
 	}
 }
 
-func (a *adc) triggered(g int, rising bool) {
+// awaitTrigger moves a group's tap to a trigger, which may be nil.
+func awaitTrigger(t *tap, from *trigger) {
+	if from != nil {
+		from.awaitedByADC = true
+	}
+	t.listen(from.pin(), clock.Anything)
+}
+
+// takesEdge reports whether a value of EXTEN or JEXTEN chooses an edge.
+func takesEdge(edges uint32, rising bool) bool {
 	const onRising, onFalling = 1, 2
-	if _, edges := a.trigger(g); !a.closed() && (rising && edges&onRising != 0 || !rising && edges&onFalling != 0) {
-		a.settle()
-		a.start(g)
-		a.update()
-	}
-}
-
-// served ends the requests after the stream's last item, unless DDS is set.
-func (a *adc) served(served bool) {
-	if served && a.cr2&adcDDS == 0 && !a.request.midTransfer() {
-		a.dmaOver = true
-	}
-}
-
-func (a *adc) usesDMA() bool { return a.cr2&adcDMA != 0 && !a.dmaOver }
-
-// interrupts returns the flags whose interrupts are enabled.
-func (a *adc) interrupts() uint32 {
-	return device.Bits(a.cr1&adcEOCIE != 0, adcEOC) | device.Bits(a.cr1&adcAWDIE != 0, adcAWD) |
-		device.Bits(a.cr1&adcJEOCIE != 0, adcJEOC) | device.Bits(a.cr1&adcOVRIE != 0, adcOVR)
-}
-
-// update schedules no event for a conversion that could set no flag, so a
-// converter that runs freely and is read now and then costs nothing in between.
-func (a *adc) update() {
-	a.settle()
-	a.irq.Set(a.sr&a.interrupts() != 0)
-	a.request.set(a.usesDMA() && a.unread && a.sr&adcOVR == 0)
-	possible := adcEOC | device.Bits(a.groups[injected].left > 0 || a.cr1&adcJAUTO != 0, adcJEOC|adcJSTRT) |
-		device.Bits(a.cr1&(adcAWDEN|adcJAWDEN) != 0, adcAWD) | device.Bits(a.detectsOverrun(), adcOVR)
-	if !a.busy() || possible&^a.sr == 0 && !a.usesDMA() {
-		a.converted.Cancel()
-		return
-	}
-	a.converted.Effect = device.EffectOf(a.irq, possible&a.interrupts() != 0)
-	if a.usesDMA() {
-		a.converted.Effect = clock.Anything
-	}
-	a.converted.At(a.ends)
+	return rising && edges&onRising != 0 || !rising && edges&onFalling != 0
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/embsim/embsim/finding"
 )
 
-const backupBase, backupSize = 0x40024000, 4 << 10
+const backupSize = 4 << 10
 
 // minBatteryVolts is the least VBAT that keeps the backup domain going (RM0090, figure 9).
 const minBatteryVolts = 1.65
@@ -41,20 +41,20 @@ func (d *backupDomain) outlasts(cause emulator.ResetCause) bool {
 	return cause != emulator.PowerOn || d.m.Cycles() > 0 && d.battery.Voltage() >= minBatteryVolts
 }
 
-func (d *backupDomain) writable() bool    { return d.pwr.cr&pwrDBP != 0 }
+func (d *backupDomain) writable() bool    { return d.pwr.dbp.isSet() }
 func (d *backupDomain) hasRTCClock() bool { return d.rcc.hasRTCClock() }
 
 // reset is what BDRST does. It leaves the backup SRAM as it is.
 func (d *backupDomain) reset() {
 	d.rtc.resetAll()
-	d.pwr.csr &^= pwrBRE
+	d.pwr.bre.turn(false)
 }
 
 // backupProtection is the rule for every register of the backup domain.
 func backupProtection(writable func() bool) writeRule {
 	return writeRule{
 		bits: device.Word, allowed: writable, finding: finding.WriteProtected,
-		when: "while the backup domain is write-protected", advice: "turn on the clock of PWR, and set DBP in PWR_CR",
+		when: "while the backup domain is write-protected", advice: "turn on the clock of PWR, and set DBP in its first control register",
 	}
 }
 

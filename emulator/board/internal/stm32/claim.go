@@ -34,7 +34,7 @@ func (s *slot) newClaim(id padID) *claim {
 	}
 	c := &claim{pad: p}
 	device.Keep(s.Block, &c.claimState)
-	p.claim = c
+	p.claims = append(p.claims, c)
 	return c
 }
 
@@ -54,8 +54,9 @@ func (c *claim) output(volts float64) { c.set(claimState{use: analogOutput, volt
 
 func (c *claim) release() { c.set(claimState{}) }
 
+// set does nothing if the claim is nil.
 func (c *claim) set(state claimState) {
-	if state != c.claimState {
+	if c != nil && state != c.claimState {
 		c.claimState = state
 		c.pad.apply()
 	}

@@ -2,128 +2,189 @@ package stm32
 
 import (
 	"cmp"
-
-	"github.com/embsim/embsim/emulator/device"
+	"strings"
 )
 
-// The frequencies that firmware cannot change.
-const (
-	hsiHz = 16_000_000
-	lsiHz = 32_000
-	lseHz = 32_768
+const sysTickDivisor = 8
 
-	sysTickDivisor = 8
-)
+// A source is a branch of the clock tree. It returns its present frequency, which is 0 while it stands still.
+// It is asked only when something runs on it, because the crystal is guessed at its first use, and later there is more to go by.
+type source func() uint64
+
+func stands() uint64 { return 0 }
+
+// clockTree has the fields of the RCC that the main branches of the tree depend on. Each family has only some of them.
+type clockTree struct {
+	sw, sws       bitField
+	systemSources [4]oscillatorID // by the value of SW
+	system        source
+
+	hpre, flashPrescaler bitField
+	ppre                 [2]bitField
+	timpre               bitField
+
+	hsePrescaler, lsiPrescaler, rtcPrescaler bitField
+	hsiForKernels                            bitField
+	msiRange, msiRangeChosen, msiResetRange  bitField
+}
+
+func (r *rcc) growTree() {
+	r.clockTree = clockTree{
+		sw: r.field("CFGR.SW"), sws: r.field("SWS"), systemSources: r.oscillatorsChosenBy("CFGR.SW"),
+		hpre: r.field("HPRE"), flashPrescaler: r.field("SHDHPRE"), ppre: [2]bitField{r.field("PPRE1"), r.field("PPRE2")}, timpre: r.field("TIMPRE"),
+		hsePrescaler: r.field("HSEPRE"), rtcPrescaler: r.field("RTCPRE"), hsiForKernels: r.field("HSIKERON"),
+		msiRange: r.field("MSIRANGE"), msiRangeChosen: r.field("MSIRGSEL"), msiResetRange: r.field("MSISRANGE"),
+	}
+	if r.lsiPrescaler = r.field("LSIPRE"); !r.lsiPrescaler.exists() {
+		r.lsiPrescaler = r.field("LSIPREDIV")
+	}
+	if r.part.family == &f4 && !r.part.is("f446") {
+		r.systemSources[3] = noOscillator // the PLL's R output
+	}
+	r.system = r.selector("CFGR.SW", r.sws)
+}
 
 // systemSource returns the oscillator that the core runs on.
-func (r *rcc) systemSource() oscillatorID { return hsi + oscillatorID(device.Extract(r.cfgr, cfgrSWS)) }
+func (r *rcc) systemSource() oscillatorID { return r.systemSources[r.sws.get()] }
 
-func (r *rcc) pllSource() oscillatorID {
-	if r.pllcfgr&pllUseHSE != 0 {
-		return hse
+// clock implements [connections]. The names are those of the tables. One that is not known stands still, as a pin for an outside clock does.
+func (r *rcc) clock(name string) source {
+	switch {
+	case name == "BDCR.RTCSEL", name == "RTC":
+		return r.rtcHz
+	case strings.Contains(name, "."):
+		return r.selector(name, r.field(name))
+	case name == "", strings.HasPrefix(name, "HCLK"):
+		return r.hclk
+	case name == "SYS":
+		return r.systemHz
+	case name == "PCLK1", name == "PCLK2":
+		return func() uint64 { return r.pclk(int(name[4] - '1')) }
+	case strings.HasSuffix(name, "_TIM"):
+		// A timer has twice its bus's clock if that has a prescaler, or with TIMPRE four times.
+		return func() uint64 { return min(r.hclk(), 2*r.pclk(int(name[4]-'1'))<<r.timpre.get()) }
+	case name == "USB":
+		return r.clock("PLL1_Q")
+	case name == "CLK48":
+		return r.clock48()
 	}
-	return hsi
+	n := r.oscillatorNamed(name)
+	if n == noOscillator {
+		return stands
+	}
+	_, output := splitOutput(name)
+	if name == "PLLI2S" {
+		output = "R"
+	}
+	return func() uint64 { return r.hz(n, output) }
 }
 
-// pllFactors are the fields of PLLCFGR.
-type pllFactors struct{ m, n, p, q uint64 }
-
-// factors takes a Q of 0 for 16, as a counter of four bits would. The manual does
-// not allow it, but Embassy's examples leave it so and go on to use the RNG.
-func (r *rcc) factors() pllFactors {
-	at := func(field uint32) uint64 { return uint64(device.Extract(r.pllcfgr, field)) }
-	return pllFactors{m: at(pllM), n: at(pllN), p: 2 * (at(pllP) + 1), q: cmp.Or(at(pllQ), 16)}
-}
-
-// output returns the frequency of the VCO for an input, divided by one of the output divisors.
-func (f pllFactors) output(input, divisor uint64) uint64 {
-	if f.m == 0 || divisor == 0 {
-		return 0
+// selector returns the clock that a field chooses, given the name under which the table has the choices.
+func (r *rcc) selector(name string, field bitField) source {
+	var choices [16]source
+	for value, choice := range r.table.Choices(name) {
+		choices[value] = r.clock(choice)
 	}
-	return input * f.n / (f.m * divisor)
-}
-
-// hz returns the frequency of an oscillator, which for a PLL is its P or R output.
-func (r *rcc) hz(n oscillatorID) uint64 {
-	if !r.oscillators[n].ready() {
-		return 0
-	}
-	switch f := r.factors(); n {
-	case hse:
-		if r.oscillators[pll].ready() && r.pllSource() == hse {
-			return r.pllInput() // the same, but a guess can then go by the PLL's factors
+	return func() uint64 {
+		if chosen := choices[field.get()]; chosen != nil {
+			return chosen()
 		}
-		return r.crystalHz(nil)
-	case pll:
-		return f.output(r.pllInput(), f.p)
-	case pllI2S:
-		f.n = uint64(device.Extract(r.plli2scfgr, pllN))
-		if r.part.is(f411) {
-			f.m = uint64(device.Extract(r.plli2scfgr, pllM))
-		}
-		return f.output(r.pllInput(), uint64(device.Extract(r.plli2scfgr, pllR)))
-	}
-	return [...]uint64{lsi: lsiHz, lse: lseHz, hsi: hsiHz}[n]
-}
-
-func (r *rcc) pllInput() uint64 {
-	if r.pllSource() == hse {
-		return r.crystalHz(new(r.factors()))
-	}
-	return hsiHz
-}
-
-// pll48Hz returns the PLL's Q output. It is asked for only when something runs on it,
-// because the crystal is guessed at its first use, and later there is more to go by.
-func (r *rcc) pll48Hz() uint64 {
-	if !r.oscillators[pll].ready() {
 		return 0
 	}
-	f := r.factors()
-	return f.output(r.pllInput(), f.q)
 }
 
-// systemHzWith returns what the system clock would be with a given crystal.
-func (r *rcc) systemHzWith(crystalHz uint64) uint64 {
-	switch f := r.factors(); r.systemSource() {
-	case hse:
-		return crystalHz
-	case pll:
-		return f.output(r.pllInputWith(crystalHz), f.p)
+// clock48 returns the clock of USB and the RNG.
+func (r *rcc) clock48() source {
+	if r.part.family != &f4 {
+		return r.clock("CCIPR.CLK48SEL")
 	}
-	return hsiHz
-}
-
-func (r *rcc) pllInputWith(crystalHz uint64) uint64 {
-	if r.pllSource() == hse {
-		return crystalHz
+	main, other, selector := r.clock("PLL1_Q"), r.clock(r.part.usbPLL), r.field("DCKCFGR2.CLK48SEL")
+	switch {
+	case r.part.usbPLL == "":
+		return main
+	case r.part.is("f469"):
+		selector = r.field("DCKCFGR.CLK48SEL")
 	}
-	return hsiHz
+	return func() uint64 {
+		if selector.isSet() {
+			return other()
+		}
+		return main()
+	}
 }
 
-// hclk divides the system clock by HPRE.
-func (r *rcc) hclk(system uint64) uint64 {
-	return system >> [16]uint8{8: 1, 2, 3, 4, 6, 7, 8, 9}[device.Extract(r.cfgr, cfgrHPRE)]
+// hz returns the frequency of an oscillator, or of one of a PLL's outputs.
+func (r *rcc) hz(n oscillatorID, output string) uint64 {
+	const lsiDivisorBits = 7
+	switch {
+	case n == hsi && (r.hsiForKernels.isSet() || r.mode.isStop()): // in Stop mode, a peripheral that needs it starts it
+		return r.part.hsiHz
+	case n == lsi && r.isReady(lsi2):
+		return r.part.lsiHz
+	case !r.isReady(n):
+		return 0
+	case n == hse:
+		return r.crystalHz()
+	case n == msi:
+		return r.msiHz()
+	case n >= mainPLL:
+		f := r.oscillators[n].pll.factors()
+		return f.output(r.hz(f.input, ""), f.divisor(output))
+	}
+	return [...]uint64{lsi: r.part.lsiHz >> (lsiDivisorBits * r.lsiPrescaler.get()), lsi2: r.part.lsiHz, lse: lseHz, hsi: r.part.hsiHz, hsi48: hsi48Hz}[n]
 }
 
-// pclk divides HCLK by the prescaler of a bus.
-func (r *rcc) pclk(hclk uint64, b bus) uint64 {
-	prescaler := [buses]uint32{apb1: device.Extract(r.cfgr, cfgrPPRE1), apb2: device.Extract(r.cfgr, cfgrPPRE2)}[b]
-	return hclk >> [8]uint8{4: 1, 2, 3, 4}[prescaler]
+// msiHz follows the range in CSR until firmware chooses the one in CR (RM0351, 6.2.3).
+func (r *rcc) msiHz() uint64 {
+	chosen := r.msiRange
+	if r.msiRangeChosen.exists() && !r.msiRangeChosen.isSet() {
+		chosen = r.msiResetRange
+	}
+	ranges := [...]uint64{100e3, 200e3, 400e3, 800e3, 1e6, 2e6, 4e6, 8e6, 16e6, 24e6, 32e6, 48e6}
+	return ranges[min(int(chosen.get()), len(ranges)-1)]
 }
+
+func (r *rcc) systemHz() uint64 {
+	if r.systemSource() == hse {
+		return r.system() >> r.hsePrescaler.get()
+	}
+	return r.system()
+}
+
+// dividedAsAHB divides the system clock by a prescaler such as HPRE. The WB and the WL have more factors than powers of two.
+func (r *rcc) dividedAsAHB(system uint64, prescaler bitField) uint64 {
+	divisors := [16]uint64{8: 2, 4, 8, 16, 64, 128, 256, 512}
+	if r.part.hasRadio() {
+		divisors[1], divisors[2], divisors[5], divisors[6], divisors[7] = 3, 5, 6, 10, 32
+	}
+	return system / cmp.Or(divisors[prescaler.get()], 1)
+}
+
+func (r *rcc) hclk() uint64 { return r.dividedAsAHB(r.systemHz(), r.hpre) }
+
+// flashHz returns the clock of the flash interface, for a system clock.
+func (r *rcc) flashHz(system uint64) uint64 {
+	if r.flashPrescaler.exists() {
+		return r.dividedAsAHB(system, r.flashPrescaler)
+	}
+	return r.dividedAsAHB(system, r.hpre)
+}
+
+// pclk returns the clock of APB1 or APB2, given 0 or 1.
+func (r *rcc) pclk(bus int) uint64 { return r.hclk() >> [8]uint8{4: 1, 2, 3, 4}[r.ppre[bus].get()] }
 
 // distribute sets every clock from the registers (RM0090, 6.2).
 func (r *rcc) distribute() {
-	hclk := r.hclk(r.hz(r.systemSource()))
+	hclk := r.hclk()
 	r.m.CoreClock().SetHz(hclk)
 	r.m.SysTickClock().SetHz(hclk / sysTickDivisor)
 
 	for _, g := range r.gates {
 		wasClosed, oldHz := g.closed(), g.Clock.Hz()
-		if g.access = r.accessTo(g.at); g.closed() {
+		if g.access = r.accessTo(g); g.closed() && !g.countsWhileClosed {
 			g.Clock.SetHz(0)
 		} else {
-			g.Clock.SetHz(r.clockOf(g.at, hclk))
+			g.Clock.SetHz(g.source())
 		}
 		if g.switched != nil && g.closed() != wasClosed {
 			g.switched()
@@ -132,61 +193,50 @@ func (r *rcc) distribute() {
 			g.reclocked()
 		}
 	}
-
-	r.setMCO(r.mco[0], [...]oscillatorID{hsi, lse, hse, pll}[device.Extract(r.cfgr, cfgrMCO1)], cfgrMCO1PRE)
-	r.setMCO(r.mco[1], [...]oscillatorID{r.systemSource(), pllI2S, hse, pll}[device.Extract(r.cfgr, cfgrMCO2)], cfgrMCO2PRE)
+	for _, o := range r.mco {
+		o.follow()
+	}
 }
 
-// clockOf returns the frequency that a peripheral counts while it is turned on.
-func (r *rcc) clockOf(at *instance, hclk uint64) uint64 {
-	switch at.source {
-	case timerClock:
-		return min(hclk, 2*r.pclk(hclk, at.bus)<<device.Extract(r.dckcfgr, dckcfgrTIMPRE))
-	case pll48Clock:
-		return r.pll48Hz()
-	case lsiClock:
-		return lsiHz
-	case rtcClock:
-		return r.rtcHz()
+// outlastsStop returns a function that reports whether a selector has chosen a clock which can run in Stop mode.
+func (r *rcc) outlastsStop(selector string) func() bool {
+	var lasting uint32
+	for value, name := range r.table.Choices(selector) {
+		if name == "LSE" || name == "LSI" || name == "HSI" {
+			lasting |= 1 << value
+		}
 	}
-	return r.pclk(hclk, at.bus)
+	field := r.field(selector)
+	return func() bool { return lasting>>field.get()&1 != 0 }
 }
 
 // rtcSource returns the oscillator of the RTC and what that is divided by. The divisor
 // is 0 if the RTC is given no clock (RM0090, 6.2.8).
-func (r *rcc) rtcSource() (source oscillatorID, divisor uint64) {
-	const fromLSE, fromLSI, fromHSE = 1, 2, 3
-	switch choice, prescaler := device.Extract(r.bdcr, bdcrRTCSEL), device.Extract(r.cfgr, cfgrRTCPRE); {
-	case r.bdcr&bdcrRTCEN == 0:
+func (r *rcc) rtcSource() (n oscillatorID, divisor uint64) {
+	const fromLSE, fromLSI, fromHSE, fixedDivisor = 1 << 8, 2 << 8, 3 << 8, 32
+	switch choice := r.bdcr.get() & bdcrRTCSEL; {
+	case r.bdcr.get()&bdcrRTCEN == 0:
 	case choice == fromLSE:
 		return lse, 1
 	case choice == fromLSI:
 		return lsi, 1
-	case choice == fromHSE && prescaler > 1:
-		return hse, uint64(prescaler)
+	case choice == fromHSE && !r.rtcPrescaler.exists():
+		return hse, fixedDivisor
+	case choice == fromHSE && r.rtcPrescaler.get() > 1:
+		return hse, uint64(r.rtcPrescaler.get())
 	}
 	return 0, 0
 }
 
 func (r *rcc) rtcHz() uint64 {
-	if source, divisor := r.rtcSource(); divisor != 0 {
-		return r.hz(source) / divisor
+	if n, divisor := r.rtcSource(); divisor != 0 {
+		return r.hz(n, "") / divisor
 	}
 	return 0
 }
 
 // hasRTCClock reports whether the RTC's clock runs, or will when its oscillator has started.
 func (r *rcc) hasRTCClock() bool {
-	source, divisor := r.rtcSource()
-	return divisor != 0 && r.wants(source)
-}
-
-// setMCO asks for the source's frequency only if the output has a pin, so as not to guess a
-// crystal that is not yet in use.
-func (r *rcc) setMCO(o *mco, source oscillatorID, prescalerField uint32) {
-	var hz uint64
-	if o.out.connected() {
-		hz = r.hz(source)
-	}
-	o.set(hz, device.Extract(r.cfgr, prescalerField))
+	n, divisor := r.rtcSource()
+	return divisor != 0 && (r.wants(n) || n == lsi && r.wants(lsi2))
 }

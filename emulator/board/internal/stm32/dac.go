@@ -13,14 +13,15 @@ import (
 // The first channel's fields of CR and SR. The second's are in the upper halves.
 const (
 	dacEN       = 1 << 0
-	dacTEN      = 1 << 2
-	dacTSEL     = 7 << 3
 	dacWAVE     = 3 << 6
 	dacTriangle = 1 << 7 // the values of WAVE that have this bit; the other that is not 0 is noise
 	dacMAMP     = 0xF << 8
 	dacDMAEN    = 1 << 12
 	dacDMAUDRIE = 1 << 13
 	dacDMAUDR   = 1 << 13
+	dacCEN      = 1 << 14
+	dacReady    = 1 << 11 // in SR, on the STM32G4
+	dacMODE     = 7       // in MCR
 
 	dacStride = 16
 )
@@ -29,29 +30,26 @@ const (
 	dacChannels  = 2
 	dacFullScale = 0xFFF
 
-	dacSoftwareTrigger = 7 // in TSEL
-	dacTriggerTicks    = 3 // from a trigger to the change of DOR
-	dacFirstNoise      = 0xAAA
+	dacTriggerTicks = 3 // from a trigger to the change of DOR
+	dacFirstNoise   = 0xAAA
 )
-
-// A dacInstance is the converter in the layout.
-type dacInstance struct {
-	instance
-	outputs  [dacChannels]padID
-	triggers [dacSoftwareTrigger]string
-}
 
 // dac is the digital-to-analog converter (RM0090, 14). It is ideal: its outputs settle at
 // once and reach both rails, with their buffers on or off.
 type dac struct {
 	*slot
-	triggers *[dacSoftwareTrigger]string
-	irq      device.Interrupt
-	channels [dacChannels]dacChannel
+
+	// The places of two of a channel's fields in CR, and the value of the second that chooses software, depend on the version.
+	ten, tsel, software uint32
+
+	triggers      [16][]string // by the value of TSEL; where there are two, remapsTrigger chooses
+	remapsTrigger bitField
+	irq           device.Interrupt
+	channels      [dacChannels]dacChannel
 	dacState
 }
 
-type dacState struct{ cr, sr uint32 }
+type dacState struct{ cr, sr, ccr, mcr uint32 }
 
 type dacChannel struct {
 	dac       *dac
@@ -71,12 +69,18 @@ type dacChannelState struct {
 	falling         bool // the triangle
 }
 
-func newDAC(s *slot, at *dacInstance) *dac {
-	d := &dac{slot: s, triggers: &at.triggers, irq: s.newInterrupt("GLOBAL")}
+func newDAC(s *slot) *dac {
+	d := &dac{slot: s, ten: 1 << 1, tsel: 0xF << 2, remapsTrigger: s.chip.setting("DAC_TRIG_RMP"), irq: s.newInterrupt("GLOBAL")}
+	if s.at.Version == "dac_v2" || s.at.Version == "dac_v3" {
+		d.ten, d.tsel, d.software = 1<<2, 7<<3, 7
+	}
+	for choice := range d.triggers[:device.Extract(d.tsel, d.tsel)+1] {
+		d.triggers[choice] = s.at.Triggers(numbered("DAC_CHX_TRG", choice))
+	}
 	device.Keep(s.Block, &d.dacState)
 	for n := range d.channels {
 		c, name := &d.channels[n], numbered("CH", n+1)
-		*c = dacChannel{dac: d, shift: n * dacStride, output: s.newClaim(at.outputs[n]), request: s.newRequest(name), trigger: s.newTap(c.triggered)}
+		*c = dacChannel{dac: d, shift: n * dacStride, output: s.newClaim(s.padOfSignal(numbered("OUT", n+1))), request: s.newRequest(name), trigger: s.newTap(c.triggered)}
 		device.Keep(s.Block, &c.dacChannelState)
 		c.converted = s.NewEvent(name+" conversion", clock.Quiet, func() {
 			c.dor = c.next
@@ -91,15 +95,18 @@ func newDAC(s *slot, at *dacInstance) *dac {
 
 // registers follows RM0090, 14.5.
 func (d *dac) registers() []device.Register {
+	const both, sampleAndHold, doubleAndSigned = 1 | 1<<dacStride, 4, 3 << 8
 	rows := []device.Register{
-		{Name: "CR", Offset: 0x00, Value: &d.cr, OnWrite: d.controlWritten, Fields: repeated(1, dacChannels, dacStride,
-			device.Plain("ENx", dacEN), device.Plain("BOFFx", 1<<1), device.Plain("TENx", dacTEN), device.Plain("TSELx", dacTSEL),
-			device.Plain("WAVEx", dacWAVE), device.Plain("MAMPx", dacMAMP), device.Plain("DMAENx", dacDMAEN), device.Plain("DMAUDRIEx", dacDMAUDRIE),
-		)},
-		{Name: "SWTRIGR", Offset: 0x04, OnWrite: d.softwareTrigger, Fields: repeated(1, dacChannels, 1, device.WriteOnly("SWTRIGx", 1))},
-		{Name: "DOR1", Offset: 0x2C, Value: &d.channels[0].dor, Fields: []device.Field{device.ReadOnly("DACC1DOR", dacFullScale)}},
-		{Name: "DOR2", Offset: 0x30, Value: &d.channels[1].dor, Fields: []device.Field{device.ReadOnly("DACC2DOR", dacFullScale)}},
-		{Name: "SR", Offset: 0x34, Value: &d.sr, Fields: repeated(1, dacChannels, dacStride, device.OneClears("DMAUDRx", dacDMAUDR))},
+		{Name: "CR", Value: &d.cr, OnWrite: d.controlWritten, Fields: rules{lacks(dacCEN*both, "calibration")}},
+		{Name: "SWTRIGR", OnWrite: d.softwareTrigger},
+		{Name: "DOR1", Offset: 0x2C, Value: &d.channels[0].dor},
+		{Name: "DOR2", Offset: 0x30, Value: &d.channels[1].dor},
+		{
+			Name: "SR", Value: &d.sr, Fields: rules{oneClears(dacDMAUDR * both), readOnly(device.Word)},
+			Peek: func() uint32 { return d.sr | device.Bits(d.part.family == &g4, d.cr&(dacEN*both)*dacReady) },
+		},
+		{Name: "CCR", Value: &d.ccr},
+		{Name: "MCR", Value: &d.mcr, Fields: rules{lacks(sampleAndHold*both, "sample and hold mode"), lacks(doubleAndSigned*both, "double and signed data")}},
 	}
 	for i, format := range []struct {
 		name   string
@@ -121,7 +128,7 @@ func (d *dac) holdingRegister(name string, offset, first, second uint32) device.
 	fields := [...]uint32{first, second}
 	lacking := func(field uint32) int { return bits.Len(dacFullScale) - bits.OnesCount32(field) }
 	return device.Register{
-		Name: name, Offset: offset, Fields: []device.Field{device.Plain("DACC1DHR", first), device.Plain("DACC2DHR", second)},
+		Name: name, Offset: offset, Fields: rules{device.Plain("DACC1DHR", first), device.Plain("DACC2DHR", second), reserved(device.Word)},
 		Peek: func() (value uint32) {
 			for n, field := range fields {
 				value |= d.channels[n].dhr >> lacking(field) << bits.TrailingZeros32(field)
@@ -153,7 +160,7 @@ func (d *dac) Reset(cause emulator.ResetCause) {
 func (d *dac) controlWritten(old, _ uint32) {
 	for n := range d.channels {
 		shift := d.channels[n].shift
-		if refused := (old ^ d.cr) & ((dacTSEL | dacMAMP) << shift); refused != 0 && old&d.cr&(dacEN<<shift) != 0 {
+		if refused := (old ^ d.cr) & ((d.tsel | dacMAMP) << shift); refused != 0 && old&d.cr&(dacEN<<shift) != 0 {
 			d.cr ^= refused
 			d.report(finding.BadSetting, 0, "has TSEL or MAMP of "+numbered("channel ", n+1)+" changed while that is on, so the change is ignored",
 				"clear "+numbered("EN", n+1)+" in DAC_CR first")
@@ -163,7 +170,7 @@ func (d *dac) controlWritten(old, _ uint32) {
 
 func (d *dac) softwareTrigger(_, written uint32) {
 	for n := range d.channels {
-		if c := &d.channels[n]; written&(1<<n) != 0 && c.takesTriggers() && c.setting(dacTSEL) == dacSoftwareTrigger {
+		if c := &d.channels[n]; written&(1<<n) != 0 && c.takesTriggers() && c.setting(d.tsel) == d.software {
 			c.dor = c.nextValue()
 		}
 	}
@@ -176,9 +183,17 @@ func (d *dac) update() {
 	d.irq.Set(d.sr&d.cr != 0) // each flag is in the place of its enable
 }
 
+func (d *dac) triggerName(choice uint32) string {
+	names := d.triggers[choice]
+	if len(names) == 0 {
+		return ""
+	}
+	return names[min(int(d.remapsTrigger.get()), len(names)-1)]
+}
+
 func (c *dacChannel) setting(field uint32) uint32 { return device.Extract(c.dac.cr>>c.shift, field) }
 
-func (c *dacChannel) takesTriggers() bool { return c.setting(dacEN) != 0 && c.setting(dacTEN) != 0 }
+func (c *dacChannel) takesTriggers() bool { return c.setting(dacEN) != 0 && c.setting(c.dac.ten) != 0 }
 
 // usesDMA reports whether a trigger asks for the next value. After an underrun none does.
 func (c *dacChannel) usesDMA() bool {
@@ -188,7 +203,7 @@ func (c *dacChannel) usesDMA() bool {
 // update listens to the trigger only while it could change something, so a timer that sets off
 // a channel with nothing new to convert costs nothing.
 func (c *dacChannel) update() {
-	if c.setting(dacTEN) == 0 {
+	if c.setting(c.dac.ten) == 0 {
 		c.converted.Cancel()
 		c.dor = c.dhr
 	}
@@ -196,7 +211,8 @@ func (c *dacChannel) update() {
 		c.noise, c.triangle, c.falling = dacFirstNoise, 0, false
 	}
 	c.request.set(c.request.raised && c.usesDMA())
-	if c.setting(dacEN) != 0 {
+	const insideOnly = 3 // in MODE
+	if c.setting(dacEN) != 0 && c.dac.mcr>>c.shift&dacMODE != insideOnly {
 		c.output.output(wiring.Supply * float64(c.dor) / (dacFullScale + 1))
 	} else {
 		c.output.release()
@@ -204,10 +220,13 @@ func (c *dacChannel) update() {
 
 	var from *trigger
 	changes := c.usesDMA() || c.setting(dacWAVE) != 0 || c.dhr != c.dor || c.converted.Scheduled()
-	if choice := c.setting(dacTSEL); changes && c.takesTriggers() && choice != dacSoftwareTrigger && !c.dac.closed() {
-		from = c.dac.chip.trigger(c.dac.triggers[choice])
+	if choice := c.setting(c.dac.tsel); changes && c.takesTriggers() && choice != c.dac.software && !c.dac.closed() {
+		from = c.dac.chosenTrigger(c.dac.triggerName(choice), 0)
 	}
-	listeners, _ := c.output.pin().Watched()
+	listeners := clock.Nothing
+	if pin := c.output.pin(); pin != nil {
+		listeners, _ = pin.Watched()
+	}
 	if c.converted.Effect = clock.Quiet.And(listeners); c.usesDMA() {
 		c.converted.Effect = clock.Anything
 	}
@@ -234,6 +253,8 @@ func (c *dacChannel) nextValue() uint32 {
 	amplitude := min(uint32(2)<<c.setting(dacMAMP)-1, dacFullScale)
 	var wave uint32
 	switch {
+	case c.setting(dacWAVE) == dacWAVE>>6 && c.dac.part.family == &g4:
+		c.dac.Lacks(0, "sawtooth wave")
 	case c.setting(dacTriangle) != 0:
 		wave = c.triangle
 		if c.falling = wave >= amplitude || c.falling && wave > 0; c.falling {

@@ -1,16 +1,11 @@
 package stm32
 
-import (
-	"fmt"
-
-	"github.com/embsim/embsim/emulator"
-	"github.com/embsim/embsim/finding"
-)
+import "github.com/embsim/embsim/emulator"
 
 // takeBuffers tells the machine of the memory that a stream has just been enabled for.
 func (s *stream) takeBuffers() {
 	m := s.dma.m
-	s.origin = s.dma.PC()
+	s.enabledAt = s.dma.PC()
 	s.take(s.target())
 	if s.cr&streamDBM != 0 {
 		s.take(s.target() ^ 1)
@@ -40,28 +35,4 @@ func (s *stream) announceMove() {
 		s.dma.m.DMAMoving(&s.source)
 	}
 	s.dma.m.DMAMoving(&s.buffers[s.target()])
-}
-
-// Why DMA cannot reach an address.
-const (
-	nothingThere       = "there is no memory or peripheral at that address"
-	onlyCoreReachesCCM = "only the core can reach the CCM; put the buffer in SRAM, and also the stack if the buffer is a local variable"
-)
-
-// reaches reports whether DMA can reach an address. It cannot reach the CCM, which only the
-// core's data bus leads to (RM0090, 2.3.1).
-func (s *stream) reaches(addr uint32) bool {
-	if s.dma.hasCCM && addr-ccmBase < ccmSize {
-		return s.unreachable(addr, onlyCoreReachesCCM)
-	}
-	return true
-}
-
-// unreachable reports the access that ends a transfer with an error, and returns false.
-func (s *stream) unreachable(addr uint32, why string) bool {
-	s.dma.m.Report(emulator.Notice{
-		Name: finding.DMAUnreachable, Subject: s.name, Origin: s.origin, Advice: why,
-		Message: fmt.Sprintf("%s cannot reach %#08x, so its transfer has ended with an error", s.name, addr),
-	})
-	return false
 }

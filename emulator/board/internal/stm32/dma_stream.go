@@ -6,6 +6,7 @@ import (
 	"github.com/embsim/embsim/emulator"
 	"github.com/embsim/embsim/emulator/clock"
 	"github.com/embsim/embsim/emulator/device"
+	"github.com/embsim/embsim/internal/stm32data"
 )
 
 // The cycles of HCLK that an item takes, which are assumed. Streams do not delay
@@ -18,11 +19,11 @@ const (
 // A stream moves one item for each request. Its FIFO packs and unpacks items, but
 // holds none back for a threshold or a burst.
 type stream struct {
+	busMaster
 	dma    *dma
 	irq    device.Interrupt
 	move   *clock.Event
 	inputs [dmaChannels][]*request
-	name   string
 	streamState
 }
 
@@ -44,14 +45,16 @@ type streamProgress struct {
 	device, memory uint32 // how far each address has advanced
 	fifo           uint64
 	held           uint8  // bytes in the FIFO
-	origin         uint32 // the instruction that enabled the stream
+	enabledAt      uint32 // the instruction that enabled the stream
 }
 
-// connect leads a request to one of the stream's channels.
-func (s *stream) connect(r *request, channel uint8) {
-	s.inputs[channel] = append(s.inputs[channel], r)
-	r.streams = append(r.streams, s)
+// connect implements [requestSink].
+func (s *stream) connect(r *request, route stm32data.Route) {
+	s.inputs[route.Request] = append(s.inputs[route.Request], r)
+	r.attach(s)
 }
+
+func (s *stream) progress() (left, total uint32) { return s.ndtr, s.items }
 
 func (s *stream) enabled() bool { return s.cr&streamEN != 0 }
 
@@ -253,16 +256,10 @@ func (s *stream) pop(size uint8) uint32 {
 	return value
 }
 
-// unsent implements [request.unsent].
+// unsent implements [requestServer].
 func (s *stream) unsent() []byte {
 	if s.cr&(streamToDevice|streamMINC|streamCIRC) != streamToDevice|streamMINC {
 		return nil
 	}
-	var left []byte
-	memory := s.dma.m.View(s.mar[0] + s.memory - uint32(s.held))
-	size := int(s.deviceSize())
-	for i := 0; i < len(memory) && len(left) < int(s.ndtr); i += size {
-		left = append(left, memory[i])
-	}
-	return left
+	return s.lowBytes(s.mar[0]+s.memory-uint32(s.held), s.deviceSize(), s.ndtr)
 }

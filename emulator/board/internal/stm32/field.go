@@ -45,3 +45,10 @@ func afterSettling(settle func(), register *uint32) func() uint32 {
 func wordOf(offset uint32) uint32 { return offset &^ 3 }
 
 func numbered(name string, n int) string { return name + strconv.Itoa(n) }
+
+// instanceNumber returns the number that a name such as USART2 ends in. An LPUART counts as coming after all others.
+func instanceNumber(name string) int {
+	const lowPowerOffset = 100
+	n, _ := strconv.Atoi(name[len(strings.TrimRight(name, "0123456789")):])
+	return n + int(device.Bits(strings.HasPrefix(name, "LPUART"), lowPowerOffset))
+}

@@ -1,11 +1,12 @@
 package stm32
 
 import (
-	"fmt"
+	"strings"
 
 	"github.com/embsim/embsim/emulator"
 	"github.com/embsim/embsim/emulator/clock"
 	"github.com/embsim/embsim/finding"
+	"github.com/embsim/embsim/internal/stm32data"
 )
 
 // A gate stands between the bus and a peripheral. While the peripheral has no clock or
@@ -14,10 +15,12 @@ type gate struct {
 	*slot
 	peripheral  peripheral
 	closedReads *closedReads // shared by all the gates of a chip
-}
 
-func newGate(p peripheral, reads *closedReads) *gate {
-	return &gate{slot: p.ownSlot(), peripheral: p, closedReads: reads}
+	// owner is the peripheral whose clock it has, which is nearly always itself.
+	owner *stm32data.Peripheral
+
+	// These are the owner's bits in the RCC. One that it lacks never closes the gate.
+	enable, enableInSleep, reset bitField
 }
 
 // closedReads counts the reads in a row of one register of a closed peripheral.
@@ -54,6 +57,10 @@ func (g *gate) Write(offset uint32, size uint8, value uint32) {
 	switch {
 	case !g.closed():
 		g.peripheral.Write(offset, size, value)
+	case g.part.family == &f3 && g.owner != g.at && strings.HasPrefix(g.Name, "ADC"):
+		// embassy-stm32 chooses the ADCs' clock in this way at every start. An ADC that then has none says so when it is used.
+	case g.access == heldInReset && g.Name == "HSEM":
+		// A driver that holds a semaphore while it changes the RCC frees it in this way, and the reset has done just that.
 	case value != 0: // drivers clear the registers of what they are not using
 		g.reportClosed("is written", "the write is ignored")
 	}
@@ -96,8 +103,23 @@ func (g *gate) readWhileClosed(offset uint32) {
 func (g *gate) reportClosed(what, outcome string) {
 	switch g.access {
 	case clockOff:
-		g.report(finding.ClockOff, 0, what+" while its clock is off, so "+outcome, fmt.Sprintf("set %sEN in RCC_%vENR first", g.Name, g.at.bus))
+		g.report(finding.ClockOff, 0, what+" while its clock is off, so "+outcome, "set "+inRCC(g.owner.Enable())+" first")
 	case heldInReset:
-		g.report(finding.ClockOff, 0, what+" while it is held in reset, so "+outcome, fmt.Sprintf("clear its bit in RCC_%vRSTR first", g.at.bus))
+		g.report(finding.ClockOff, 0, what+" while it is held in reset, so "+outcome, "clear "+inRCC(g.owner.Reset())+" first")
 	}
 }
+
+// inRCC turns the name of a field, such as APB1ENR.TIM2EN, into words.
+func inRCC(name string) string {
+	register, field, _ := strings.Cut(name, ".")
+	return field + " in RCC_" + register
+}
+
+func (g *gate) stopsInSleep() bool { return g.enableInSleep.exists() && !g.enableInSleep.isSet() }
+
+// goesOnIn reports whether the peripheral works in one of the Stop modes. Few have power in Stop 2.
+func (g *gate) goesOnIn(mode powerMode) bool {
+	return g.runsInStop != nil && g.runsInStop() && !g.stopsInSleep() && (mode == stopped || g.worksInStop2())
+}
+
+func (g *gate) worksInStop2() bool { return g.Name == "LPUART1" || g.Name == "LPTIM1" }

@@ -8,6 +8,7 @@ import (
 	"github.com/embsim/embsim/emulator/clock"
 	"github.com/embsim/embsim/emulator/device"
 	"github.com/embsim/embsim/emulator/wiring"
+	"github.com/embsim/embsim/finding"
 )
 
 const (
@@ -26,14 +27,6 @@ const (
 	modeAnalog
 )
 
-// A gpioInstance is a port in the layout.
-type gpioInstance struct {
-	instance
-	prefix                string // of the names of its pins, such as PA
-	first                 padID
-	moder, ospeedr, pupdr uint32 // after a reset
-}
-
 // gpio is a port of sixteen pins (RM0090, 8).
 type gpio struct {
 	*slot
@@ -47,43 +40,83 @@ type gpio struct {
 type gpioState struct {
 	moder, otyper, ospeedr, pupdr, odr, lckr uint32
 	afr                                      [2]uint32
-	lockSteps                                int // how much of the lock sequence has been written
+	ascr                                     uint32
+	isolated                                 uint32 // a bit for each pin that is cut off from the chip
+	lockSteps                                int    // how much of the lock sequence has been written
 
 	// routed has the signals that each pad is switched to, of which the first may drive it.
 	// The slices belong to the [pinMux].
 	routed [padsPerPort][]*signal `snapshot:"shared"`
 }
 
-func newGPIO(s *slot, at *gpioInstance, mux *pinMux) *gpio {
-	g := &gpio{slot: s, mux: mux, first: at.first}
+func newGPIO(s *slot, mux *pinMux) *gpio {
+	letter := s.Name[len("GPIO"):]
+	g := &gpio{slot: s, mux: mux, first: padID(letter[0]-'A') * padsPerPort}
 	device.Keep(s.Block, &g.gpioState)
 	for n := range g.pads {
-		g.pads[n] = pad{port: g, n: n, pin: s.m.Wiring().AddPin(numbered(at.prefix, n))}
+		g.pads[n] = pad{port: g, n: n, pin: s.m.Wiring().AddPin(numbered("P"+letter, n))}
 		mux.pads[int(g.first)+n] = &g.pads[n]
 	}
 
-	// As in the manual (8.4), a name that ends in y stands for one field for each pin.
+	moder, ospeedr, pupdr := g.resetValues()
 	configure := func(_, _ uint32) { g.configure() }
-	s.declare([]device.Register{
-		{Name: "MODER", Offset: 0x00, Reset: at.moder, Value: &g.moder, Fields: plain("MODERy", device.Word), Locked: g.lockOf(0, 2), OnWrite: configure},
-		{Name: "OTYPER", Offset: 0x04, Value: &g.otyper, Fields: plain("OTy", gpioPins), Locked: g.lockOf(0, 1), OnWrite: configure},
-		{Name: "OSPEEDR", Offset: 0x08, Reset: at.ospeedr, Value: &g.ospeedr, Fields: plain("OSPEEDRy", device.Word), Locked: g.lockOf(0, 2), OnWrite: configure},
-		{Name: "PUPDR", Offset: 0x0C, Reset: at.pupdr, Value: &g.pupdr, Fields: plain("PUPDRy", device.Word), Locked: g.lockOf(0, 2), OnWrite: configure},
-		{Name: "IDR", Offset: gpioIDR, Fields: []device.Field{device.ReadOnly("IDRy", gpioPins)}, Peek: g.levels, Steady: g.levelsAreSteady},
-		{Name: "ODR", Offset: 0x14, Value: &g.odr, Fields: plain("ODRy", gpioPins), OnWrite: func(old, _ uint32) { g.applyChanges(old) }},
-		{
-			Name: "BSRR", Offset: 0x18, OnWrite: g.setAndReset,
-			Fields: []device.Field{device.WriteOnly("BSy", gpioPins), device.WriteOnly("BRy", gpioReset)},
-		},
-		{
-			Name: "LCKR", Offset: 0x1C, Value: &g.lckr, OnWrite: g.lock,
-			Fields: []device.Field{device.Plain("LCKy", gpioPins), device.Plain("LCKK", gpioLCKK)},
-			Locked: func() uint32 { return lockedIf(g.lckr&gpioLCKK != 0) },
-		},
-		{Name: "AFRL", Offset: 0x20, Value: &g.afr[0], Fields: plain("AFRLy", device.Word), Locked: g.lockOf(0, 4), OnWrite: configure},
-		{Name: "AFRH", Offset: 0x24, Value: &g.afr[1], Fields: plain("AFRHy", device.Word), Locked: g.lockOf(padsPerPort/2, 4), OnWrite: configure},
-	}...)
+	rows := []device.Register{
+		{Name: "MODER", Reset: moder, Value: &g.moder, Locked: g.lockOf(0, 2), OnWrite: configure},
+		{Name: "OTYPER", Value: &g.otyper, Locked: g.lockOf(0, 1), OnWrite: configure},
+		{Name: "OSPEEDR", Reset: ospeedr, Value: &g.ospeedr, Locked: g.lockOf(0, 2), OnWrite: configure},
+		{Name: "PUPDR", Reset: pupdr, Value: &g.pupdr, Locked: g.lockOf(0, 2), OnWrite: configure},
+		{Name: "IDR", Peek: g.levels, Steady: g.levelsAreSteady},
+		{Name: "ODR", Value: &g.odr, OnWrite: func(old, _ uint32) { g.applyChanges(old) }},
+		{Name: "BSRR", OnWrite: g.setAndReset},
+		{Name: "LCKR", Value: &g.lckr, OnWrite: g.lock, Locked: func() uint32 { return lockedIf(g.lckr&gpioLCKK != 0) }},
+		{Name: "AFRL", Offset: 0x20, Value: &g.afr[0], Locked: g.lockOf(0, 4), OnWrite: configure},
+		{Name: "AFRH", Offset: 0x24, Value: &g.afr[1], Locked: g.lockOf(padsPerPort/2, 4), OnWrite: configure},
+		{Name: "ASCR", Value: &g.ascr},
+	}
+	if s.part.family != &f4 {
+		rows = append(rows, device.Register{
+			Name: "BRR", Offset: 0x28, Fields: rules{device.WriteOnly("BR", gpioPins)},
+			OnWrite: func(old, written uint32) { g.setAndReset(old, written<<padsPerPort) },
+		})
+	}
+	s.declare(rows...)
 	return g
+}
+
+// resetValues returns those of three registers. After a reset, the debug port has PA13 to PA15, PB3 and PB4.
+func (g *gpio) resetValues() (moder, ospeedr, pupdr uint32) {
+	moder = device.Bits(g.part.analogAfterReset, device.Word)
+	switch g.first {
+	case pa:
+		return moder&^0xFC000000 | 0xA8000000, 0x0C000000, 0x64000000
+	case pb:
+		return moder&^0x3C0 | 0x280, 0xC0, 0x100
+	}
+	return moder, 0, 0
+}
+
+// isolate cuts some pins off from the chip, and joins the others to it.
+func (g *gpio) isolate(pins uint32) {
+	if pins != g.isolated {
+		g.isolated = pins
+		g.configure()
+	}
+}
+
+// checkIsolated is called when the run ends. It reports a pin that firmware has set up, and that is still cut off.
+func (g *gpio) checkIsolated() {
+	for n := range g.pads {
+		if p := &g.pads[n]; p.isolated() && p.mode() != modeAnalog {
+			g.report(finding.PinNotConnected, 0, "has "+p.pin.Name()+" cut off from the chip, so that pin does nothing",
+				"PG2 to PG15 have a supply of their own, VDDIO2; set IOSV in PWR_CR2 to say that it is there")
+			return
+		}
+	}
+}
+
+// analogSwitchIsOpen reports whether the port has a switch between a pin and the ADC, which firmware has not closed.
+func (g *gpio) analogSwitchIsOpen(n int) bool {
+	return g.at.Version == "gpio_v2_l478" && g.ascr>>n&1 == 0
 }
 
 // Reset implements [emulator.Device].
@@ -111,7 +144,7 @@ func (g *gpio) levels() (levels uint32) {
 			levels |= 1 << n
 		}
 	}
-	return levels
+	return levels &^ g.isolated
 }
 
 func (g *gpio) levelsAreSteady() bool {

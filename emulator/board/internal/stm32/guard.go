@@ -1,6 +1,8 @@
 package stm32
 
 import (
+	"slices"
+
 	"github.com/embsim/embsim/emulator/device"
 	"github.com/embsim/embsim/finding"
 )
@@ -25,10 +27,10 @@ func settingRule(bits uint32, allowed func() bool, when, advice string) writeRul
 
 // guard returns the row under some rules, and reports the first that a write breaks. The
 // row's OnWrite is not called if they refuse the whole word.
-func (s *slot) guard(row device.Register, rules ...writeRule) device.Register {
-	name, fields, ownLock, onWrite := row.Name, row.Fields, row.Locked, row.OnWrite
+func (s *slot) guard(row device.Register, all ...writeRule) device.Register {
+	name, ownLock, onWrite := row.Name, row.Locked, row.OnWrite
 	refused := func() (bits uint32) {
-		for _, rule := range rules {
+		for _, rule := range all {
 			bits |= device.Bits(!rule.allowed(), rule.bits)
 		}
 		return bits
@@ -38,8 +40,8 @@ func (s *slot) guard(row device.Register, rules ...writeRule) device.Register {
 		row.Locked = func() uint32 { return refused() | ownLock() }
 	}
 	row.OnWrite = func(old, written uint32) {
-		for _, rule := range rules {
-			if !rule.allowed() && changedBy(fields, old, written)&rule.bits != 0 && (rule.meant == nil || rule.meant(old, written)) {
+		for _, rule := range all {
+			if !rule.allowed() && changedBy(s.fieldsOfRow(name), old, written)&rule.bits != 0 && (rule.meant == nil || rule.meant(old, written)) {
 				s.reportBroken(rule, "has its "+name+" written")
 				break
 			}
@@ -49,6 +51,12 @@ func (s *slot) guard(row device.Register, rules ...writeRule) device.Register {
 		}
 	}
 	return row
+}
+
+// fieldsOfRow returns those of a row, as the table has completed them.
+func (s *slot) fieldsOfRow(name string) []device.Field {
+	rows := s.Registers()
+	return rows[slices.IndexFunc(rows, func(r device.Register) bool { return r.Name == name })].Fields
 }
 
 // changedBy returns the bits that a write asks to change, or that are commands which it gives.

@@ -28,7 +28,7 @@ type iwdgChip interface {
 	forceLSI()
 }
 
-// iwdg is the independent watchdog (RM0090, 21). It takes new settings at once, so SR
+// iwdg is the independent watchdog (RM0090, 21), which has a window in all families but the STM32F4. It takes new settings at once, so SR
 // never shows an update in progress.
 type iwdg struct {
 	*slot
@@ -39,7 +39,7 @@ type iwdg struct {
 }
 
 type iwdgState struct {
-	pr, rlr           uint32
+	pr, rlr, winr     uint32
 	running, unlocked bool
 }
 
@@ -48,11 +48,17 @@ func newIWDG(s *slot, chip iwdgChip, startsAtReset func() bool) *iwdg {
 	device.Keep(s.Block, &w.iwdgState)
 	w.counter = counter.New(s.Block, "timeout", clock.Anything, func() { chip.requestReset(emulator.WatchdogReset, csrWatchdogReset) })
 	locked := func() uint32 { return lockedIf(!w.unlocked) }
+	s.source = func() uint64 { return s.part.lsiHz }
 	s.declare([]device.Register{
-		{Name: "KR", Offset: 0x00, Fields: []device.Field{device.WriteOnly("KEY", iwdgKey)}, OnWrite: w.takeKey},
-		{Name: "PR", Offset: 0x04, Value: &w.pr, Fields: plain("PR", 7), Locked: locked, OnWrite: func(_, _ uint32) { w.configure() }},
-		{Name: "RLR", Offset: 0x08, Reset: iwdgTop, Value: &w.rlr, Fields: plain("RL", iwdgTop), Locked: locked},
-		{Name: "SR", Offset: 0x0C, Fields: []device.Field{device.ReadOnly("PVU", 1<<0), device.ReadOnly("RVU", 1<<1)}},
+		{Name: "KR", OnWrite: w.takeKey},
+		{Name: "PR", Value: &w.pr, Locked: locked, OnWrite: func(_, _ uint32) { w.configure() }},
+		{Name: "RLR", Reset: iwdgTop, Value: &w.rlr, Locked: locked},
+		{Name: "SR"},
+		{Name: "WINR", Reset: iwdgTop, Value: &w.winr, Locked: locked, OnWrite: func(_, _ uint32) {
+			if w.unlocked {
+				w.reload()
+			}
+		}},
 	}...)
 	return w
 }
@@ -69,7 +75,11 @@ func (w *iwdg) takeKey(_, written uint32) {
 	key := written & iwdgKey
 	w.unlocked = key == keyUnlock
 	w.running = w.running || key == keyStart
-	if key == keyReload {
+	switch {
+	case key != keyReload:
+	case w.running && w.counter.Value() > w.winr+1: // it comes before the window
+		w.clocks.requestReset(emulator.WatchdogReset, csrWatchdogReset)
+	default:
 		w.reload()
 	}
 	w.configure()

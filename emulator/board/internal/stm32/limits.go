@@ -12,44 +12,11 @@ import (
 	"github.com/embsim/embsim/memmap"
 )
 
-// The limits that all lines share, with a supply of 3.3 V.
-const (
-	minPLLInputHz, maxPLLInputHz = 950e3, 2100e3
-	minVCOHz, maxVCOHz           = 100e6, 432e6
-	maxADCHz                     = 36e6
+// The least frequencies of the HSE.
+const minCrystalHz, minBypassHz = 4e6, 1e6
 
-	minCrystalHz, minBypassHz = 4e6, 1e6
-)
-
-// speeds are a line's highest frequencies.
-type speeds struct {
-	hclk       [4]uint64 // by the value of VOS
-	apb1, apb2 uint64
-}
-
-// speeds returns the limits at the regulator's present setting (RM0090, 3.5.1).
-func (l *limits) speeds() speeds {
-	switch {
-	case l.is(f401):
-		return speeds{hclk: [...]uint64{60e6, 60e6, 84e6, 84e6}, apb1: 42e6, apb2: 84e6}
-	case l.is(f411):
-		return speeds{hclk: [...]uint64{64e6, 64e6, 84e6, 100e6}, apb1: 50e6, apb2: 100e6}
-	case l.is(f405 | f407): // VOS is one bit
-		return speeds{hclk: [...]uint64{144e6, 168e6, 144e6, 168e6}, apb1: 42e6, apb2: 84e6}
-	case l.pwr.overDriven():
-		return speeds{hclk: [...]uint64{120e6, 120e6, 168e6, 180e6}, apb1: 45e6, apb2: 90e6}
-	}
-	return speeds{hclk: [...]uint64{120e6, 120e6, 144e6, 168e6}, apb1: 42e6, apb2: 84e6}
-}
-
-// waitStatesFor returns how many wait states flash needs at a frequency of HCLK.
-func (p *part) waitStatesFor(hz uint64) uint32 {
-	const step, oneOnF411 = 30e6, 64e6
-	if p.is(f411) && step < hz && hz <= oneOnF411 {
-		return 1
-	}
-	return uint32((max(hz, 1) - 1) / step)
-}
+// lowPowerRunHz is the highest system clock with the regulator in its low-power mode.
+const lowPowerRunHz = 2e6
 
 // The grace periods are the cycles that a breach must last to be an error.
 // HALs switch to the PLL before they set the prescalers of the buses, which does no harm while the buses are idle. Flash is
@@ -70,17 +37,27 @@ type breach struct {
 // limits watches the clocks for breaches of the data sheet's limits. It is no peripheral:
 // it reads the settings of those that have a say in the limits, and changes nothing.
 type limits struct {
-	*part
-	m *emulator.Machine
+	part *part
+	m    *emulator.Machine
 
-	rcc   *rcc
-	pwr   *pwr
-	flash *flash
-	adcs  *adcCommon
+	rcc    *rcc
+	pwr    *pwr
+	flash  flashController
+	buses  [2]bitField // the registers that turn on the peripherals of APB1 and APB2
+	others []softLimit
 
 	flashCheck, clockCheck *clock.Event // the ends of the grace periods
 	limitsState
 }
+
+// A softLimit is one that a peripheral has for its own clock. Beyond it the peripheral works less well.
+type softLimit struct {
+	subject, advice string
+	hz              source // 0 while the peripheral is not in use
+	most            uint64
+}
+
+func (l *limits) add(limit softLimit) { l.others = append(l.others, limit) }
 
 type limitsState struct {
 	present []breach // as of the last change
@@ -88,8 +65,9 @@ type limitsState struct {
 }
 
 // watch completes the limits, once the peripherals that report to them have been made.
-func (l *limits) watch(rcc *rcc, pwr *pwr, flash *flash, adcs *adcCommon) {
-	l.rcc, l.pwr, l.flash, l.adcs = rcc, pwr, flash, adcs
+func (l *limits) watch(rcc *rcc, pwr *pwr, flash flashController) {
+	l.rcc, l.pwr, l.flash = rcc, pwr, flash
+	l.buses = [2]bitField{rcc.register("APB1ENR"), rcc.register("APB2ENR")}
 	device.Keep(rcc.Block, &l.limitsState)
 	l.flashCheck = rcc.newEventOn(l.m.CoreClock(), "check of the wait states", clock.Nothing, func() { l.judge(finding.WaitStates) })
 	l.clockCheck = rcc.newEventOn(l.m.CoreClock(), "check of the clocks", clock.Nothing, l.judgeAll)
@@ -118,7 +96,7 @@ func find(all []breach, subject string) (breach, bool) {
 // Each new breach starts the grace afresh.
 func (l *limits) changed() {
 	before := l.present
-	l.present = l.breaches(l.rcc.crystal())
+	l.present = l.breaches()
 	if _, still := find(l.present, flashSubject); !still && l.flashCheck.Scheduled() {
 		l.flashCheck.Cancel()
 		if brief, _ := find(before, flashSubject); l.runsFromFlash() {
@@ -154,7 +132,9 @@ func (l *limits) judgeAll() { l.judge(finding.WaitStates, finding.ClockLimit, fi
 // judge reports the breaches that have one of the names. If the crystal was guessed, a breach
 // is certain only if the slowest crystal that the firmware could be meant for has it too.
 func (l *limits) judge(names ...finding.Name) {
-	certain := l.breaches(l.rcc.slowestCrystal())
+	l.rcc.supposedCrystal = l.rcc.slowestCrystal()
+	certain := l.breaches()
+	l.rcc.supposedCrystal = 0
 	for _, b := range l.present {
 		switch _, isCertain := find(certain, b.subject); {
 		case !slices.Contains(names, b.name), b.subject == flashSubject && !l.runsFromFlash():
@@ -176,55 +156,54 @@ func (l *limits) suspect(b breach, doubt string) {
 
 func megahertz(hz uint64) string { return fmt.Sprintf("%.6g MHz", float64(hz)/1e6) }
 
-// breaches returns the limits that the clocks in use would exceed with a given crystal.
-func (l *limits) breaches(crystalHz uint64) (all []breach) {
+// breaches returns the limits that the clocks in use exceed.
+func (l *limits) breaches() (all []breach) {
 	check := func(name finding.Name, subject string, hz, limit uint64, advice string) {
 		if hz > limit {
-			message := fmt.Sprintf("%s runs at %s, and an %s allows at most %s", subject, megahertz(hz), l.name, megahertz(limit))
+			message := fmt.Sprintf("%s runs at %s, and an %s allows at most %s", subject, megahertz(hz), l.part.line, megahertz(limit))
 			all = append(all, breach{name: name, subject: subject, message: message, advice: advice})
 		}
 	}
-	r, top := l.rcc, l.speeds()
-	system := r.systemHzWith(crystalHz)
-	hclk := r.hclk(system)
-	if has, needs := l.flash.waitStates(), l.waitStatesFor(hclk); has < needs && hclk <= l.maxHz {
+	r, regulator := l.rcc, l.part.regulator
+	system, now, maxHz := r.systemHz(), l.pwr.speeds(), regulator.top().hclk
+	if hz := r.flashHz(system); l.flash.waitStates() < now.waitStatesFor(hz) && hz <= maxHz {
 		all = append(all, breach{
 			name: finding.WaitStates, subject: flashSubject,
-			message: fmt.Sprintf("flash has %d wait states, and needs %d at %s", has, needs, megahertz(hclk)),
+			message: fmt.Sprintf("flash has %d wait states, and needs %d at %s", l.flash.waitStates(), now.waitStatesFor(hz), megahertz(hz)),
 			advice:  "a chip would read wrong instructions; set LATENCY in FLASH_ACR before raising the clock",
 		})
 	}
 
-	check(finding.ClockLimit, "the system clock", system, l.maxHz, "check the PLL's factors")
-	if system <= l.maxHz {
-		// Popular HALs leave an F411 at the scale that it has after a reset, and it is known to run so.
-		name := finding.ClockLimit
-		if l.is(f411) && l.pwr.scale() == l.pwr.resetScale {
-			name = finding.ClockSuspect
-		}
-		check(name, "the core, with the regulator as it is set,", hclk, top.hclk[l.pwr.scale()],
-			"raise VOS in PWR_CR first; above 168 MHz an STM32F429 also needs over-drive")
+	check(finding.ClockLimit, "the system clock", system, maxHz, "check the PLL's factors")
+	switch {
+	case system > maxHz:
+	case l.pwr.inLowPowerRun():
+		check(finding.ClockLimit, "the system clock, in low-power run mode,", system, lowPowerRunHz, "slow the clock before setting LPR in PWR_CR1")
+	case regulator.runsFastUnraised && l.pwr.scale() == regulator.resetScale:
+		check(finding.ClockSuspect, "the core, with the regulator as it is set,", r.hclk(), now.hclk, regulator.advice)
+	default:
+		check(finding.ClockLimit, "the core, with the regulator as it is set,", r.hclk(), now.hclk, regulator.advice)
 	}
-	for b, limit := range [buses]uint64{apb1: top.apb1, apb2: top.apb2} {
-		if limit != 0 && r.enr[b] != 0 {
-			check(finding.ClockLimit, bus(b).String(), r.pclk(hclk, bus(b)), limit, "raise the bus's prescaler in RCC_CFGR")
+	for bus, limit := range [...]uint64{now.apb1, now.apb2} {
+		if l.buses[bus].isSet() {
+			check(finding.ClockLimit, numbered("APB", bus+1), r.pclk(bus), cmp.Or(limit, maxHz), "raise the bus's prescaler in RCC_CFGR")
 		}
 	}
-	if l.adcs.used {
-		// Much firmware leaves the prescaler as it is after a reset, as libopencm3's examples do.
-		check(finding.ClockSuspect, "the ADC", r.pclk(hclk, apb2)/l.adcs.divisor(), maxADCHz,
-			"its readings may be less accurate than specified; raise ADCPRE in ADC_CCR")
+	for _, other := range l.others {
+		check(finding.ClockSuspect, other.subject, other.hz(), other.most, other.advice)
 	}
 
-	if f := r.factors(); r.systemSource() == pll {
-		input := r.pllInputWith(crystalHz)
+	if r.systemSource() == mainPLL {
+		f, allowed := r.oscillators[mainPLL].pll.factors(), l.part.pllRange
+		input := r.hz(f.input, "")
 		vco := f.output(input, 1)
-		check(finding.ClockLimit, "the PLL's VCO", vco, maxVCOHz, "lower PLLN, or raise PLLM")
-		if divided := input / max(f.m, 1); divided < minPLLInputHz || divided > maxPLLInputHz || vco < minVCOHz {
+		check(finding.ClockLimit, "the PLL's VCO", vco, allowed.maxVCO, "lower the PLL's multiplier, or raise its input divisor")
+		if divided := input / max(f.m, 1); divided < allowed.minInput || divided > allowed.maxInput || vco < allowed.minVCO {
 			all = append(all, breach{
 				name: finding.ClockSuspect, subject: "the PLL",
 				message: fmt.Sprintf("the PLL's VCO makes %s from %s, which is outside its range", megahertz(vco), megahertz(divided)),
-				advice:  "it is specified for an input of 0.95 to 2.1 MHz and an output of at least 100 MHz; a PLL often locks even so",
+				advice: fmt.Sprintf("it is specified for an input of %g to %s and an output of at least %s; a PLL often locks even so",
+					float64(allowed.minInput)/1e6, megahertz(allowed.maxInput), megahertz(allowed.minVCO)),
 			})
 		}
 	}
@@ -234,16 +213,4 @@ func (l *limits) breaches(crystalHz uint64) (all []breach) {
 func (l *limits) runsFromFlash() bool {
 	pc := uint64(l.rcc.PC())
 	return slices.ContainsFunc(l.m.Board().Regions(), func(r memmap.Region) bool { return r.Kind == memmap.Flash && r.Contains(pc) })
-}
-
-// slowestCrystal returns the lowest frequency that the HSE can have, given what is known of it.
-func (r *rcc) slowestCrystal() uint64 {
-	if !r.guessed {
-		return r.crystal()
-	}
-	hz := uint64(cmp.Or(device.Bits(r.cr&crHSEBYP != 0, minBypassHz), minCrystalHz))
-	if r.systemSource() == pll {
-		hz = max(hz, r.factors().m*minPLLInputHz)
-	}
-	return hz
 }

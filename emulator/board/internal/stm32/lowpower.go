@@ -1,6 +1,8 @@
 package stm32
 
 import (
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/embsim/embsim/emulator"
@@ -9,47 +11,92 @@ import (
 	"github.com/embsim/embsim/finding"
 )
 
-// How long the chip takes from a wake-up event to its next instruction. These are the
-// times of the STM32F405 and F407 (their data sheet, table 29).
-const (
-	stopWakeUp             = 13 * time.Microsecond
-	lowPowerWakeUp         = 17 * time.Microsecond // with the regulator in low-power mode
-	flashOffWakeUp         = 105 * time.Microsecond
-	lowPowerFlashOffWakeUp = 110 * time.Microsecond
-	standbyWakeUp          = 375 * time.Microsecond
-)
-
-// A powerMode is how much of the chip has its clocks (RM0090, 5.3).
+// A powerMode is how much of the chip has its clocks (RM0090, 5.3, and RM0351, 5.3).
 type powerMode uint8
 
 const (
 	running  powerMode = iota
-	sleeping           // the RCC's LPENR registers choose; a sleep in which they stop nothing counts as running
-	stopped            // only the LSI and the LSE run, and only the EXTI wakes the core
+	sleeping           // the RCC's registers choose; a sleep in which they stop nothing counts as running
+	stopped            // Stop, Stop 0 and Stop 1: only the slow oscillators run, and only the EXTI wakes the core
+	stop2              // the same, with fewer peripherals that can go on
 	standby            // the core has no power, and wakes through a reset
+	shutdown           // the same, and the chip starts as after a loss of power
 )
+
+func (m powerMode) isStop() bool { return m == stopped || m == stop2 }
+
+func (m powerMode) String() string {
+	return [...]string{"Run", "Sleep", "Stop", "Stop", "Standby", "Shutdown"}[m]
+}
+
+// A powerDesign is what differs between the two designs of power controller.
+type powerDesign interface {
+	// keepThroughReset restores what a reset spares. wakesUp says that the reset is the end of Standby mode.
+	keepThroughReset(before *pwrState, wakesUp bool)
+
+	// boosted reports whether over-drive or boost mode is on.
+	boosted() bool
+
+	deepSleepMode() powerMode
+	entered(mode powerMode)
+	leftStop()
+
+	// wakeUpTime returns how long the chip takes from a wake-up event in the present mode to its next instruction.
+	wakeUpTime() time.Duration
+
+	wakeUpPinUse(n int) (enabled, activeHigh bool, pull wiring.Level)
+
+	// wakeUpEvent records one from a pin or [fromRTC], and reports whether it would end Standby mode.
+	wakeUpEvent(pin int) bool
+
+	// pendingWakeUp names a flag that would end Standby mode at once, if there is one.
+	pendingWakeUp() (flag, advice string)
+}
+
+const fromRTC = -1
+
+// wakeUpTriggers end Standby mode.
+var wakeUpTriggers = [...]string{"RTC_ALARM", "RTC_TAMP", "RTC_WKUP"}
+
+// A wakeUpPin can end Standby mode too.
+type wakeUpPin struct {
+	*tap
+	claim *claim // nil if the part lacks the port
+}
 
 // coreSleeps is called for as long as the core sleeps.
 func (p *pwr) coreSleeps() {
-	switch deep := p.m.SleepsDeeply(); {
+	switch {
 	case p.mode != running:
-	case deep && p.options.resetsInsteadOfSleeping(p.cr&pwrPDDS != 0):
-		p.rcc.requestReset(emulator.SystemReset, csrLowPowerReset)
-	case deep && p.cr&pwrPDDS != 0:
-		p.enterStandby()
-	case deep:
-		p.enterStop()
+	case p.m.SleepsDeeply():
+		p.sleepDeeply(p.design.deepSleepMode())
 	case p.rcc.gatesInSleep:
 		p.enter(sleeping)
 	}
 }
 
-func (p *pwr) coreWakes() {
-	if p.mode == stopped {
-		p.cr &^= pwrUnderDrive
-		p.backup.rtc.busRestarts()
+func (p *pwr) sleepDeeply(mode powerMode) {
+	if p.flash.resetsInsteadOf(mode) {
+		p.rcc.requestReset(emulator.SystemReset, csrLowPowerReset)
+		return
 	}
-	if p.mode == sleeping || p.mode == stopped {
+	p.design.entered(mode)
+	p.rcc.fallBackToWakeUpClock()
+	if mode.isStop() {
+		p.enterStop(mode)
+	} else {
+		p.enterStandby(mode)
+	}
+}
+
+func (p *pwr) coreWakes() {
+	switch {
+	case p.mode.isStop():
+		p.design.leftStop()
+		p.backup.rtc.busRestarts()
+		p.enter(running)
+		p.wakesUpFromStop()
+	case p.mode == sleeping:
 		p.enter(running)
 	}
 }
@@ -59,101 +106,117 @@ func (p *pwr) enter(mode powerMode) {
 	p.rcc.enter(mode)
 }
 
-// enterStop turns off the HSE and the PLLs, so the core wakes on the HSI. For a
-// debugger, DBG_STOP keeps everything clocked from the HSI meanwhile.
-func (p *pwr) enterStop() {
-	p.cr &^= pwrOverDrive
-	p.rcc.fallBackToHSI()
-	p.backup.rtc.checkWakesFrom("Stop")
-	if !p.keepsClocksInStop() {
-		p.m.GateCoreClockInThisSleep()
-		p.backup.rtc.busStops()
-		p.enter(stopped)
+// enterStop stops the clocks. For a debugger, DBG_STOP keeps everything clocked from the oscillator that the core will wake on.
+func (p *pwr) enterStop(mode powerMode) {
+	p.backup.rtc.checkWakesFrom(mode)
+	if p.debug.keepsClocksInStop() {
+		return
 	}
+	p.m.GateCoreClockInThisSleep()
+	p.backup.rtc.busStops()
+	p.enter(mode)
+	if mode == stop2 && p.part.family == &wl {
+		p.rcc.resetWhere(losesPowerInStop2)
+	}
+}
+
+// losesPowerInStop2 reports whether an STM32WL forgets a peripheral's registers in that mode.
+func losesPowerInStop2(g *gate) bool {
+	return g.Name != "I2C3" && !g.worksInStop2() && slices.ContainsFunc(
+		[]string{"ADC", "DMA", "I2C", "LPTIM", "SPI", "TIM", "USART"}, func(kind string) bool { return strings.HasPrefix(g.Name, kind) })
 }
 
 // wakeUpTime returns how long the clocks would take to start, which is 0 outside Stop mode.
-// Under-drive mode powers the flash down too (RM0090, table 28).
 func (p *pwr) wakeUpTime() time.Duration {
-	lowPower := p.cr&pwrLPDS != 0
-	switch flashOff := p.cr&pwrFPDS != 0 || p.cr&pwrUnderDrive == pwrUnderDrive; {
-	case p.mode != stopped:
+	if !p.mode.isStop() {
 		return 0
-	case flashOff && lowPower:
-		return lowPowerFlashOffWakeUp
-	case flashOff:
-		return flashOffWakeUp
-	case lowPower:
-		return lowPowerWakeUp
 	}
-	return stopWakeUp
+	return p.design.wakeUpTime()
 }
 
 // enterStandby resets all but the backup domain and the IWDG. The pins then float.
-func (p *pwr) enterStandby() {
-	p.rcc.fallBackToHSI()
-	p.csr |= pwrSBF
-	if p.csr&pwrWUF == 0 {
+func (p *pwr) enterStandby(mode powerMode) {
+	flag, advice := p.design.pendingWakeUp()
+	if flag == "" {
 		p.m.PowerDown()
 	} else {
 		// The core does not count as powered down, so firmware that does this at every boot is seen to be in a boot loop.
-		p.report(finding.BadSetting, 0, "enters Standby mode while WUF is set, so the chip wakes at once", "set CWUF in PWR_CR first")
+		p.report(finding.BadSetting, 0, "enters "+mode.String()+" mode while "+flag+" is set, so the chip wakes at once", advice)
 		p.m.GateCoreClockInThisSleep()
-		p.restarted.After(uint64(standbyWakeUp))
 	}
-	p.enter(standby)
-	p.rcc.resetForStandby()
+	p.enter(mode)
+	p.rcc.resetWhere(func(g *gate) bool {
+		return !slices.Contains([]string{"RCC", "PWR", "RTC", "TAMP", "FLASH"}, g.Name) && (g.Name != "IWDG" || mode == shutdown)
+	})
 	p.listenForWakeUp()
-	p.backup.rtc.checkWakesFrom("Standby")
+	p.backup.rtc.checkWakesFrom(mode)
+	if flag != "" {
+		p.wakeUp()
+	}
 }
 
-// restart ends Standby mode.
+func (p *pwr) wakeUp() {
+	if p.mode >= standby && !p.restarted.Scheduled() {
+		p.restarted.After(uint64(p.design.wakeUpTime()))
+	}
+}
+
+// restart ends Standby or Shutdown mode.
 func (p *pwr) restart() {
-	p.wakesUp = true
-	p.rcc.requestReset(emulator.SystemReset, 0)
+	var flags uint32
+	if p.wakesUp = true; p.mode == shutdown {
+		flags = csrPowerOnReset
+	}
+	p.rcc.requestReset(emulator.SystemReset, flags)
 }
 
-// listenForWakeUp follows the mode and EWUP, which makes the pin an input with a pull-down.
-// Enabling it while the pin is high counts as an edge (RM0090, 5.4.2).
+// listenForWakeUp follows the mode and the bits that enable the wake-up pins, which makes them inputs.
+// Enabling one while it is at its active level counts as an edge (RM0090, 5.4.2).
 func (p *pwr) listenForWakeUp() {
 	effect := clock.Quiet
-	if p.mode == standby {
+	if p.mode >= standby {
 		effect = clock.Anything
 	}
 	for n, name := range wakeUpTriggers {
 		p.wakeUpTriggers[n].listen(p.chip.trigger(name).pin(), effect)
 	}
-
-	enabled, wasHigh := p.csr&pwrEWUP != 0, p.wakeUpPin.high
-	if enabled {
-		p.wakeUpClaim.take(wiring.Floating, wiring.Low)
-	}
-	p.wakeUpPin.listen(pinIf(enabled, p.wakeUpClaim.pin()), clock.Anything)
-	if !enabled {
-		p.wakeUpClaim.release()
-	}
-	if !wasHigh {
-		p.wakeUpEdge(p.wakeUpPin.high)
-	}
-}
-
-func (p *pwr) wakeUpEdge(rising bool) {
-	if !rising {
-		return
-	}
-	p.csr |= pwrWUF
-	if p.mode == standby && !p.restarted.Scheduled() {
-		p.restarted.After(uint64(standbyWakeUp))
+	for n, w := range p.wakeUpPins {
+		enabled, _, pull := p.design.wakeUpPinUse(n)
+		wasListening := w.pin != nil
+		if enabled {
+			w.claim.take(wiring.Floating, pull)
+		}
+		w.listen(pinIf(enabled, w.claim.pin()), clock.Anything)
+		if !enabled {
+			w.claim.release()
+		}
+		if w.pin != nil && !wasListening {
+			p.wakeUpPinChanged(n, w.high)
+		}
 	}
 }
 
-// listensWithoutClock says that the wake-up pin works in Standby mode, in which PWR has no clock.
+func (p *pwr) wakeUpPinChanged(n int, high bool) {
+	if _, activeHigh, _ := p.design.wakeUpPinUse(n); high == activeHigh && p.design.wakeUpEvent(n) {
+		p.wakeUp()
+	}
+}
+
+func (p *pwr) wakeUpTriggerChanged(rising bool) {
+	if rising && p.design.wakeUpEvent(fromRTC) {
+		p.wakeUp()
+	}
+}
+
+// listensWithoutClock says that the wake-up pins work in Standby mode, in which PWR has no clock.
 func (p *pwr) listensWithoutClock() {}
 
 // Armed implements [emulator.ListeningDevice].
-func (p *pwr) Armed() []emulator.Armed {
-	if p.mode == standby && p.wakeUpPin.pin != nil {
-		return []emulator.Armed{{Pin: p.wakeUpPin.pin, Level: wiring.High, Effect: clock.Anything}}
+func (p *pwr) Armed() (all []emulator.Armed) {
+	for n, w := range p.wakeUpPins {
+		if _, activeHigh, _ := p.design.wakeUpPinUse(n); p.mode >= standby && w.pin != nil {
+			all = append(all, emulator.Armed{Pin: w.pin, Level: wiring.LevelOf(activeHigh), Effect: clock.Anything})
+		}
 	}
-	return nil
+	return all
 }

@@ -4,7 +4,26 @@ import (
 	"slices"
 
 	"github.com/embsim/embsim/emulator/wiring"
+	"github.com/embsim/embsim/internal/stm32data"
 )
+
+// A padID is the number of a pin, with sixteen to a port. PA5 is pa + 5.
+type padID uint8
+
+const (
+	pa padID = padsPerPort * iota
+	pb
+	pc
+	pd
+	pe
+
+	noPad padID = 0xFF
+
+	padsPerPort = 16
+	maxPorts    = 11
+)
+
+func padOf(pin stm32data.Pin) padID { return padID(pin.Port*padsPerPort + pin.Number) }
 
 // An alternate is a pin and the number of one of its functions.
 type alternate struct {
@@ -40,8 +59,21 @@ type pad struct {
 	n    int
 	pin  *wiring.Pin
 
-	claim *claim // of the peripheral that can take the pad from its port, if there is one
+	claims []*claim // of the peripherals that can take the pad from its port
 }
+
+// claim returns the first that is in use, or nil.
+func (p *pad) claim() *claim {
+	for _, c := range p.claims {
+		if c.use != unclaimed {
+			return c
+		}
+	}
+	return nil
+}
+
+// isolated reports whether the pad is cut off from the chip, because its supply is not yet known to be there.
+func (p *pad) isolated() bool { return p.port.isolated>>p.n&1 != 0 }
 
 func (p *pad) mode() uint32 { return element(p.port.moder, p.n, 2) }
 
@@ -50,7 +82,7 @@ func (p *pad) openDrain() bool { return element(p.port.otyper, p.n, 1) != 0 }
 // digitalInput returns the pin, or nil if the pad is nil or in analog mode, which turns
 // its Schmitt trigger off (RM0090, 8.3.12).
 func (p *pad) digitalInput() *wiring.Pin {
-	if p == nil || p.mode() == modeAnalog {
+	if p == nil || p.mode() == modeAnalog || p.isolated() {
 		return nil
 	}
 	return p.pin
@@ -103,8 +135,10 @@ func (p *pad) apply() {
 	if p.openDrain() && drive == wiring.High {
 		drive = wiring.Floating
 	}
-	switch c := p.claim; {
-	case c == nil || c.use == unclaimed, c.use == analogOutput && drive != wiring.Floating:
+	switch c := p.claim(); {
+	case p.isolated():
+		p.pin.Output(wiring.Floating, wiring.Floating)
+	case c == nil, c.use == analogOutput && drive != wiring.Floating:
 		p.pin.Output(drive, pull)
 	case c.use == analogOutput:
 		p.pin.OutputVoltage(c.volts)

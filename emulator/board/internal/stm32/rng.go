@@ -10,13 +10,17 @@ import (
 
 const (
 	// In CR.
-	rngEnable = 1 << 2
-	rngIE     = 1 << 3
+	rngEnable  = 1 << 2
+	rngIE      = 1 << 3
+	rngCED     = 1 << 5
+	rngCLKDIV  = 0xF << 16
+	rngCONDRST = 1 << 30
 
 	// In SR.
 	rngDRDY = 1 << 0
 	rngCECS = 1 << 1
 	rngCEIS = 1 << 5
+	rngSEIS = 1 << 6
 
 	rngTicks = 40 // from one number to the next
 )
@@ -30,7 +34,7 @@ type rng struct {
 	rngState
 }
 
-type rngState struct{ cr, sr, dr uint32 }
+type rngState struct{ cr, sr, dr, htcr uint32 }
 
 func newRNG(s *slot) *rng {
 	r := &rng{slot: s, irq: s.newInterrupt("GLOBAL"), numbers: s.m.Random(uint64(s.Base))}
@@ -41,19 +45,13 @@ func newRNG(s *slot) *rng {
 	})
 	s.AfterWrite = r.update
 	s.declare([]device.Register{
-		{Name: "CR", Offset: 0x00, Value: &r.cr, Fields: []device.Field{device.Plain("RNGEN", rngEnable), device.Plain("IE", rngIE)}},
+		{Name: "CR", Value: &r.cr},
 		{
-			Name: "SR", Offset: 0x04, Value: &r.sr,
-			Fields: []device.Field{
-				device.ReadOnly("DRDY", rngDRDY), device.ReadOnly("CECS", rngCECS), device.ReadOnly("SECS", 1<<2),
-				device.ZeroClears("CEIS", rngCEIS), device.ZeroClears("SEIS", 1<<6),
-			},
+			Name: "SR", Value: &r.sr, Fields: rules{zeroClears(rngCEIS | rngSEIS), readOnly(device.Word)},
 			Peek: func() uint32 { return r.sr | device.Bits(r.clockTooSlow(), rngCECS) },
 		},
-		{
-			Name: "DR", Offset: 0x08, Value: &r.dr, Fields: []device.Field{device.ReadOnly("RNDATA", device.Word)},
-			OnRead: r.take, Steady: func() bool { return r.sr&rngDRDY == 0 },
-		},
+		{Name: "DR", Value: &r.dr, OnRead: r.take, Steady: func() bool { return r.sr&rngDRDY == 0 }},
+		{Name: "HTCR", Reset: 0x5A4E, Value: &r.htcr},
 	}...)
 	return r
 }
@@ -71,18 +69,22 @@ func (r *rng) take() (number uint32) {
 	return number
 }
 
-// clockTooSlow reports the clock error: the generator's clock is less than a sixteenth of HCLK.
+// clockTooSlow reports the clock error: the generator's clock is less than a sixteenth of HCLK, or on the G4, WB and WL a thirty-second.
 func (r *rng) clockTooSlow() bool {
-	return r.cr&rngEnable != 0 && r.Clock.Hz() < r.m.CoreClock().Hz()/16
+	least := r.m.CoreClock().Hz() / 16
+	if r.part.family == &g4 || r.part.hasRadio() {
+		least /= 2
+	}
+	return r.cr&(rngEnable|rngCED|rngCONDRST) == rngEnable && r.Clock.Hz()>>device.Extract(r.cr, rngCLKDIV) < least
 }
 
 func (r *rng) update() {
 	r.sr |= device.Bits(r.clockTooSlow(), rngCEIS)
 	r.irq.Set(r.cr&rngIE != 0 && r.sr != 0)
 	switch {
-	case r.cr&rngEnable == 0 || r.sr&rngDRDY != 0:
+	case r.cr&(rngEnable|rngCONDRST) != rngEnable || r.sr&rngDRDY != 0:
 		r.next.Cancel()
 	case !r.next.Scheduled():
-		r.next.After(rngTicks)
+		r.next.After(rngTicks << device.Extract(r.cr, rngCLKDIV))
 	}
 }

@@ -2,6 +2,7 @@ package stm32
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/embsim/embsim/emulator"
 	"github.com/embsim/embsim/emulator/clock"
@@ -25,19 +26,14 @@ type rtcDomain interface {
 	hasRTCClock() bool
 }
 
-// An rtcInstance is the RTC in the layout.
-type rtcInstance struct {
-	instance
-	pads [2]padID // RTC_AF1 and RTC_AF2
-}
-
-// rtc is the real-time clock (RM0090, 26), which stm32-metapac calls version 2. Its clock is
-// RTCCLK. Its registers are in rtc_registers.go, its counters in rtc_count.go, the reading of
+// rtc is the real-time clock (RM0090, 26). Version 3 (RM0440, 35) shows the same state in other
+// registers, and leaves tamper detection and the backup registers to the TAMP. Its clock is RTCCLK. Its registers are in rtc_registers.go, its counters in rtc_count.go, the reading of
 // its calendar in rtc_shadow.go, and its time stamps, tamper detection and alarm output
 // in rtc_pins.go.
 type rtc struct {
 	*slot
 	domain rtcDomain
+	third  bool // it is of version 3
 
 	timers  [3]rtcTimer // alarm A, alarm B and the wake-up timer
 	outputs [3]rtcOutput
@@ -52,10 +48,10 @@ type rtc struct {
 }
 
 type rtcState struct {
-	cr, isr, prer, wutr, calibr, calr, tafcr uint32
-	alarms, subsecondAlarms                  [2]uint32
-	stamp                                    rtcReading
-	backup                                   [20]uint32
+	cr, isr, prer, wutr, calibr, calr, tafcr, or uint32
+	alarms, subsecondAlarms                      [2]uint32
+	stamp                                        rtcReading
+	backup                                       [32]uint32
 	rtcCounters
 
 	keys                   int  // how many of the two keys have been written to WPR
@@ -87,8 +83,9 @@ type rtcOutput struct {
 	flags uint32
 }
 
-func newRTC(s *slot, at *rtcInstance, domain rtcDomain) *rtc {
-	r := &rtc{slot: s, domain: domain}
+func newRTC(s *slot, domain rtcDomain) *rtc {
+	r := &rtc{slot: s, domain: domain, third: strings.HasPrefix(s.at.Version, "rtc_v3")}
+	s.source, s.countsWhileClosed = s.chip.clock("RTC"), true
 	device.Keep(s.Block, &r.rtcState)
 	for n, name := range [...]string{"alarm A", "alarm B", "wake-up timer"} {
 		r.timers[n] = rtcTimer{
@@ -99,7 +96,7 @@ func newRTC(s *slot, at *rtcInstance, domain rtcDomain) *rtc {
 	r.outputs = [...]rtcOutput{
 		{s.newTrigger("ALARM"), rtcALRAF | rtcALRBF},
 		{s.newTrigger("WKUP"), rtcWUTF},
-		{s.newTrigger("TAMP_STAMP"), rtcTSF | rtcTAMP1F | rtcTAMP2F},
+		{s.newTrigger("TAMP"), rtcTSF | rtcTAMP1F | rtcTAMP2F},
 	}
 	for _, o := range r.outputs {
 		o.wire.SetWaveform(r.declareEffects) // which is called when the output gains or loses a listener
@@ -112,7 +109,7 @@ func newRTC(s *slot, at *rtcInstance, domain rtcDomain) *rtc {
 	})
 	r.recalibrated = s.NewEvent("recalibration done", clock.Quiet, func() { r.isr &^= rtcRECALPF })
 	r.changed = s.NewEvent("calendar changes", clock.Quiet, r.calendarChanged)
-	r.connectPins(at)
+	r.connectPins()
 	s.declare(r.registers()...)
 	return r
 }
@@ -151,7 +148,7 @@ func (r *rtc) resetAll() {
 func (r *rtc) Write(offset uint32, size uint8, value uint32) {
 	r.settle()
 	r.Block.Write(offset, size, value)
-	if word := wordOf(offset); word != rtcWPR && word < rtcBKP0R {
+	if word := wordOf(offset); word != rtcWPR && (word < rtcBKP0R || r.third) {
 		r.update()
 	}
 }
@@ -327,21 +324,22 @@ func (r *rtc) recalibrate() {
 }
 
 // checkWakesFrom reports each timer that has its interrupt on, and yet cannot end the low-power mode that has begun.
-func (r *rtc) checkWakesFrom(mode string) {
+func (r *rtc) checkWakesFrom(mode powerMode) {
 	for n, name := range [...]string{"ALRAF", "ALRBF", "WUTF"} {
 		var why, advice string
 		switch flag := uint32(rtcALRAF) << n; {
 		case r.cr&(rtcALRAE<<n) == 0 || r.interrupts()&flag == 0:
 			continue
 		case r.isr&flag != 0:
-			why, advice = name+" is still set", "clear "+name+" in RTC_ISR first; only a flag that rises wakes the chip"
+			why, advice = name+" is still set", "clear "+name+" first; only a flag that rises wakes the chip"
 		case !r.domain.hasRTCClock():
 			why, advice = "it has no clock", "run it on the LSE or the LSI, since the HSE stops; a reset turns the LSI off"
 		case r.effectOf(flag) == clock.Quiet && r.interrupting() == 0:
-			why, advice = "the EXTI does not listen to it", "enable the rising edge, and the interrupt or the event, of line 17 for an alarm or line 22 for the wake-up timer"
+			why, advice = "the EXTI does not listen to it", fmt.Sprintf("enable the rising edge, and the interrupt or the event, of line %d for an alarm or line %d for the wake-up timer",
+				r.part.wakeUpLines[0].number, r.part.wakeUpLines[2].number)
 		default:
 			continue
 		}
-		r.report(finding.BadSetting, 0, "cannot wake the chip from "+mode+" mode with its "+r.timers[n].runsOut.Name+", because "+why, advice)
+		r.report(finding.BadSetting, 0, "cannot wake the chip from "+mode.String()+" mode with its "+r.timers[n].runsOut.Name+", because "+why, advice)
 	}
 }

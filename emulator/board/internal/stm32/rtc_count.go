@@ -36,7 +36,7 @@ func (r *rtc) rate() (ticks, pulses uint64) {
 	}
 	coarse := uint64(coarseCycle)
 	switch steps := uint64(r.calibr & rtcDC); {
-	case r.cr&rtcDCE == 0:
+	case r.cr&rtcDCE == 0 || r.third:
 	case r.calibr&rtcDCS == 0:
 		coarse -= 2 * steps
 	default:
@@ -119,7 +119,7 @@ func (r *rtc) wakeUpDivisor() (divisor uint64, ok bool) {
 }
 
 func (r *rtc) wakeUpPeriod() uint64 {
-	return uint64(r.wutr+device.Bits(r.cr&rtcWakeUpLong == rtcWakeUpLong, 1<<16)) + 1
+	return uint64(r.wutr&rtcWUT+device.Bits(r.cr&rtcWakeUpLong == rtcWakeUpLong, 1<<16)) + 1
 }
 
 func (r *rtc) tickOfWakeUp() uint64 {

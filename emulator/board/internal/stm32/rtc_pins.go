@@ -21,8 +21,8 @@ type tamperInput struct {
 	filtered *clock.Event // comes when the pin has been at its active level for enough samples
 }
 
-func (r *rtc) connectPins(at *rtcInstance) {
-	for n, id := range at.pads {
+func (r *rtc) connectPins() {
+	for n, id := range [...]padID{pc + 13, min(r.padOfSignal("AF2"), r.padOfSignal("TAMP2"))} {
 		r.claims[n] = r.newClaim(id)
 	}
 	r.stamped = r.NewEvent("time stamp", clock.Quiet, func() { r.raise(rtcTSF) })
@@ -43,7 +43,7 @@ func (r *rtc) connectPins(at *rtcInstance) {
 func (r *rtc) Armed() (all []emulator.Armed) {
 	add := func(t *tap, high bool, flags uint32) {
 		if drivable(t.pin) {
-			all = append(all, emulator.Armed{Pin: t.pin, Level: wiring.LevelOf(high), Effect: r.effectOf(flags), Changes: r.addresses(rtcISR)})
+			all = append(all, emulator.Armed{Pin: t.pin, Level: wiring.LevelOf(high), Effect: r.effectOf(flags), Changes: r.addresses(rtcISR, rtcSR)})
 		}
 	}
 	add(r.timeStamp, r.cr&rtcTSEDGE == 0, rtcTSF)
@@ -53,12 +53,27 @@ func (r *rtc) Armed() (all []emulator.Armed) {
 	return all
 }
 
+// pinChoices returns TAFCR on the STM32F4, the only family in which that moves inputs from one pin to the other.
+func (r *rtc) pinChoices() uint32 { return device.Bits(r.part.family == &f4, r.tafcr) }
+
+// hasOpenDrain reports whether the alarm output only pulls its pin low.
+func (r *rtc) hasOpenDrain() bool {
+	const pushPullInOR, openDrainInCR = 1 << 0, 1 << 30
+	switch {
+	case r.third:
+		return r.cr&openDrainInCR != 0
+	case r.part.family == &f3, r.part.family == &f4:
+		return r.tafcr&rtcALARMOUTTYPE == 0
+	}
+	return r.or&pushPullInOR == 0
+}
+
 // timeStampClaim returns the claim on the pin that takes time stamps, or nil if they are off.
 func (r *rtc) timeStampClaim() *claim {
 	if r.cr&rtcTSE == 0 {
 		return nil
 	}
-	return r.claims[device.Extract(r.tafcr, rtcTSINSEL)]
+	return r.claims[device.Extract(r.pinChoices(), rtcTSINSEL)]
 }
 
 // tamperClaim does the same for a tamper input.
@@ -66,7 +81,7 @@ func (r *rtc) tamperClaim(n int) *claim {
 	if r.tafcr&(rtcTAMP1E<<(n*rtcTamperStride)) == 0 {
 		return nil
 	}
-	return r.claims[max(uint32(n), device.Extract(r.tafcr, rtcTAMP1INSEL))]
+	return r.claims[max(uint32(n), device.Extract(r.pinChoices(), rtcTAMP1INSEL))]
 }
 
 // flagOnPin returns the flag that OSEL puts on RTC_AF1, or 0.
@@ -81,7 +96,7 @@ func (r *rtc) drivePins() {
 		case c == nil:
 		case n == 0 && r.flagOnPin() != 0:
 			level := wiring.LevelOf((r.isr&r.flagOnPin() != 0) != (r.cr&rtcPOL != 0))
-			if level == wiring.High && r.tafcr&rtcALARMOUTTYPE == 0 { // an open drain
+			if level == wiring.High && r.hasOpenDrain() {
 				level = wiring.Floating
 			}
 			c.take(level, wiring.Floating)

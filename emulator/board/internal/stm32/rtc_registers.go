@@ -1,8 +1,7 @@
 package stm32
 
 import (
-	"slices"
-
+	"github.com/embsim/embsim/emulator"
 	"github.com/embsim/embsim/emulator/device"
 	"github.com/embsim/embsim/finding"
 )
@@ -10,7 +9,8 @@ import (
 const (
 	rtcISR   = 0x0C
 	rtcWPR   = 0x24
-	rtcBKP0R = 0x50
+	rtcBKP0R = 0x50 // in version 2
+	rtcSR    = 0x50 // in version 3
 )
 
 // The fields of CR. The bits of alarm B and of the wake-up timer follow those of alarm A.
@@ -97,8 +97,6 @@ const rtcFirstKey, rtcSecondKey = 0xCA, 0x53
 
 // registers follows RM0090, 26.6.
 func (r *rtc) registers() []device.Register {
-	timeFields := []device.Field{device.Plain("S", rtcSeconds), device.Plain("MN", rtcMinutes), device.Plain("H", rtcHours), device.Plain("PM", rtcPM)}
-	readOnly := func(name string, bits uint32) []device.Field { return []device.Field{device.ReadOnly(name, bits)} }
 	dbp := backupProtection(r.domain.writable)
 	keys := writeRule{
 		bits: device.Word, allowed: r.unlocked, finding: finding.WriteProtected,
@@ -108,116 +106,131 @@ func (r *rtc) registers() []device.Register {
 		return r.guard(row, append([]writeRule{dbp, keys}, more...)...)
 	}
 	inInitialization := func(bits uint32) writeRule {
-		return settingRule(bits, r.initializing, "outside initialization mode", "set INIT in RTC_ISR first, and wait for INITF")
+		return settingRule(bits, r.initializing, "outside initialization mode", "set INIT first, and wait for INITF")
 	}
 	wakeUpOff := func(bits, reset uint32) writeRule {
 		rule := settingRule(bits, func() bool { return r.isr&rtcWUTWF != 0 },
-			"before the wake-up timer has stopped", "clear WUTE in RTC_CR first, and wait for WUTWF in RTC_ISR")
+			"before the wake-up timer has stopped", "clear WUTE in RTC_CR first, and wait for WUTWF")
 		// ST's HAL_RTC_DeInit writes every register's reset value, and does not wait.
 		rule.meant = func(_, written uint32) bool { return written != reset || !r.initializing() }
 		return rule
 	}
 	notPending := func(name string, flag uint32) writeRule {
 		return settingRule(device.Word, func() bool { return r.isr&flag == 0 },
-			"while the last write is still pending", "wait until "+name+" in RTC_ISR is clear")
+			"while the last write is still pending", "wait until "+name+" is clear")
 	}
 
+	const calibrationOutput, secondOutput, laterTamperBits = 1 << 23, 1 << 31, 0xFFFF<<16 | 3<<5
+	laterTamper := lacks(device.Bits(r.part.family != &f4, laterTamperBits)&^device.Bits(r.part.family == &f3, rtcALARMOUTTYPE), "further settings of its pins")
 	rows := []device.Register{
 		keyed(device.Register{
-			Name: "TR", Offset: 0x00, Value: &r.calendar.time, Fields: timeFields,
-			Peek: func() uint32 { return r.shown().time }, OnRead: r.readTime, OnWrite: r.timeWritten,
+			Name: "TR", Value: &r.calendar.time, Peek: func() uint32 { return r.shown().time }, OnRead: r.readTime, OnWrite: r.timeWritten,
 		}, inInitialization(device.Word)),
 		keyed(device.Register{
-			Name: "DR", Offset: 0x04, Reset: rtcFirstDate, Value: &r.calendar.date,
-			Fields: []device.Field{device.Plain("D", rtcDay), device.Plain("M", rtcMonth), device.Plain("WDU", rtcWeekday), device.Plain("Y", rtcYear)},
-			Peek:   func() uint32 { return r.shown().date }, OnRead: r.readDate, OnWrite: r.dateWritten,
+			Name: "DR", Reset: rtcFirstDate, Value: &r.calendar.date, Peek: func() uint32 { return r.shown().date }, OnRead: r.readDate, OnWrite: r.dateWritten,
 		}, inInitialization(device.Word)),
 		keyed(device.Register{
-			Name: "CR", Offset: 0x08, Value: &r.cr, OnWrite: r.controlWritten,
-			Fields: []device.Field{
-				device.Plain("WUCKSEL", rtcWUCKSEL), device.Plain("TSEDGE", rtcTSEDGE), device.NotModelled("REFCKON", rtcREFCKON, "reference clock"),
-				device.Plain("BYPSHAD", rtcBYPSHAD), device.Plain("FMT", rtcFMT), device.Plain("DCE", rtcDCE),
-				device.Plain("ALRAE", rtcALRAE), device.Plain("ALRBE", 1<<9), device.Plain("WUTE", rtcWUTE), device.Plain("TSE", rtcTSE),
-				device.Plain("ALRAIE", 1<<12), device.Plain("ALRBIE", 1<<13), device.Plain("WUTIE", 1<<14), device.Plain("TSIE", 1<<15),
-				device.WriteOnly("ADD1H", rtcADD1H), device.WriteOnly("SUB1H", rtcSUB1H), device.Plain("BKP", 1<<18), device.Plain("COSEL", 1<<19),
-				device.Plain("POL", rtcPOL), device.Plain("OSEL", rtcOSEL), device.NotModelled("COE", 1<<23, "calibration output"),
+			Name: "CR", Value: &r.cr, OnWrite: r.controlWritten,
+			Fields: rules{
+				lacks(rtcREFCKON, "reference clock"), writeOnly(rtcADD1H | rtcSUB1H), lacks(calibrationOutput, "calibration output"),
+				lacks(device.Bits(r.third, secondOutput), "second output"),
 			},
-		}, inInitialization(rtcDCE|rtcFMT|rtcREFCKON), wakeUpOff(rtcWUCKSEL, 0)),
+		}, inInitialization(device.Bits(!r.third, rtcDCE)|rtcFMT|rtcREFCKON), wakeUpOff(rtcWUCKSEL, 0)),
 		r.statusRegister(dbp, keys),
+		keyed(device.Register{Name: "PRER", Reset: 0x7F00FF, Value: &r.prer}, inInitialization(device.Word)),
 		keyed(device.Register{
-			Name: "PRER", Offset: 0x10, Reset: 0x7F00FF, Value: &r.prer,
-			Fields: []device.Field{device.Plain("PREDIV_S", rtcPredivS), device.Plain("PREDIV_A", rtcPredivA)},
-		}, inInitialization(device.Word)),
-		keyed(device.Register{Name: "WUTR", Offset: 0x14, Reset: rtcWUT, Value: &r.wutr, Fields: plain("WUT", rtcWUT)}, wakeUpOff(device.Word, rtcWUT)),
-		keyed(device.Register{
-			Name: "CALIBR", Offset: 0x18, Value: &r.calibr, Fields: []device.Field{device.Plain("DC", rtcDC), device.Plain("DCS", rtcDCS)},
-		}, inInitialization(device.Word)),
-		{Name: "WPR", Offset: rtcWPR, Fields: []device.Field{device.WriteOnly("KEY", 0xFF)}, OnWrite: r.takeKey},
-		{Name: "SSR", Offset: 0x28, Fields: readOnly("SS", rtcSS), Peek: func() uint32 { return r.shown().subsecond }, OnRead: r.readSubseconds},
-		keyed(device.Register{
-			Name: "SHIFTR", Offset: 0x2C, OnWrite: r.shift,
-			Fields: []device.Field{device.WriteOnly("SUBFS", rtcSUBFS), device.WriteOnly("ADD1S", rtcADD1S)},
-		}, notPending("SHPF", rtcSHPF)),
-		{Name: "TSTR", Offset: 0x30, Value: &r.stamp.time, Fields: []device.Field{
-			device.ReadOnly("S", rtcSeconds), device.ReadOnly("MN", rtcMinutes), device.ReadOnly("H", rtcHours), device.ReadOnly("PM", rtcPM),
-		}},
-		{Name: "TSDR", Offset: 0x34, Value: &r.stamp.date, Fields: []device.Field{
-			device.ReadOnly("D", rtcDay), device.ReadOnly("M", rtcMonth), device.ReadOnly("WDU", rtcWeekday),
-		}},
-		{Name: "TSSSR", Offset: 0x38, Value: &r.stamp.subsecond, Fields: readOnly("SS", rtcSS)},
-		keyed(device.Register{
-			Name: "CALR", Offset: 0x3C, Value: &r.calr, OnWrite: func(_, _ uint32) { r.recalibrate() },
-			Fields: []device.Field{device.Plain("CALM", rtcCALM), device.Plain("CALW16", rtcCALW16), device.Plain("CALW8", rtcCALW8), device.Plain("CALP", rtcCALP)},
-		}, notPending("RECALPF", rtcRECALPF)),
-		r.guard(device.Register{Name: "TAFCR", Offset: 0x40, Value: &r.tafcr, Fields: append(
-			repeated(1, 2, rtcTamperStride, device.Plain("TAMPxE", rtcTAMP1E), device.Plain("TAMPxTRG", rtcTAMP1TRG)),
-			device.Plain("TAMPIE", rtcTAMPIE), device.Plain("TAMPTS", rtcTAMPTS), device.Plain("TAMPFREQ", rtcTAMPFREQ),
-			device.Plain("TAMPFLT", rtcTAMPFLT), device.Plain("TAMPPRCH", 3<<13), device.Plain("TAMPPUDIS", rtcTAMPPUDIS),
-			device.Plain("TAMP1INSEL", rtcTAMP1INSEL), device.Plain("TSINSEL", rtcTSINSEL), device.Plain("ALARMOUTTYPE", rtcALARMOUTTYPE),
-		)}, dbp),
+			Name: "WUTR", Reset: rtcWUT, Value: &r.wutr, Fields: rules{lacks(^uint32(rtcWUT), "automatic clearing of WUTF")},
+		}, wakeUpOff(device.Word, rtcWUT)),
+		keyed(device.Register{Name: "CALIBR", Value: &r.calibr}, inInitialization(device.Word)),
+		{Name: "WPR", OnWrite: r.takeKey},
+		{Name: "SSR", Peek: func() uint32 { return r.shown().subsecond }, OnRead: r.readSubseconds},
+		keyed(device.Register{Name: "SHIFTR", OnWrite: r.shift}, notPending("SHPF", rtcSHPF)),
+		{Name: "TSTR", Value: &r.stamp.time},
+		{Name: "TSDR", Value: &r.stamp.date},
+		{Name: "TSSSR", Value: &r.stamp.subsecond},
+		keyed(device.Register{Name: "CALR", Value: &r.calr, OnWrite: func(_, _ uint32) { r.recalibrate() }}, notPending("RECALPF", rtcRECALPF)),
+		r.guard(device.Register{Name: "TAFCR", Value: &r.tafcr, Fields: rules{laterTamper}}, dbp),
+		r.guard(device.Register{Name: "TAMPCR", Value: &r.tafcr, Fields: rules{laterTamper}}, dbp),
+		r.guard(device.Register{Name: "OR", Value: &r.or, Fields: rules{lacks(1<<1, "second output")}}, dbp),
 	}
 
-	alarmFields := slices.Concat(timeFields, []device.Field{
-		device.Plain("MSK1", alarmAnySecond), device.Plain("MSK2", alarmAnyMinute), device.Plain("MSK3", alarmAnyHour),
-		device.Plain("D", alarmDay), device.Plain("WDSEL", alarmWDSEL), device.Plain("MSK4", alarmAnyDay),
-	})
 	for n, name := range [...]string{"A", "B"} {
-		when, advice := "before alarm "+name+" has stopped", "clear ALR"+name+"E in RTC_CR first, and wait for ALR"+name+"WF in RTC_ISR"
+		when, advice := "before alarm "+name+" has stopped", "clear ALR"+name+"E in RTC_CR first, and wait for ALR"+name+"WF if the RTC has that flag"
+		isOff := func() bool { return r.cr&(rtcALRAE<<n) == 0 || r.initializing() }
 		rows = append(rows,
-			keyed(device.Register{Name: "ALRM" + name + "R", Offset: 0x1C + 4*uint32(n), Value: &r.alarms[n], Fields: alarmFields},
-				settingRule(device.Word, func() bool { return r.isr&(rtcALRAWF<<n|rtcINITF) != 0 }, when, advice)),
-			keyed(device.Register{
-				Name: "ALRM" + name + "SSR", Offset: 0x44 + 4*uint32(n), Value: &r.subsecondAlarms[n],
-				Fields: []device.Field{device.Plain("SS", 0x7FFF), device.Plain("MASKSS", alarmMASKSS)},
-			}, settingRule(device.Word, func() bool { return r.cr&(rtcALRAE<<n) == 0 || r.initializing() }, when, advice)),
+			keyed(device.Register{Name: "ALRM" + name + "R", Value: &r.alarms[n]},
+				settingRule(device.Word, func() bool { return r.isr&(rtcALRAWF<<n|rtcINITF) != 0 || r.third && isOff() }, when, advice)),
+			keyed(device.Register{Name: "ALRM" + name + "SSR", Value: &r.subsecondAlarms[n]}, settingRule(device.Word, isOff, when, advice)),
 		)
 	}
-	word := plain("BKP", device.Word)
-	for n := range r.backup {
-		rows = append(rows, r.guard(device.Register{Name: numbered("BKP", n) + "R", Offset: rtcBKP0R + 4*uint32(n), Value: &r.backup[n], Fields: word}, dbp))
+	if r.third {
+		return append(rows, r.flagRegisters(dbp)...)
+	}
+	return append(rows, r.backupRegisters(r.slot)...)
+}
+
+// flagRegisters returns those in which version 3 has the flags of events, in their order in ISR.
+func (r *rtc) flagRegisters(dbp writeRule) []device.Register {
+	const flags = rtcALRAF | rtcALRBF | rtcWUTF | rtcTSF | rtcTSOVF
+	return []device.Register{
+		{Name: "SR", Peek: func() uint32 { return device.Extract(r.isr, flags) }},
+		{Name: "MISR", Peek: func() uint32 { return device.Extract(r.interrupting(), flags) }},
+		r.guard(device.Register{Name: "SCR", OnWrite: func(_, written uint32) {
+			old := r.isr
+			r.isr &^= written * rtcALRAF & flags
+			r.statusWritten(old, 0)
+		}}, dbp),
+	}
+}
+
+// backupRegisters returns the rows of those, which belong to the RTC's slot or to the TAMP's.
+func (r *rtc) backupRegisters(s *slot) (rows []device.Register) {
+	count := r.part.backupRegisters
+	if r.part.is("f373") {
+		count = len(r.backup)
+	}
+	dbp := backupProtection(r.domain.writable)
+	for n := range count {
+		rows = append(rows, s.guard(device.Register{Name: numbered("BKP", n) + "R", Value: &r.backup[n]}, dbp))
 	}
 	return rows
 }
+
+// A tamp is the block that has the backup registers beside an RTC of version 3. Its detection of tampering is not modelled.
+type tamp struct{ *slot }
+
+func (r *rtc) newTAMP(s *slot) tamp {
+	const externalInputs = 7
+	s.declare(append(r.backupRegisters(s),
+		device.Register{Name: "CR1", Fields: rules{lacks(externalInputs, "detection of tampering")}},
+		device.Register{Name: "SR"}, device.Register{Name: "MISR"}, device.Register{Name: "SCR"},
+	)...)
+	return tamp{s}
+}
+
+// Reset implements [emulator.Device]. The RTC resets the backup registers, with the rest of their domain.
+func (tamp) Reset(emulator.ResetCause) {}
 
 // statusRegister returns ISR, whose event flags need no keys. Firmware often clears one by writing
 // ones or zeros to all the other bits, and then does not mean to change INIT or RSF.
 func (r *rtc) statusRegister(dbp, keys writeRule) device.Register {
 	keys.bits = rtcINIT | rtcRSF
 	keys.meant = func(old, written uint32) bool { return written&rtcINIT != 0 && old&^written&rtcEventFlags == 0 }
-	return r.guard(device.Register{
-		Name: "ISR", Offset: rtcISR, Reset: 7, Value: &r.isr, OnWrite: r.statusWritten,
+	const binaryMode = 0x1F << 8 // in ICSR
+	row := device.Register{
+		Name: "ISR", Reset: 7, Value: &r.isr, OnWrite: r.statusWritten,
+		Fields: rules{device.Plain("", rtcINIT), zeroClears(rtcRSF | rtcEventFlags | rtcTAMP2F<<1), readOnly(device.Word)},
 		Peek: func() uint32 {
 			r.settle()
-			return r.isr | device.Bits(r.calendar.date&rtcYear != 0, rtcINITS)
+			return r.isr&^device.Bits(r.third, rtcEventFlags) | device.Bits(r.calendar.date&rtcYear != 0, rtcINITS)
 		},
-		Fields: []device.Field{
-			device.ReadOnly("ALRAWF", rtcALRAWF), device.ReadOnly("ALRBWF", 1<<1), device.ReadOnly("WUTWF", rtcWUTWF), device.ReadOnly("SHPF", rtcSHPF),
-			device.ReadOnly("INITS", rtcINITS), device.ZeroClears("RSF", rtcRSF), device.ReadOnly("INITF", rtcINITF), device.Plain("INIT", rtcINIT),
-			device.ZeroClears("ALRAF", rtcALRAF), device.ZeroClears("ALRBF", rtcALRBF), device.ZeroClears("WUTF", rtcWUTF),
-			device.ZeroClears("TSF", rtcTSF), device.ZeroClears("TSOVF", rtcTSOVF),
-			device.ZeroClears("TAMP1F", rtcTAMP1F), device.ZeroClears("TAMP2F", rtcTAMP2F), device.ReadOnly("RECALPF", rtcRECALPF),
-		},
-	}, dbp, keys)
+	}
+	if r.third { // which has the flags elsewhere, and settings in their place
+		row.Name, row.Fields = "ICSR", append(rules{lacks(binaryMode, "binary mode")}, row.Fields...)
+		row.Locked = func() uint32 { return rtcEventFlags }
+		keys.meant = func(_, written uint32) bool { return written&rtcINIT != 0 }
+	}
+	return r.guard(row, dbp, keys)
 }
 
 func (r *rtc) unlocked() bool { return r.keys == 2 }

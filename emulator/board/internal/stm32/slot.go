@@ -2,13 +2,13 @@ package stm32
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/embsim/embsim/emulator"
 	"github.com/embsim/embsim/emulator/clock"
 	"github.com/embsim/embsim/emulator/device"
 	"github.com/embsim/embsim/finding"
+	"github.com/embsim/embsim/internal/stm32data"
 )
 
 // apbWaits is the wait states of an access over an APB. They are assumed: one for the
@@ -17,14 +17,28 @@ const apbWaits = 2
 
 // connections is all that a peripheral may ask of its chip.
 type connections interface {
-	connectInterrupt(number int) device.Interrupt
-	connectRequest(r *request, route dmaRoute)
-	connectSignal(s *signal, route pinRoute)
+	connectInterrupt(at *stm32data.Peripheral, signal string) device.Interrupt
+	connectIRQ(number int) device.Interrupt
+	connectRequest(r *request, route stm32data.Route)
+	offer(s *signal, a alternate)
 	connectTrigger(t *trigger, name string)
 
 	// trigger and pad return nil for one that the chip lacks.
 	trigger(name string) *trigger
 	pad(id padID) *pad
+
+	// clock returns a branch of the clock tree by its name, or by that of the field which chooses it.
+	clock(name string) source
+	// outlastsStop returns a function that reports whether such a field has chosen a clock which can run in Stop mode.
+	outlastsStop(selector string) func() bool
+	// reclock says that the source of a peripheral may give another frequency now.
+	reclock()
+	powerMode() powerMode
+
+	// setting returns a field of the SYSCFG.
+	setting(name string) bitField
+	// clockSetting returns one of the RCC.
+	clockSetting(name string) bitField
 }
 
 // A peripheral is a struct that embeds a [slot]. One that has inputs from outside the chip
@@ -39,8 +53,21 @@ type peripheral interface {
 type slot struct {
 	*device.Block
 	m    *emulator.Machine
-	at   *instance
+	at   *stm32data.Peripheral
+	part *part
 	chip connections
+
+	// source gives the frequency of the slot's clock. Unless the model sets it, it is the table's kernel clock.
+	source source
+
+	// countsWhileClosed says that the gate stops only the bus's access, and not the slot's clock.
+	countsWhileClosed bool
+
+	// runsInStop, if set, reports whether the peripheral goes on in Stop mode, provided that its clock does.
+	runsInStop func() bool
+
+	// accessByName, if set, gives the access of each field that no rule covers.
+	accessByName func(field string) device.Access
 
 	// access is set by the RCC, which then calls switched, unless that is nil,
 	// if the slot has opened or closed.
@@ -61,15 +88,12 @@ const (
 	stoppedToSavePower
 )
 
-func newSlot(m *emulator.Machine, at *instance, chip connections) *slot {
-	site := device.Site{Range: emulator.Range{Name: at.name, Base: at.base, Size: slotSize}, Clock: m.NewClock(0)}
-	if at.size != 0 {
-		site.Size = at.size
-	}
-	if at.bus.isAPB() {
+func newSlot(m *emulator.Machine, p *part, at *stm32data.Peripheral, size uint32, chip connections) *slot {
+	site := device.Site{Range: emulator.Range{Name: at.Name, Base: at.Base, Size: size}, Clock: m.NewClock(0)}
+	if apb1Base <= at.Base && at.Base < ahb1Base {
 		site.Waits, site.Narrow = apbWaits, device.RepeatInLanes // RM0090, 2.1.11
 	}
-	s := &slot{Block: device.NewBlock(m, site), m: m, at: at, chip: chip}
+	s := &slot{Block: device.NewBlock(m, site), m: m, at: at, part: p, chip: chip}
 	device.Keep(s.Block, &s.access)
 	return s
 }
@@ -79,43 +103,61 @@ func (s *slot) ownSlot() *slot { return s }
 // closed reports whether the peripheral has no clock or is held in reset.
 func (s *slot) closed() bool { return s.access != open }
 
-// declare is [device.Block.Declare], but it leaves out fields that have no bits. So a table
-// gives a field that only some instances have as [device.Bits] of a condition.
-func (s *slot) declare(rows ...device.Register) {
-	for i := range rows {
-		rows[i].Fields = slices.DeleteFunc(rows[i].Fields, func(f device.Field) bool { return f.Bits == 0 })
-	}
-	s.Declare(rows...)
-}
+// newInterrupt returns the interrupt output that has a name in the table.
+func (s *slot) newInterrupt(name string) device.Interrupt { return s.chip.connectInterrupt(s.at, name) }
 
-// newInterrupt returns the interrupt output that has a name in the layout.
-func (s *slot) newInterrupt(name string) device.Interrupt {
-	i := slices.IndexFunc(s.at.interrupts, func(r interruptRoute) bool { return r.signal == name })
-	return s.chip.connectInterrupt(s.at.interrupts[i].number)
-}
-
-// newRequest returns the DMA request that has a name. If the layout has no route for it, it leads nowhere.
+// newRequest returns the DMA request that has a name. If the table has no route for it, it leads nowhere.
 func (s *slot) newRequest(name string) *request {
 	r := &request{}
 	device.Keep(s.Block, &r.requestState)
-	for _, route := range s.at.requests {
-		if route.signal == name {
-			s.chip.connectRequest(r, route)
-		}
+	for route := range s.at.Routes(name) {
+		s.chip.connectRequest(r, route)
 	}
 	return r
 }
 
-// newSignal returns the signal that has a name. If the layout has no route for it, no pin can carry it.
+// newSignal returns the signal that has a name. If the table has no pin for it, none can carry it.
 func (s *slot) newSignal(name string) *signal {
 	sig := &signal{name: name}
 	device.Keep(s.Block, &sig.signalState)
-	for _, route := range s.at.pins {
-		if route.signal == name {
-			s.chip.connectSignal(sig, route)
+	for pin := range s.at.Pins(name) {
+		if !pin.Additional {
+			s.chip.offer(sig, alternate{pad: padOf(pin), af: pin.AF})
 		}
 	}
 	return sig
+}
+
+// padOfSignal returns the pad that has a signal as an additional function, or [noPad].
+func (s *slot) padOfSignal(name string) padID {
+	for pin := range s.at.Pins(name) {
+		if pin.Additional {
+			return padOf(pin)
+		}
+	}
+	return noPad
+}
+
+// chosenTrigger returns the trigger that firmware has chosen in the register at an offset. It is nil if that is
+// the output of a timer which this part lacks, and also if it is not modelled, which is then reported.
+func (s *slot) chosenTrigger(name string, offset uint32) *trigger {
+	t := s.chip.trigger(name)
+	if t == nil && !strings.HasPrefix(name, "TIM") {
+		s.Lacks(offset, strings.TrimSpace("trigger input "+name))
+	}
+	return t
+}
+
+// checkKernelClock is called when firmware starts a peripheral whose clock it chooses in the RCC.
+func (s *slot) checkKernelClock(outcome string) {
+	if s.Clock.Hz() != 0 || s.closed() {
+		return
+	}
+	advice := "turn on the clock that it runs on"
+	if register, field, chosen := strings.Cut(s.at.Kernel(), "."); chosen {
+		advice = "choose a clock that runs with " + field + " in RCC_" + register + "; an output of a PLL must also be enabled"
+	}
+	s.report(finding.ClockOff, 0, "is started while it has no kernel clock, so "+outcome, advice)
 }
 
 // newTrigger returns an output that other peripherals find by a name such as TIM2_TRGO.

@@ -6,27 +6,15 @@ import (
 	"github.com/embsim/embsim/emulator/device"
 )
 
-const (
-	timerChannels   = 4
-	inverseChannels = 3 // those of an advanced timer that have a complementary output
-)
+const timerChannels = 4
 
-// A timerInstance is a timer in the layout.
-type timerInstance struct {
-	instance
-	kind    *timerKind
-	masters [4]string // the triggers on its inputs ITR0 to ITR3
-
-	// remaps are the triggers that ITR1_RMP in OR can put on ITR1, by the field's value. Only TIM2 has them.
-	remaps [4]string
-}
-
-// A timer is one of TIM1 to TIM14 (RM0090, 17 to 20). It works out its state when it is asked
+// A timer is one of TIM1 to TIM20 (RM0090, 17 to 20). It works out its state when it is asked
 // (timer_count.go), and schedules an event only for what something would notice (timer_output.go).
 type timer struct {
 	*slot
-	kind            *timerKind
-	masters, remaps *[4]string
+	kind    *timerKind
+	masters []string // the triggers on its inputs ITR0, ITR1 and so on
+	dmar    uint32   // the offset of that register
 
 	interrupts []timerInterrupt
 	edge       *clock.Event // the next match or turn that is noticed by anything but an interrupt
@@ -35,16 +23,17 @@ type timer struct {
 	pins, inverse [timerChannels]*signal
 	etr           *signal
 	references    [timerChannels]*trigger // OCxREF
-	trgo          *trigger
+	outputs       []masterOutput          // TRGO, and on some TRGO2
 
 	inputs             [timerChannels]*tap
-	external, internal *tap // ETR, and the chosen one of ITR0 to ITR3
+	external, internal *tap // ETR, and the chosen one of ITR0, ITR1 and so on
 
 	timerState
 }
 
 type timerState struct {
 	cr1, cr2, smcr, dier, sr, ccer, psc, arr, rcr, bdtr, dcr, or uint32
+	af                                                           [2]uint32
 	ccmr                                                         [2]uint32
 	ccr                                                          [timerChannels]uint32
 
@@ -65,16 +54,19 @@ type timerInterrupt struct {
 	next  *clock.Event
 }
 
-func newTimer(s *slot, at *timerInstance) *timer {
-	t := &timer{slot: s, kind: at.kind, masters: &at.masters, remaps: &at.remaps}
+func newTimer(s *slot) *timer {
+	t := &timer{slot: s, kind: kindOfTimer(s.at.Block), masters: s.part.timerInputs[s.Name], dmar: 0x4C}
+	if s.part.family == &g4 {
+		t.masters, t.dmar = s.part.timerInputs[everyTimer], 0x3E0
+	}
 	device.Keep(s.Block, &t.timerState)
 	t.edge = s.NewEvent("edge", clock.Anything, t.sync)
-	if t.kind.advanced {
+	if t.kind.complementary && t.kind.channels == timerChannels {
 		t.addInterrupt("CC", timChannels)
 		t.addInterrupt("UP", timUpdate)
 		t.addInterrupt("TRG", timTrigger)
 	} else {
-		t.addInterrupt("GLOBAL", timUpdate|timChannels|timTrigger)
+		t.addInterrupt("UP", timUpdate|timChannels|timTrigger) // all of its signals share one interrupt
 	}
 	for n, name := range [timEvents]string{"UP", "CH1", "CH2", "CH3", "CH4", "COM", "TRIG"} {
 		r := s.newRequest(name)
@@ -124,7 +116,7 @@ func (t *timer) Write(offset uint32, size uint8, value uint32) {
 // redirect returns the offset that an access stands for. Accesses to DMAR go to each of the
 // registers that DCR chooses in turn, so that DMA can write several in one burst.
 func (t *timer) redirect(offset uint32) uint32 {
-	if wordOf(offset) != timDMAR || !t.kind.general {
+	if wordOf(offset) != t.dmar || !t.kind.bursts {
 		return offset
 	}
 	register := device.Extract(t.dcr, timDBA) + t.burst
@@ -159,7 +151,7 @@ func (t *timer) dmaEvents() uint32 { return t.dier >> timUpperShift }
 
 // generate does what a write to EGR asks.
 func (t *timer) generate(_, written uint32) {
-	happened := written & t.kind.ifSlave(timTrigger)
+	happened := written & device.Bits(t.kind.slave, timTrigger)
 	for n := range t.kind.channels {
 		flag := written & (timChannel1 << n)
 		if happened |= flag; flag != 0 && t.captures(n) {

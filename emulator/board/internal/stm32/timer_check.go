@@ -1,6 +1,6 @@
 package stm32
 
-import "github.com/embsim/embsim/emulator/device"
+import "slices"
 
 // This file reports what a timer is asked for and cannot do.
 
@@ -30,9 +30,9 @@ func (t *timer) checkFastOutput(offset uint32) {
 	}
 }
 
-// checkRemapping reports any setting of OR but one that the layout has a trigger for.
+// checkRemapping reports any setting of OR but one that leads to a known trigger.
 func (t *timer) checkRemapping() {
-	if t.or&^timITR1RMP != 0 || t.or != 0 && t.remaps[device.Extract(t.or, timITR1RMP)] == "" {
+	if t.or&^timITR1RMP != 0 || t.or != 0 && t.remappedInput() == "" {
 		t.Lacks(timOR, "remapping of inputs")
 	}
 }
@@ -59,7 +59,7 @@ func (t *timer) checkPins() {
 
 // servesChip reports whether a channel interrupts, asks for DMA, or is the trigger of an ADC or another timer.
 func (t *timer) servesChip(n int) bool {
-	mode := t.masterMode()
-	return (t.dier|t.dmaEvents())&(timChannel1<<n) != 0 || t.references[n].awaitedByADC ||
-		mode == masterReference+uint32(n) || mode == masterCompare && n == 0
+	return (t.dier|t.dmaEvents())&(timChannel1<<n) != 0 || t.references[n].awaitedByADC || slices.ContainsFunc(t.outputs, func(o masterOutput) bool {
+		return t.masterMode(o) == masterReference+uint32(n) || t.masterMode(o) == masterCompare && n == 0
+	})
 }

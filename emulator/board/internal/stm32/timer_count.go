@@ -218,8 +218,10 @@ func (t *timer) restart() {
 		t.compareOutput(n, false)
 	}
 	t.announce(device.Bits(updates && t.cr1&timURS == 0, timUpdate))
-	if master := t.masterMode(); master == masterReset || master == masterUpdate && updates && t.cr1&timURS != 0 {
-		t.trgo.pulse()
+	for _, o := range t.outputs {
+		if mode := t.masterMode(o); mode == masterReset || mode == masterUpdate && updates && t.cr1&timURS != 0 {
+			o.pulse()
+		}
 	}
 }
 

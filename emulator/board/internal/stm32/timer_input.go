@@ -19,7 +19,7 @@ const (
 	slaveClock
 )
 
-// The sources of the trigger, by the value of TS. Those below are other timers.
+// The sources of the trigger, by the value of TS. Those below and above are other timers.
 const (
 	triggerEdges = 4 + iota // both edges of TI1
 	triggerInput1
@@ -34,8 +34,11 @@ const (
 	captureTrigger = 3
 )
 
-func (t *timer) slaveMode() uint32     { return device.Extract(t.smcr, timSMS) }
-func (t *timer) triggerSource() uint32 { return device.Extract(t.smcr, timTS) }
+func (t *timer) slaveMode() uint32 { return device.Extract(t.smcr, timSMS) }
+func (t *timer) triggerSource() uint32 {
+	return device.Extract(t.smcr, timTS) | device.Extract(t.smcr, timUpperTS)<<3
+}
+
 func (t *timer) encodes() bool {
 	return slaveEncoder <= t.slaveMode() && t.slaveMode() <= slaveEncoderBoth
 }
@@ -64,8 +67,13 @@ func (t *timer) connect() {
 		t.references[n].wire.SetWaveform(t.sync)
 		t.inputs[n] = t.newTap(t.onEdge(func(rising bool) { t.inputEdge(n, rising) }))
 	}
-	t.trgo = t.newTrigger("TRGO")
-	t.trgo.wire.SetWaveform(t.sync)
+	t.outputs = []masterOutput{{t.newTrigger("TRGO"), timMMS}}
+	if t.at.Block == "TIM_ADV" && t.part.family != &f4 {
+		t.outputs = append(t.outputs, masterOutput{t.newTrigger("TRGO2"), timMMS2})
+	}
+	for _, o := range t.outputs {
+		o.wire.SetWaveform(t.sync)
+	}
 	t.etr = t.newSignal("ETR")
 	t.etr.rerouted = rerouted
 	t.external = t.newTap(t.onEdge(t.externalEdge))
@@ -148,8 +156,8 @@ func (t *timer) listen() {
 	}
 	t.external.listen(pinIf(t.smcr&timECE != 0 || triggered && source == triggerExternal, t.etr.input()), clock.Anything)
 	var master *trigger
-	if triggered && source < triggerEdges {
-		master = t.chip.trigger(t.master(source))
+	if triggered && (source < triggerEdges || source > triggerExternal) {
+		master = t.chosenTrigger(t.master(source), timSMCR)
 	}
 	t.internal.listen(master.pin(), clock.Anything)
 	t.gateOpen = t.triggerLevel()
@@ -254,10 +262,25 @@ func (t *timer) capture(n int) {
 	t.sr |= t.sr & (timChannel1 << n) << timUpperShift
 }
 
-// master returns the name of the trigger on one of the inputs ITR0 to ITR3.
-func (t *timer) master(input uint32) string {
-	if remapped := t.remaps[device.Extract(t.or, timITR1RMP)]; input == 1 && remapped != "" {
-		return remapped
+// master returns the name of the trigger that a value of TS chooses, or "" if it is not known.
+func (t *timer) master(source uint32) string {
+	input := int(source)
+	if source > triggerExternal {
+		input -= triggerExternal + 1 - triggerEdges
 	}
-	return t.masters[input]
+	switch remapped := t.remappedInput(); {
+	case input == 1 && remapped != "":
+		return remapped
+	case input < len(t.masters):
+		return t.masters[input]
+	}
+	return ""
+}
+
+// remappedInput returns the trigger that OR puts on ITR1 of an STM32F4's TIM2, or "".
+func (t *timer) remappedInput() string {
+	if t.Name != "TIM2" || t.part.family != &f4 {
+		return ""
+	}
+	return [...]string{2: "USB_OTG_FS_SOF", 3: "USB_OTG_HS_SOF"}[device.Extract(t.or, timITR1RMP)]
 }

@@ -18,7 +18,21 @@ const (
 	masterReference
 )
 
-func (t *timer) masterMode() uint32 { return device.Extract(t.cr2, timMMS) }
+// A masterOutput is a trigger output, with the field of CR2 that chooses what it carries.
+type masterOutput struct {
+	*trigger
+	field uint32
+}
+
+func (t *timer) masterMode(o masterOutput) uint32 { return device.Extract(t.cr2, o.field) }
+
+// slaves returns who listens to the trigger outputs.
+func (t *timer) slaves() (who observers) {
+	for _, o := range t.outputs {
+		who.add(o.wire.Watched())
+	}
+	return who
+}
 
 // enables returns a channel's four bits of CCER.
 func (t *timer) enables(n int) uint32 { return element(t.ccer, n, 4) }
@@ -45,8 +59,10 @@ func (t *timer) announce(happened uint32) {
 		r.set(true)
 	}
 	t.drive()
-	if mode := t.masterMode(); mode == masterUpdate && happened&timUpdate != 0 || mode == masterCompare && happened&timChannel1 != 0 {
-		t.trgo.pulse()
+	for _, o := range t.outputs {
+		if mode := t.masterMode(o); mode == masterUpdate && happened&timUpdate != 0 || mode == masterCompare && happened&timChannel1 != 0 {
+			o.pulse()
+		}
 	}
 }
 
@@ -78,8 +94,8 @@ func (t *timer) effectOf(flags uint32) clock.Effect {
 			return clock.Anything
 		}
 	}
-	if slaves, watched := t.trgo.wire.Watched(); watched {
-		return effect.And(slaves)
+	if slaves := t.slaves(); slaves.any {
+		return effect.And(slaves.effect)
 	}
 	return effect
 }
@@ -104,8 +120,10 @@ func (t *timer) drive() {
 		t.inverse[n].drive(inverse)
 		t.references[n].drive(t.reference[n])
 	}
-	mode := t.masterMode()
-	t.trgo.drive(mode == masterEnable && t.enabled() || mode >= masterReference && t.reference[mode-masterReference])
+	for _, o := range t.outputs {
+		mode := t.masterMode(o)
+		o.drive(mode == masterEnable && t.enabled() || mode >= masterReference && t.reference[mode-masterReference])
+	}
 }
 
 // levels returns what a channel and its complement drive (RM0090, 17.4.9).
@@ -115,7 +133,7 @@ func (t *timer) levels(n int) (main, inverse wiring.Level) {
 	if t.captures(n) || used == 0 {
 		return wiring.Floating, wiring.Floating
 	}
-	if t.kind.advanced && t.bdtr&timMOE == 0 {
+	if t.kind.complementary && t.bdtr&timMOE == 0 {
 		if t.bdtr&timOSSI == 0 {
 			return wiring.Floating, wiring.Floating
 		}
@@ -171,9 +189,9 @@ func (t *timer) schedule() {
 			who.add(clock.Anything, true)
 		}
 	}
-	if effect, watched := t.trgo.wire.Watched(); watched {
+	if slaves := t.slaves(); slaves.any {
 		noticed |= timUpdate | timChannels
-		who.add(effect, true)
+		who.add(slaves.effect, true)
 	}
 	tick := uint64(clock.Never)
 	for n := range t.kind.channels {

@@ -9,11 +9,11 @@ import (
 // The offsets of those registers that the model refers to.
 const (
 	timCR1   = 0x00
+	timSMCR  = 0x08
 	timSR    = 0x10
 	timCCMR1 = 0x18
 	timCNT   = 0x24
 	timCCR1  = 0x34
-	timDMAR  = 0x4C
 )
 
 // The fields of CR1.
@@ -36,6 +36,7 @@ const (
 	timMMS   = 7 << 4
 	timOIS1  = 1 << 8 // each further channel has these two bits above those of the last
 	timOIS1N = 1 << 9
+	timMMS2  = 7 << 20 // the values that also have the bit above are not modelled
 )
 
 // The option register, and the one field of it that is modelled.
@@ -50,6 +51,8 @@ const (
 	timTS  = 7 << 4
 	timECE = 1 << 14
 	timETP = 1 << 15
+
+	timUpperTS = 3 << 20
 )
 
 // The timer's events, as bits of SR, DIER and EGR.
@@ -98,152 +101,117 @@ const (
 	timDBL = 0x1F << 8
 )
 
-// A timerKind is one of the manual's classes of timer, described by what it has.
+// A timerKind is one of the manuals' classes of timer. The table of its registers says which fields it has.
 type timerKind struct {
 	channels int
 	count    uint32 // the bits of its counter
 
-	master   bool // it has a trigger output, and asks for DMA at an update
-	slave    bool // it has a slave mode controller
-	general  bool // it counts both ways, and has an external trigger and DMA for all of its events
-	advanced bool // it has complementary outputs and a repetition counter
+	slave         bool // it has a slave mode controller
+	bursts        bool // DMA can reach several registers through DMAR
+	complementary bool // it has complementary outputs, and a switch for all outputs
 }
 
-var (
-	basicTimer      = timerKind{count: 0xFFFF, master: true}
-	oneChannelTimer = timerKind{channels: 1, count: 0xFFFF}
-	twoChannelTimer = timerKind{channels: 2, count: 0xFFFF, slave: true}
-	generalTimer    = timerKind{channels: 4, count: 0xFFFF, master: true, slave: true, general: true}
-	wideTimer       = timerKind{channels: 4, count: device.Word, master: true, slave: true, general: true}
-	advancedTimer   = timerKind{channels: 4, count: 0xFFFF, master: true, slave: true, general: true, advanced: true}
-)
-
-// These return the bits of a field if the kind has it.
-func (k *timerKind) ifMaster(bits uint32) uint32   { return device.Bits(k.master, bits) }
-func (k *timerKind) ifSlave(bits uint32) uint32    { return device.Bits(k.slave, bits) }
-func (k *timerKind) ifGeneral(bits uint32) uint32  { return device.Bits(k.general, bits) }
-func (k *timerKind) ifAdvanced(bits uint32) uint32 { return device.Bits(k.advanced, bits) }
-
-// perChannel returns the fields of every channel, given those of the first.
-func (k *timerKind) perChannel(stride int, fields ...device.Field) []device.Field {
-	return repeated(1, k.channels, stride, fields...)
+func kindOfTimer(block string) *timerKind {
+	switch block {
+	case "TIM_BASIC":
+		return &timerKind{count: 0xFFFF}
+	case "TIM_1CH":
+		return &timerKind{channels: 1, count: 0xFFFF}
+	case "TIM_2CH":
+		return &timerKind{channels: 2, count: 0xFFFF, slave: true}
+	case "TIM_1CH_CMP":
+		return &timerKind{channels: 1, count: 0xFFFF, bursts: true, complementary: true}
+	case "TIM_2CH_CMP":
+		return &timerKind{channels: 2, count: 0xFFFF, slave: true, bursts: true, complementary: true}
+	case "TIM_GP32":
+		return &timerKind{channels: 4, count: device.Word, slave: true, bursts: true}
+	}
+	return &timerKind{channels: 4, count: 0xFFFF, slave: true, bursts: true, complementary: block == "TIM_ADV"}
 }
 
-// registers follows the advanced timers' (RM0090, 17.4). The other kinds lack some of the
-// fields, and a register that is left with none reads as 0.
+// registers follows the advanced timers' (RM0090, 17.4). The other kinds lack some of the fields. Drivers
+// treat them all alike, so a register that is left with none reads as 0 and ignores writes.
 func (t *timer) registers() []device.Register {
 	return slices.Concat(t.controlRegisters(), t.eventRegisters(), t.counterRegisters(), t.channelRegisters())
 }
 
+// upperHalf returns the rule for the fields that the families after the STM32F4 have added in the upper half of a register.
+func (t *timer) upperHalf(modelled uint32, feature string) device.Field {
+	const upper = 0xFFFF << 16
+	if t.part.family == &f4 {
+		return reserved(upper)
+	}
+	return lacks(upper&^modelled, feature)
+}
+
 func (t *timer) controlRegisters() []device.Register {
-	k := t.kind
+	const (
+		copiesFlag, dithers             = 1 << 11, 1 << 12
+		commutates, xor                 = 1 << 0, 1 << 7
+		etrFilter, etrPrescaler         = 0xF << 8, 3 << 12
+		locks, breaks, secondBreak      = 3 << 8, 1 << 12, 1 << 24
+		breakPinEnabled, externalChoice = 1 << 0, 0xF << 14
+	)
 	return []device.Register{
 		{
-			Name: "CR1", Offset: timCR1, Value: &t.cr1,
-			Fields: []device.Field{
-				device.Plain("CEN", timCEN), device.Plain("UDIS", timUDIS), device.Plain("URS", timURS), device.Plain("OPM", timOPM),
-				device.Plain("DIR", k.ifGeneral(timDIR)), device.Plain("CMS", k.ifGeneral(timCMS)),
-				device.Plain("ARPE", timARPE), device.Plain("CKD", device.Bits(k.channels > 0, timCKD)),
-			},
+			Name: "CR1", Value: &t.cr1, Fields: rules{lacks(copiesFlag, "copy of UIF in CNT"), lacks(dithers, "dithering")},
 			Locked: func() uint32 { return device.Bits(t.centred() || t.encodes(), timDIR) },
 			Steady: func() bool { return !t.ticking() || t.cr1&(timCMS|timOPM) == 0 },
 		},
-		{Name: "CR2", Offset: 0x04, Value: &t.cr2, Fields: slices.Concat(
-			[]device.Field{
-				device.NotModelled("CCPC", k.ifAdvanced(1<<0), "commutation"), device.Plain("CCUS", k.ifAdvanced(1<<2)),
-				device.Plain("CCDS", k.ifGeneral(timCCDS)), device.Plain("MMS", k.ifMaster(timMMS)),
-				device.NotModelled("TI1S", k.ifGeneral(1<<7), "XOR of inputs"),
-			},
-			k.perChannel(2, device.Plain("OISx", k.ifAdvanced(timOIS1))),
-			repeated(1, inverseChannels, 2, device.Plain("OISxN", k.ifAdvanced(timOIS1N))),
-		)},
-		{Name: "SMCR", Offset: 0x08, Value: &t.smcr, OnWrite: func(_, _ uint32) { t.checkModes(0x08) }, Fields: []device.Field{
-			device.Plain("SMS", k.ifSlave(timSMS)), device.Plain("TS", k.ifSlave(timTS)), device.Plain("MSM", k.ifSlave(1<<7)),
-			device.NotModelled("ETF", k.ifGeneral(0xF<<8), "input filter"), device.NotModelled("ETPS", k.ifGeneral(3<<12), "trigger prescaler"),
-			device.Plain("ECE", k.ifGeneral(timECE)), device.Plain("ETP", k.ifGeneral(timETP)),
+		{Name: "CR2", Offset: 0x04, Value: &t.cr2, Fields: rules{
+			lacks(commutates, "commutation"), lacks(xor, "XOR of inputs"), t.upperHalf(timMMS2|0xF<<16, "further trigger outputs"),
 		}},
-		{Name: "BDTR", Offset: 0x44, Value: &t.bdtr, Fields: []device.Field{
-			device.Plain("DTG", k.ifAdvanced(timDTG)), device.Plain("OSSI", k.ifAdvanced(timOSSI)), device.Plain("OSSR", k.ifAdvanced(timOSSR)),
-			device.NotModelled("BKE", k.ifAdvanced(1<<12), "break input"), device.Plain("BKP", k.ifAdvanced(1<<13)),
-			device.Plain("AOE", k.ifAdvanced(timAOE)), device.Plain("MOE", k.ifAdvanced(timMOE)),
-			device.NotModelled("LOCK", k.ifAdvanced(3<<8), "lock"),
+		{Name: "SMCR", Offset: timSMCR, Value: &t.smcr, OnWrite: func(_, _ uint32) { t.checkModes(timSMCR) }, Fields: rules{
+			lacks(etrFilter, "input filter"), lacks(etrPrescaler, "trigger prescaler"), t.upperHalf(timUpperTS, "combined slave modes"),
 		}},
-		{Name: "DCR", Offset: 0x48, Value: &t.dcr, Fields: []device.Field{device.Plain("DBA", k.ifGeneral(timDBA)), device.Plain("DBL", k.ifGeneral(timDBL))}},
-		{Name: "DMAR", Offset: timDMAR, Steady: device.Never}, // see [timer.redirect]
-		{
-			Name: "OR", Offset: timOR, Value: &t.or, Fields: []device.Field{device.Plain("RMP", 0xFFF)},
-			OnWrite: func(_, _ uint32) { t.checkRemapping() },
-		},
+		{Name: "BDTR", Offset: 0x44, Value: &t.bdtr, Fields: rules{lacks(breaks, "break input"), lacks(locks, "lock"), lacks(secondBreak, "break input")}},
+		{Name: "DCR", Offset: t.dmar - 4, Value: &t.dcr},
+		{Name: "DMAR", Offset: t.dmar, Steady: device.Never}, // see [timer.redirect]
+		{Name: "OR", Offset: device.Bits(t.part.family != &g4, timOR), Value: &t.or, OnWrite: func(_, _ uint32) { t.checkRemapping() }},
+		{Name: "AF1", Reset: breakPinEnabled, Value: &t.af[0], Fields: rules{lacks(externalChoice, "remapping of inputs")}},
+		{Name: "AF2", Reset: breakPinEnabled, Value: &t.af[1]},
 	}
 }
 
 func (t *timer) eventRegisters() []device.Register {
-	k := t.kind
+	const commutation, breaks = 1 << 5, 3 << 7
 	return []device.Register{
-		{Name: "DIER", Offset: 0x0C, Value: &t.dier, Fields: append(
-			k.perChannel(1, device.Plain("CCxIE", timChannel1), device.Plain("CCxDE", k.ifGeneral(timChannel1<<timUpperShift))),
-			device.Plain("UIE", timUpdate), device.Plain("UDE", k.ifMaster(timUpdate<<timUpperShift)),
-			device.Plain("TIE", k.ifSlave(timTrigger)), device.Plain("TDE", k.ifGeneral(timTrigger<<timUpperShift)),
-			device.Plain("COMIE", k.ifAdvanced(1<<5)), device.Plain("COMDE", k.ifAdvanced(1<<13)), device.Plain("BIE", k.ifAdvanced(1<<7)),
-		)},
+		{Name: "DIER", Value: &t.dier, Fields: rules{t.upperHalf(0, "interrupts of the encoder's index")}},
 		{
-			Name: "SR", Offset: timSR, Value: &t.sr, Peek: afterSettling(t.settle, &t.sr), OnRead: t.readStatus,
-			Fields: append(
-				k.perChannel(1, device.ZeroClears("CCxIF", timChannel1), device.ZeroClears("CCxOF", timChannel1<<timUpperShift)),
-				device.ZeroClears("UIF", timUpdate), device.ZeroClears("TIF", k.ifSlave(timTrigger)),
-				device.ZeroClears("COMIF", k.ifAdvanced(1<<5)), device.ZeroClears("BIF", k.ifAdvanced(1<<7)),
-			),
+			Name: "SR", Value: &t.sr, Peek: afterSettling(t.settle, &t.sr), OnRead: t.readStatus, Fields: rules{zeroClears(device.Word)},
 			// Once SR is polled, [timer.schedule] makes an event for each flag that will be set.
 			Steady: func() bool { return !t.ticking() || t.polled() },
 		},
-		{Name: "EGR", Offset: 0x14, OnWrite: t.generate, Fields: append(
-			k.perChannel(1, device.WriteOnly("CCxG", timChannel1)),
-			device.WriteOnly("UG", timUpdate), device.WriteOnly("TG", k.ifSlave(timTrigger)),
-			device.NotModelled("COMG", k.ifAdvanced(1<<5), "commutation"), device.NotModelled("BG", k.ifAdvanced(1<<7), "break input"),
-		)},
+		{Name: "EGR", OnWrite: t.generate, Fields: rules{lacks(commutation, "commutation"), lacks(breaks, "break input")}},
 	}
 }
 
 func (t *timer) counterRegisters() []device.Register {
-	k := t.kind
+	count := func(name string) rules { return rules{device.Plain(name, t.kind.count), reserved(device.Word)} }
 	return []device.Register{
-		{
-			Name: "CNT", Offset: timCNT, Value: &t.count, Fields: plain("CNT", k.count), Peek: afterSettling(t.settle, &t.count),
-			Steady: func() bool { return !t.ticking() }, Ramp: t.ramp,
-		},
-		{Name: "PSC", Offset: 0x28, Value: &t.psc, Fields: plain("PSC", 0xFFFF)},
-		{Name: "ARR", Offset: 0x2C, Reset: k.count, Value: &t.arr, Fields: plain("ARR", k.count)},
-		{Name: "RCR", Offset: 0x30, Value: &t.rcr, Fields: plain("REP", k.ifAdvanced(0xFF))},
+		{Name: "CNT", Value: &t.count, Fields: count("CNT"), Peek: afterSettling(t.settle, &t.count), Steady: func() bool { return !t.ticking() }, Ramp: t.ramp},
+		{Name: "PSC", Value: &t.psc, Fields: rules{reserved(0xFFFF << 16)}},
+		{Name: "ARR", Reset: t.kind.count, Value: &t.arr, Fields: count("ARR")},
+		{Name: "RCR", Offset: 0x30, Value: &t.rcr, Fields: rules{reserved(device.Bits(t.part.family == &f4, 0xFF00))}},
 	}
 }
 
 func (t *timer) channelRegisters() []device.Register {
-	k := t.kind
-	rows := []device.Register{{
-		Name: "CCER", Offset: 0x20, Value: &t.ccer, OnWrite: func(_, _ uint32) { t.origin = t.PC() },
-		Fields: slices.Concat(
-			k.perChannel(4, device.Plain("CCxE", ccerEnable), device.Plain("CCxP", ccerPolarity), device.Plain("CCxNP", ccerInversePolarity)),
-			repeated(1, inverseChannels, 4, device.Plain("CCxNE", k.ifAdvanced(ccerInverseEnable))),
-		),
-	}}
+	const upperModes = 1<<16 | 1<<24 // the fourth bits of OCxM
+	rows := []device.Register{{Name: "CCER", Offset: 0x20, Value: &t.ccer, OnWrite: func(_, _ uint32) { t.origin = t.PC() }}}
 	for i := range t.ccmr {
 		first, offset := 2*i, timCCMR1+4*uint32(i)
 		rows = append(rows, device.Register{
 			Name: numbered("CCMR", i+1), Offset: offset, Value: &t.ccmr[i],
-			// The fields have their names for an output.
-			Fields: repeated(first+1, min(max(k.channels-first, 0), 2), 8,
-				device.Plain("CCxS", ccmrInput), device.Plain("OCxFE", ccmrFast), device.Plain("OCxPE", ccmrPreload),
-				device.Plain("OCxM", ccmrMode), device.Plain("OCxCE", ccmrClear),
-			),
+			Fields: rules{device.NotModelled("OCM_3", device.Bits(t.part.family != &f4, upperModes), "combined and asymmetric output modes")},
 			// CCxS is fixed while its channel is on (RM0090, 17.4.7).
 			Locked:  func() uint32 { return device.Bits(t.on(first), ccmrInput) | device.Bits(t.on(first+1), ccmrInput<<8) },
 			OnWrite: func(_, _ uint32) { t.checkModes(offset) },
 		})
 	}
 	for n := range t.ccr {
-		name := numbered("CCR", n+1)
 		rows = append(rows, device.Register{
-			Name: name, Offset: timCCR1 + 4*uint32(n), Value: &t.ccr[n], Fields: plain(name, device.Bits(n < k.channels, k.count)),
+			Name: numbered("CCR", n+1), Offset: timCCR1 + 4*uint32(n), Value: &t.ccr[n],
 			Locked: func() uint32 { return lockedIf(t.captures(n)) },
 			OnRead: func() uint32 { return t.readChannel(n) },
 			Steady: func() bool { return !t.captures(n) || t.sr&(timChannel1<<n) == 0 },

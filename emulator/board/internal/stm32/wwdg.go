@@ -7,11 +7,12 @@ import (
 )
 
 const (
-	wwdgCount = 0x7F // T in CR, and W in CFR
-	wwdgWDGA  = 1 << 7
-	wwdgWDGTB = 3 << 7
-	wwdgEWI   = 1 << 9
-	wwdgEWIF  = 1 << 0
+	wwdgCount       = 0x7F // T in CR, and W in CFR
+	wwdgWDGA        = 1 << 7
+	wwdgWDGTB       = 3 << 7
+	wwdgLongerWDGTB = 7 << 11 // in version 2
+	wwdgEWI         = 1 << 9
+	wwdgEWIF        = 1 << 0
 
 	wwdgLast    = 0x40 // the count that gives the early warning; the next resets the chip
 	wwdgDivisor = 4096
@@ -40,15 +41,9 @@ func newWWDG(s *slot, chip resetter) *wwdg {
 	})
 	w.timeout = s.NewEvent("timeout", clock.Anything, w.resetChip)
 	s.declare([]device.Register{
-		{
-			Name: "CR", Offset: 0x00, Reset: wwdgCount, Value: &w.cr, Peek: afterSettling(w.settle, &w.cr), OnWrite: w.refresh, Steady: device.Never,
-			Fields: []device.Field{device.Plain("T", wwdgCount), device.OneSets("WDGA", wwdgWDGA)},
-		},
-		{
-			Name: "CFR", Offset: 0x04, Reset: wwdgCount, Value: &w.cfr,
-			Fields: []device.Field{device.Plain("W", wwdgCount), device.Plain("WDGTB", wwdgWDGTB), device.OneSets("EWI", wwdgEWI)},
-		},
-		{Name: "SR", Offset: 0x08, Value: &w.sr, Peek: afterSettling(w.settle, &w.sr), Fields: []device.Field{device.ZeroClears("EWIF", wwdgEWIF)}},
+		{Name: "CR", Reset: wwdgCount, Value: &w.cr, Peek: afterSettling(w.settle, &w.cr), OnWrite: w.refresh, Steady: device.Never, Fields: rules{oneSets(wwdgWDGA)}},
+		{Name: "CFR", Reset: wwdgCount, Value: &w.cfr, Fields: rules{oneSets(wwdgEWI)}},
+		{Name: "SR", Value: &w.sr, Peek: afterSettling(w.settle, &w.sr), Fields: rules{zeroClears(wwdgEWIF)}},
 	}...)
 	return w
 }
@@ -80,7 +75,9 @@ func (w *wwdg) refresh(old, _ uint32) {
 func (w *wwdg) resetChip() { w.resetter.requestReset(emulator.WatchdogReset, csrWindowReset) }
 
 // period returns the ticks of a count. The prescaler runs freely: a refresh does not restart it.
-func (w *wwdg) period() uint64 { return wwdgDivisor << device.Extract(w.cfr, wwdgWDGTB) }
+func (w *wwdg) period() uint64 {
+	return wwdgDivisor << (device.Extract(w.cfr, wwdgWDGTB) | device.Extract(w.cfr, wwdgLongerWDGTB))
+}
 
 // countsTo returns how often the counter must step before it next comes to a value.
 func (w *wwdg) countsTo(value uint32) uint64 { return uint64((w.cr-value-1)&wwdgCount) + 1 }
