@@ -217,7 +217,9 @@ type setting struct {
 }
 
 func settings() []setting {
-	cached, twoWay := testBoard(), testBoard()
+	const highRAM = 0x90000000
+	cached, twoWay, high := testBoard(), testBoard(), testBoard()
+	high.Memories[1].Base = highRAM
 	twoWay.Flash = FlashTiming{Waits: 2, LineBytes: 8, Instructions: FlashCache{Sets: 2, Ways: 2}}
 	cached.Flash = FlashTiming{Waits: 3, LineBytes: 16, Prefetch: true, Instructions: FlashCache{Sets: 1, Ways: 3}, Data: FlashCache{Sets: 1, Ways: 2}}
 	return []setting{
@@ -225,6 +227,7 @@ func settings() []setting {
 		{"cached flash", cached, testFlash + testCode, false, false},
 		{"two-way cache", twoWay, testFlash + testCode, false, false},
 		{"RAM", testBoard(), testCodeRAM + testCode, false, false},
+		{"RAM in the upper half of the addresses", high, highRAM + testCode, false, false},
 		{"MPU", testBoard(), testFlash + testCode, true, false},
 		{"followed", testBoard(), testFlash + testCode, false, true},
 		{"followed through a cache", cached, testFlash + testCode, false, true},

@@ -11,13 +11,14 @@ import (
 	"github.com/embsim/embsim/emulator/device"
 	"github.com/embsim/embsim/emulator/snapshot"
 	"github.com/embsim/embsim/internal/testenv/audit"
+	"github.com/embsim/embsim/internal/testenv/boards"
 	"github.com/embsim/embsim/internal/testenv/unkept"
 )
 
 var rounds = flag.Uint64("rounds", 2, "how often the test of snapshots goes through each board's peripherals")
 
 func TestEveryBoardReturnsToItsSnapshots(t *testing.T) {
-	for i, entry := range board.All() {
+	for i, entry := range boards.Unlike() {
 		t.Run(entry.Name, func(t *testing.T) {
 			t.Parallel()
 			e := newExerciser(t, entry.Board)

@@ -53,6 +53,15 @@ func endings() []ending {
 		{example: "stm32-storage", flags: "--for 1s", stop: embsim.StopFor, says: "stored 9"},
 		{example: "stm32-lost-wake", status: 125, stop: embsim.StopStuck, says: "heater"},
 
+		// lines_test.go has the speeds.
+		{example: "line-stm32f303vc", stop: embsim.StopFinished, says: "the core runs at"},
+		{example: "line-stm32g431kb", stop: embsim.StopFinished, says: "the core runs at"},
+		{example: "line-stm32l432kc", stop: embsim.StopFinished, says: "the core runs at"},
+		{example: "line-stm32l4r5zi", stop: embsim.StopFinished, says: "the core runs at"},
+		{example: "line-stm32wb55rg", stop: embsim.StopFinished, says: "the core runs at"},
+		{example: "line-stm32wle5jc", stop: embsim.StopFinished, says: "the core runs at"},
+		{example: "line-nrf52810", stop: embsim.StopFinished, says: "the core runs at"},
+
 		{example: "c-ticking", flags: "--for 35ms", stop: embsim.StopFor, says: "tick 3\n"},
 		{example: "c-ticking", flags: "--expect 7", stop: embsim.StopExpect, says: "tick 7"},
 		{example: "c-ticking", flags: "--for 35ms --expect 7", status: 1, stop: embsim.StopFor},

@@ -175,7 +175,7 @@ func TestEndingsOnAHAL(t *testing.T) {
 		{"stm32-endings", "d", embsim.StopStuck, 125, "nothing can wake", 20 * time.Millisecond},
 		{"stm32-endings", "p", embsim.StopPanic, 134, "the handler reset the chip", time.Minute},
 		{"stm32-endings", "w", embsim.StopWatchdog, 134, "the watchdog reset the chip", 3720 * time.Millisecond},
-		{"stm32-endings", "c", embsim.StopStuck, 125, "waiting for CAN1", time.Hour},
+		{"stm32-endings", "c", embsim.StopStuck, 125, "waiting for SDIO", time.Hour},
 		{"stm32-low-power", "f", embsim.StopFinished, 0, "all tasks have ended", 13 * time.Second},
 		{"stm32-low-power", "d", embsim.StopStuck, 125, "finding: deadlock", 13 * time.Second},
 		{"stm32-low-power", "b", embsim.StopStuck, 125, "waits for PC13 to go high", 13 * time.Second},

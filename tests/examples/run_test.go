@@ -49,6 +49,8 @@ func (e example) board() string {
 		return "nRF52840"
 	case strings.HasPrefix(name, "nrf52832-"):
 		return "nRF52832"
+	case strings.HasPrefix(name, "line-"):
+		return strings.TrimPrefix(name, "line-")
 	case strings.HasPrefix(name, "stm32-"):
 		return "STM32F429ZITx"
 	}

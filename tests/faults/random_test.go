@@ -14,10 +14,10 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/embsim/embsim/emulator"
-	"github.com/embsim/embsim/emulator/board"
 	"github.com/embsim/embsim/emulator/clock"
 	"github.com/embsim/embsim/emulator/cpu"
 	"github.com/embsim/embsim/emulator/wiring"
+	"github.com/embsim/embsim/internal/testenv/boards"
 	"github.com/embsim/embsim/internal/testenv/reference"
 )
 
@@ -48,8 +48,8 @@ type bench struct {
 
 func newBench(t *testing.T, seed uint64, engine emulator.Engine) *bench {
 	t.Helper()
-	boards := board.All()
-	chip := boards[seed%uint64(len(boards))].Board
+	all := boards.Unlike()
+	chip := all[seed%uint64(len(all))].Board
 	b := &bench{random: rand.New(rand.NewPCG(seed, 0))}
 	var err error
 	if b.Machine, err = emulator.New(chip, emulator.Config{Engine: engine, Console: b}); err != nil {

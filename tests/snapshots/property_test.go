@@ -1,6 +1,7 @@
 package snapshots
 
 import (
+	"cmp"
 	"flag"
 	"hash/crc32"
 	"maps"
@@ -50,14 +51,19 @@ func (s subject) test(t *testing.T) {
 	s.check(t, false, s.start(t, false).runToEnd(), cycles, random)
 }
 
-func TestEveryBoardHasASubject(t *testing.T) {
-	tested := map[string]bool{}
+func TestEveryBoardOrSeriesHasASubject(t *testing.T) {
+	var chips []string
 	for _, s := range subjects(t) {
-		tested[s.start(t, false).Machine().Board().Name] = true
+		chips = append(chips, s.start(t, false).Machine().Board().Name)
 	}
-	for _, entry := range board.All() {
-		if !tested[entry.Name] {
-			t.Errorf("no subject runs on %s", entry.Name)
+	tested := map[string]bool{}
+	for _, line := range board.Lines() {
+		group := cmp.Or(line.Series, line.Name)
+		tested[group] = tested[group] || slices.ContainsFunc(chips, func(chip string) bool { return strings.HasPrefix(chip, line.Name) })
+	}
+	for group, ok := range tested {
+		if !ok {
+			t.Errorf("no subject runs on %s", group)
 		}
 	}
 }

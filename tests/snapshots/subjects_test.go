@@ -10,11 +10,11 @@ import (
 	"time"
 
 	"github.com/embsim/embsim"
-	"github.com/embsim/embsim/emulator/board"
 	"github.com/embsim/embsim/emulator/wiring"
 	"github.com/embsim/embsim/executor"
 	"github.com/embsim/embsim/firmware"
 	"github.com/embsim/embsim/internal/testenv"
+	"github.com/embsim/embsim/internal/testenv/boards"
 	"github.com/embsim/embsim/internal/testenv/reference"
 	"github.com/embsim/embsim/scenario"
 )
@@ -140,6 +140,9 @@ func subjects(t *testing.T) []subject {
 		named("otg-hs", strapped("PC0", onUSB(t, "stm32-usb", "PC13", wiring.High))),
 		of("stm32-tour", briefly, inHandler, inPoll),
 	}
+	for _, part := range []string{"f303vc", "g431kb", "l432kc", "l4r5zi", "wb55rg", "wle5jc"} {
+		all = append(all, of("line-stm32"+part, embsim.Config{}, inHandler, inPoll))
+	}
 	for _, station := range []struct {
 		name, chipSelect, button string
 		pressed                  wiring.Level
@@ -161,7 +164,7 @@ func subjects(t *testing.T) []subject {
 	all = append(all, of("nrf-thermostat", embsim.Config{Scenario: heating}, inPoll))
 
 	nrf, stm32 := compileBusy(t, "NRF52", 0), compileBusy(t, "STM32F4", 0x0800_0000)
-	for _, entry := range board.All() {
+	for _, entry := range boards.Unlike() {
 		s := subject{name: "busy-" + entry.Name, config: embsim.Config{Chip: entry.Name, BreakpointOK: true}}
 		switch {
 		case strings.HasPrefix(entry.Name, "nRF52"):

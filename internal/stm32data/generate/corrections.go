@@ -2,7 +2,9 @@ package main
 
 import (
 	"fmt"
+	"maps"
 	"regexp"
+	"slices"
 )
 
 // A correction mends a place where the crate differs from ST's reference manuals and device headers.
@@ -71,6 +73,13 @@ func corrections() []correction {
 		{`dies/stm32f4`, `^(enable APB2ENR.ADC\dEN|peripheral ADC\d+_COMMON .*)$`, "$0\nreset APB2RSTR.ADCRST"},
 		{`dies/stm32f4`, `^pin MCO_`, "pin MCO"},
 		{`dies/`, `^(trigger .*)EXTI(\d+)_TRG`, "${1}EXTI_$2"},
+		{ // the crate gives the STM32L4+ the triggers of the STM32L4
+			`dies/stm32l4[pqrs]`, `^(trigger DAC_CHX_TRG.*\n)+`,
+			triggers("DAC_CHX_TRG", map[int]string{
+				1: "TIM1_TRGO", 2: "TIM2_TRGO", 3: "TIM4_TRGO", 4: "TIM5_TRGO", 5: "TIM6_TRGO", 6: "TIM7_TRGO", 7: "TIM8_TRGO", 8: "TIM15_TRGO",
+				11: "LPTIM1_OUT", 12: "LPTIM2_OUT", 13: "EXTI_9",
+			}),
+		},
 		{`dies/stm32g4`, `^(trigger .* TIM\d+)_CC`, "${1}_CH"},
 
 		// Peripherals that have no version, or that are part of another.
@@ -97,6 +106,14 @@ func corrections() []correction {
 		{`dies/`, `^memory CCMRAM(_ICODE)?(_DCODE)? `, "memory CCM$1 "},
 		{`dies/stm32(f4|l4|wb)`, `^memory SRAM `, "memory SRAM1 "},
 	}
+}
+
+// triggers returns the rows for a peripheral's numbered inputs.
+func triggers(input string, sources map[int]string) (rows string) {
+	for _, n := range slices.Sorted(maps.Keys(sources)) {
+		rows += fmt.Sprintf("trigger %s%d %s\n", input, n, sources[n])
+	}
+	return rows
 }
 
 // correct applies every correction. One that changes nothing is an error, since a later

@@ -109,6 +109,9 @@ func (r *rcc) enabledInSleep(register string) (bits uint32) {
 	}
 	const ethernet, ulpi, flashAndSRAM1, sram2, sram3 = 0xF << 25, 1 << 30, 3 << 15, 1 << 17, 1 << 19
 	var present uint32
+	for f := range described.Fields() {
+		present |= device.Bits(r.part.has(strings.TrimSuffix(f.Name, "LPEN")), f.Bits)
+	}
 	for i := range r.part.Peripherals {
 		if enable := r.part.Peripherals[i].Enable(); strings.HasPrefix(enable, strings.Replace(register, "LP", "", 1)+".") {
 			present |= r.field(enable).bits

@@ -17,7 +17,7 @@ use {defmt_rtt as _, panic_reset as _};
 async fn main(_spawner: Spawner) {
     let p = embassy_stm32::init(Default::default());
     let mut uart = Uart::new_blocking(p.USART3, p.PD9, p.PD8, Default::default()).unwrap();
-    uart.blocking_write(b"finish, deadlock, panic, watchdog or CAN?\n")
+    uart.blocking_write(b"finish, deadlock, panic, watchdog or card?\n")
         .unwrap();
     let mut key = [0];
     uart.blocking_read(&mut key).unwrap();
@@ -37,8 +37,8 @@ async fn main(_spawner: Spawner) {
             pending().await
         }
         b"c" => {
-            pac::CAN1.mcr().write(|w| w.set_inrq(true));
-            while !pac::CAN1.msr().read().inak() {}
+            pac::SDIO.cmdr().write(|w| w.set_cpsmen(true));
+            while !pac::SDIO.star().read().cmdsent() {}
         }
         _ => info!("finished"),
     }
