@@ -62,7 +62,7 @@ func TestChoiceOfChip(t *testing.T) {
 		{"startup_stm32f407xx.s", flash, "", "[stm32f407] embsim: running on stm32f407: its code lies at 0x08000000; it gives no size"},
 		{"startup_stm32f401xc.s", flash, "", "[stm32f401cc]"},
 		{"startup_stm32f103xb.s", flash, "", "built for STM32F103XB (its code lies at 0x08000000), which embsim does not model"},
-		{"system_stm32f4xx.c", flash, "", "if it is one of stm32f401, stm32f405, stm32f407, stm32f411, stm32f429, pass that to --chip"},
+		{"system_stm32f4xx.c", flash, "", "stm32f415 and 9 more that `embsim boards` lists, pass that to --chip"},
 		{"main.c", flash, "", "does not say for which one"},
 		{"stm32f107_usbd.c", flash, "", "does not say for which one"}, // libopencm3's driver for the F4 too
 
@@ -70,7 +70,7 @@ func TestChoiceOfChip(t *testing.T) {
 		{"main.c", "0", "NRF52840_XXAA", "[nRF52840] embsim: the firmware stopped"},
 		{"main.c", "0", "nrf5284", "[nRF52840]"},
 		{"main.c", "0", "nrf52480", `did you mean "nRF52840"?`},
-		{"main.c", "0", "pentium", "the boards are mps2-an386, "},
+		{"main.c", "0", "pentium", "the boards and series are mps2-an386, "},
 		{"main.c", "0", "nrf52", "several chips have a name that begins"},
 		{"main.c", flash, "STM32H743ZITx", "the chip STM32H743ZITx is one that embsim does not model"},
 		{"startup_stm32f411xe.s", flash, "STM32F407VGTx", "as asked, although the ELF is built for STM32F411XE"},

@@ -47,6 +47,7 @@ func endings() []ending {
 		{example: "stm32-blinky", flags: "--for 10m", stop: embsim.StopFor, says: "blinking"},
 		{example: "stm32-tour", stop: embsim.StopFinished, says: "assuming a crystal of 8 MHz"},
 		{example: "stm32-station", status: 125, stop: embsim.StopStuck, says: "ready"},
+		{example: "stm32-can", status: 125, stop: embsim.StopStuck, says: "waits for a frame on CAN1"},
 		{example: "stm32-endings", status: 125, stop: embsim.StopStuck, says: "waits for bytes on USART3"},
 		{example: "stm32-low-power", status: 125, stop: embsim.StopStuck, says: "waits for bytes on USART3"},
 		{example: "stm32-usb", status: 125, stop: embsim.StopStuck, says: "is configured"},

@@ -29,7 +29,7 @@ var (
 // Every board has these.
 const (
 	ram      = 0x20000000
-	stackTop = ram + 0x8000
+	stackTop = ram + 0x3000 // the end of the smallest RAM
 
 	skipHandler, emptyHandler, codeOffset = 0x400, 0x406, 0x500 // from the vector table
 )

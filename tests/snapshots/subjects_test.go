@@ -163,6 +163,9 @@ func subjects(t *testing.T) []subject {
 	heating := must(scenario.Load(filepath.Join(testenv.Root(t), "firmware/examples/rust/thermostat/scenarios/sensor-lost.toml")))(t)
 	all = append(all, of("nrf-thermostat", embsim.Config{Scenario: heating}, inPoll))
 
+	requests := must(scenario.Load(filepath.Join(testenv.Root(t), "firmware/examples/scenarios/stm32-can.toml")))(t)
+	all = append(all, of("stm32-can", embsim.Config{Scenario: requests}, inHandler))
+
 	nrf, stm32 := compileBusy(t, "NRF52", 0), compileBusy(t, "STM32F4", 0x0800_0000)
 	for _, entry := range boards.Unlike() {
 		s := subject{name: "busy-" + entry.Name, config: embsim.Config{Chip: entry.Name, BreakpointOK: true}}

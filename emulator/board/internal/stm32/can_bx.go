@@ -105,8 +105,8 @@ func mailboxOf(f *wiring.CANFrame) bxMailbox {
 func newBxCAN(s *slot, first *bxcan) *bxcan {
 	const timestampInData = 1 << 8
 	c := &bxcan{
-		sharesFilters: s.Name == "CAN2",
-		txIRQ:         s.newInterrupt("TX"), changeIRQ: s.newInterrupt("SCE"), rxIRQs: [...]device.Interrupt{s.newInterrupt("RX0"), s.newInterrupt("RX1")},
+		sharesFilters: s.Name == "CAN2", bxcanState: bxcanState{mcr: bxSLEEP}, // a frame may be sent to it before the first reset
+		txIRQ: s.newInterrupt("TX"), changeIRQ: s.newInterrupt("SCE"), rxIRQs: [...]device.Interrupt{s.newInterrupt("RX0"), s.newInterrupt("RX1")},
 	}
 	c.init(s, c)
 	device.Keep(s.Block, &c.bxcanState)

@@ -84,6 +84,7 @@ func flagShift(ring uint32) uint32 { return [...]uint32{0, 3, 10}[ring] }
 
 func newFDCAN(s *slot, ram *messageRAM) *fdcan {
 	c := &fdcan{ram: ram, words: ram.partOf(instanceNumber(s.Name)), irqs: [...]device.Interrupt{s.newInterrupt("IT0"), s.newInterrupt("IT1")}}
+	c.cccr = fdINIT // a frame may be sent to it before the first reset
 	c.init(s, c)
 	device.Keep(s.Block, &c.fdcanState)
 	s.declare(c.registers()...)

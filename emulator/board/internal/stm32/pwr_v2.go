@@ -68,6 +68,9 @@ func newPWRV2(p *pwr) *pwrV2 {
 			},
 		})
 	}
+	if p.part.family == &wl { // embassy-stm32 0.6 reads these when it looks for the second core's enables in the RCC
+		rows = append(rows, device.Register{Name: "reserved", Offset: 0x60}, device.Register{Name: "reserved", Offset: 0x64})
+	}
 	p.declare(rows...)
 	return v
 }
