@@ -48,7 +48,7 @@ linters:
         emulator:
           files: ["${base-path}/emulator/**", "!$test"]
           list-mode: lax
-          allow: [github.com/embsim/embsim/internal/platform, github.com/embsim/embsim/internal/text/suggest]
+          allow: [github.com/embsim/embsim/internal/platform, github.com/embsim/embsim/internal/stm32data, github.com/embsim/embsim/internal/text/suggest]
           deny:
             - *root
             - *executor

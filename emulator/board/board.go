@@ -63,7 +63,7 @@ func Lines() []Line {
 		}
 	}
 	for _, l := range stm32.Lines() {
-		all = append(all, Line{Name: l.Name, Chips: l.Parts, Series: l.Series(), largest: l.Largest, part: l.Part})
+		all = append(all, Line{Name: l.Name, Chips: slices.Clone(l.Parts), Series: l.Series(), largest: l.Largest, part: l.Part})
 	}
 	return all
 }

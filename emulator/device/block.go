@@ -67,6 +67,9 @@ type Block struct {
 	taken     wordSet                          `snapshot:"-"` // the offsets that have a row
 	complete  func(rows []Register) []Register `snapshot:"-"` // nil unless the rows are still incomplete
 
+	// incomplete has the rows as they were first given. A reset goes by these too, so that it does the same before and after their completion.
+	incomplete []Register
+
 	// decoder finds rows by offset. It is a cache, made at the first access, since
 	// firmware never touches most of a chip's peripherals.
 	decoder []*decoded `snapshot:"-"`
@@ -107,16 +110,16 @@ func (b *Block) Declare(rows ...Register) {
 
 // DeclareIncomplete gives a block that has no rows yet a table whose offsets and fields are costly to work out,
 // as those from a vendor's description are. The rows need only their Value and Reset. complete is
-// given them when the table is first needed, and returns the rows to declare. Firmware never touches
+// given them when the table is first needed, must not change them, and returns the rows to declare. Firmware never touches
 // most of a chip's peripherals, so this makes the chip quicker to start.
 func (b *Block) DeclareIncomplete(complete func(rows []Register) []Register, rows ...Register) {
-	b.complete, b.registers = complete, rows
+	b.complete, b.incomplete = complete, rows
 }
 
 func (b *Block) finishTable() {
-	if complete, rows := b.complete, b.registers; complete != nil {
-		b.complete, b.registers = nil, nil
-		b.Declare(complete(rows)...)
+	if complete := b.complete; complete != nil {
+		b.complete = nil
+		b.Declare(complete(b.incomplete)...)
 	}
 }
 
@@ -260,9 +263,11 @@ func (b *Block) widen(r *decoded, offset uint32, size uint8, value uint32) uint3
 
 // Reset implements [emulator.Device]: it gives each register its reset value.
 func (b *Block) Reset(emulator.ResetCause) {
-	for i := range b.registers {
-		if r := &b.registers[i]; r.Value != nil {
-			*r.Value = r.Reset
+	for _, rows := range [...][]Register{b.incomplete, b.registers} {
+		for i := range rows {
+			if r := &rows[i]; r.Value != nil {
+				*r.Value = r.Reset
+			}
 		}
 	}
 }

@@ -6,13 +6,21 @@ import (
 )
 
 // Registers is the table of one kind of peripheral. The zero value has none.
-type Registers struct{ text string }
+type Registers struct {
+	text  string
+	lines map[string]string // by their first words, which are the names of the registers
+}
 
 // Registers returns the table of the peripheral's version.
 func (p *Peripheral) Registers() Registers {
 	_, block, _ := strings.Cut(read("registers/"+p.Version), "\nblock "+strings.ReplaceAll(p.Block, "_", "")+"\n")
 	block, _, _ = strings.Cut(block, "\n\n")
-	return Registers{"\n" + block}
+	t := Registers{text: "\n" + block, lines: map[string]string{}}
+	for line := range strings.SplitSeq(block, "\n") {
+		name, _, _ := strings.Cut(line, " ")
+		t.lines[name] = line
+	}
+	return t
 }
 
 // A Register is a row of a table. An element of an array has a name such as CCR[0].
@@ -31,8 +39,10 @@ type Field struct {
 }
 
 func newRegister(line string) Register {
-	w := append(strings.SplitN(line, " ", 4), "")
-	return Register{Name: w[0], Offset: number(w[1]), Readable: w[2] != "w", Writable: w[2] != "r", fields: w[3]}
+	name, rest, _ := strings.Cut(line, " ")
+	offset, rest, _ := strings.Cut(rest, " ")
+	access, fields, _ := strings.Cut(rest, " ")
+	return Register{Name: name, Offset: number(offset), Readable: access != "w", Writable: access != "r", fields: fields}
 }
 
 // All yields the registers. Two share an offset where the meaning of its bits depends on a mode.
@@ -48,8 +58,8 @@ func (t Registers) All() iter.Seq[Register] {
 
 // Register returns the one that has a name.
 func (t Registers) Register(name string) (Register, bool) {
-	if rest := restOfLine(t.text, "\n"+name+" "); rest != "" {
-		return newRegister(name + " " + rest), true
+	if line := t.lines[name]; line != "" {
+		return newRegister(line), true
 	}
 	return Register{}, false
 }
@@ -67,9 +77,12 @@ func (r Register) Fields() iter.Seq[Field] {
 
 // Field returns the one with a name such as CR.HSION, or the first with a name such as HSION. It has no bits if there is none.
 func (t Registers) Field(name string) Field {
+	if name == "" {
+		return Field{}
+	}
 	text := t.text
 	if register, field, qualified := strings.Cut(name, "."); qualified {
-		name, text = field, "\n"+register+" "+restOfLine(text, "\n"+register+" ")
+		name, text = field, t.lines[register]
 	}
 	before, after, found := strings.Cut(text, " "+name+":")
 	if !found {

@@ -227,10 +227,11 @@ func (p *peripheral) addConnections(v *value, interrupts map[string]uint32) {
 		if request := route.get("request"); request != nil {
 			word += ":" + request.text
 		}
+		parts := []string{word}
 		for _, remap := range route.list("remap") {
-			word += fmt.Sprintf("/%s.%s=%d", remap.str("register"), remap.str("field"), remap.num("value"))
+			parts = append(parts, fmt.Sprintf("%s.%s=%d", remap.str("register"), remap.str("field"), remap.num("value")))
 		}
-		p.rows.add("dma "+route.str("signal"), word)
+		p.rows.add("dma "+route.str("signal"), strings.Join(parts, "/"))
 	}
 	for _, irq := range v.list("interrupts") {
 		p.rows.add("irq "+irq.str("signal"), fmt.Sprint(interrupts[irq.str("interrupt")]))

@@ -103,7 +103,7 @@ func (p *parser) value() *value {
 		return &value{text: strings.Trim(p.next(), `"`)}
 	case scanner.Int:
 		first := &value{text: p.next()}
-		if p.accept('.') && p.accept('.') && p.accept('=') {
+		if p.acceptAll("..=") {
 			return &value{items: []*value{first, p.value()}}
 		}
 		return first
@@ -119,7 +119,7 @@ func (p *parser) value() *value {
 // named reads a path, and the fields or items that follow it.
 func (p *parser) named() *value {
 	v := &value{text: p.next()}
-	for p.accept(':') && p.accept(':') {
+	for p.acceptAll("::") {
 		v.text = p.next()
 	}
 	switch {
@@ -149,4 +149,14 @@ func (p *parser) items(end rune) (all []*value) {
 		p.accept(',')
 	}
 	return all
+}
+
+// acceptAll is [parser.accept] for an operator of several characters.
+func (p *parser) acceptAll(operator string) bool {
+	for _, c := range operator {
+		if !p.accept(c) {
+			return false
+		}
+	}
+	return true
 }

@@ -119,5 +119,5 @@ void reset(void) {
 
 enum { SYSTICK = 15 };
 __attribute__((section(".vectors"), used)) static void (*const vectors[16])(void) = {
-    (void (*)(void))0x20008000, reset, [SYSTICK] = tick,
+    (void (*)(void))0x20006000, reset, [SYSTICK] = tick,
 };

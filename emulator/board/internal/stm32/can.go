@@ -70,6 +70,10 @@ type canMode struct {
 	silent   bool // its TX pin stays recessive
 	fd       bool
 
+	// untimed says that firmware has not yet set a bit rate. Drivers pass through that state with the
+	// controller online, and a real node could not get a frame through to it, so the far node waits.
+	untimed bool
+
 	bit, dataBit uint64 // in ticks
 }
 
@@ -102,7 +106,7 @@ func (l *canLink) init(s *slot, controller canController) {
 
 func (l *canLink) reset(cause emulator.ResetCause) {
 	l.canLinkState = canLinkState{}
-	l.Block.Reset(cause)
+	l.Reset(cause)
 	l.phaseEnds.Cancel()
 	l.tx.drive(wiring.High)
 	l.controller.update()
@@ -154,7 +158,7 @@ func (l *canLink) contenders(mode canMode) (own, far *wiring.CANFrame, buffer in
 	if ok && (mode.loopback || !mode.silent) {
 		own = &frame
 	}
-	if !mode.loopback && l.rx.connected() {
+	if !mode.loopback && !mode.untimed && l.rx.connected() {
 		far = l.bus.Next()
 	}
 	return own, far, buffer

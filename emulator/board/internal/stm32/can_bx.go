@@ -72,6 +72,8 @@ type bxcanState struct {
 
 	// awaitsInit says that the node is bus-off, and firmware has yet to ask it to recover.
 	awaitsInit bool
+
+	timed bool // BTR has been written
 }
 
 // A bxMailbox is a frame as firmware sees it.
@@ -116,7 +118,7 @@ func newBxCAN(s *slot, first *bxcan) *bxcan {
 		{Name: "TSR", Value: &c.tsr, Peek: c.transmitStatus, OnWrite: c.statusWritten, Fields: rules{oneClears(0xF * bxEachMailbox), oneSets(bxABRQ * bxEachMailbox), readOnly(device.Word)}},
 		{Name: "IER", Value: &c.ier},
 		{Name: "ESR", Value: &c.esr, Fields: rules{readOnly(device.Word &^ bxLEC)}},
-		s.guard(device.Register{Name: "BTR", Reset: 0x01230000, Value: &c.btr},
+		s.guard(device.Register{Name: "BTR", Reset: 0x01230000, Value: &c.btr, OnWrite: func(_, _ uint32) { c.timed = true }},
 			settingRule(device.Word, func() bool { return c.msr&bxINRQ != 0 }, "outside initialisation mode", "set INRQ in MCR, and wait for INAK in MSR, first")),
 	}
 	for n := range c.mailboxes {
@@ -231,7 +233,10 @@ func (f *bxFIFO) controlWritten(_, written uint32) {
 func (c *bxcan) mode() canMode {
 	const prescaler, segment1, segment2, loopback, silent = 0x3FF, 0xF << 16, 7 << 20, 1 << 30, 1 << 31
 	bit := uint64((c.btr&prescaler + 1) * (device.Extract(c.btr, segment1) + device.Extract(c.btr, segment2) + 3))
-	return canMode{online: c.mcr&(bxINRQ|bxSLEEP) == 0 && !c.awaitsInit, loopback: c.btr&loopback != 0, silent: c.btr&silent != 0, bit: bit, dataBit: bit}
+	return canMode{
+		online: c.mcr&(bxINRQ|bxSLEEP) == 0 && !c.awaitsInit, loopback: c.btr&loopback != 0, silent: c.btr&silent != 0,
+		untimed: !c.timed, bit: bit, dataBit: bit,
+	}
 }
 
 func (c *bxcan) next() (frame wiring.CANFrame, buffer int, ok bool) {

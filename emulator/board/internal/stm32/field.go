@@ -12,20 +12,6 @@ import (
 // element returns field n of a register whose fields each have the given width.
 func element(register uint32, n, width int) uint32 { return register >> (n * width) & (1<<width - 1) }
 
-// repeated returns count copies of some fields, each copy stride bits above the last. The x in
-// their names is replaced by a number that counts from first, so CCxIE gives CC1IE, CC2IE and so on.
-func repeated(first, count, stride int, fields ...device.Field) []device.Field {
-	all := make([]device.Field, 0, count*len(fields))
-	for n := range count {
-		for _, f := range fields {
-			f.Name = strings.Replace(f.Name, "x", strconv.Itoa(first+n), 1)
-			f.Bits <<= n * stride
-			all = append(all, f)
-		}
-	}
-	return all
-}
-
 // plain returns the fields of a register that has only one, which holds what is written to it.
 func plain(name string, bits uint32) []device.Field { return []device.Field{device.Plain(name, bits)} }
 

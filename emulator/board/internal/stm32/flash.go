@@ -78,7 +78,7 @@ func newFlash(s *slot, limits clockWatcher, busy uint32, finish func(), program 
 
 func (f *flash) reset(cause emulator.ResetCause) {
 	f.flashState = flashState{}
-	f.Block.Reset(cause)
+	f.Reset(cause)
 	f.done.Cancel()
 	f.irq.Set(false)
 }

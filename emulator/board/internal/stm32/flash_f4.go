@@ -163,16 +163,16 @@ const (
 
 // sectorEraseTime and massEraseTime follow the data sheets, which give a time for each parallelism.
 func (f *flashF4) sectorEraseTime(size uint32) time.Duration {
-	milliseconds := [...]time.Duration{2000, 1300, 1000}
+	milliseconds := [...]int{2000, 1300, 1000}
 	switch size {
 	case smallSector:
-		milliseconds = [...]time.Duration{400, 300, 250}
+		milliseconds = [...]int{400, 300, 250}
 	case 4 * smallSector:
-		milliseconds = [...]time.Duration{1200, 700, 550}
+		milliseconds = [...]int{1200, 700, 550}
 	}
-	return milliseconds[f.parallelism()] * time.Millisecond
+	return time.Duration(milliseconds[f.parallelism()]) * time.Millisecond
 }
 
 func (f *flashF4) massEraseTime() time.Duration {
-	return [...]time.Duration{16, 11, 8}[f.parallelism()] * time.Second
+	return time.Duration([...]int{16, 11, 8}[f.parallelism()]) * time.Second
 }

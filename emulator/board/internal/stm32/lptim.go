@@ -43,7 +43,7 @@ type lptim struct {
 }
 
 type lptimState struct {
-	isr, ier, cfgr, cr, cmp, arr, rcr, or uint32
+	isr, ier, cfgr, cr, cmp, arr, rcr uint32
 
 	// The counter came to count at the tick since.
 	count, compare, top uint32

@@ -130,7 +130,7 @@ func (v *pwrV2) leftStop() {}
 
 // wakeUpTime is assumed. The figures are rounded from those that the data sheets give for the several clocks and regulators.
 func (v *pwrV2) wakeUpTime() time.Duration {
-	return [...]time.Duration{stopped: 6, stop2: 9, standby: 20, shutdown: 260}[v.mode] * time.Microsecond
+	return time.Duration([...]int{stopped: 6, stop2: 9, standby: 20, shutdown: 260}[v.mode]) * time.Microsecond
 }
 
 func (v *pwrV2) wakeUpPinUse(n int) (enabled, activeHigh bool, pull wiring.Level) {

@@ -16,6 +16,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/embsim/embsim/emulator"
 	"github.com/embsim/embsim/internal/stm32data"
@@ -30,8 +31,8 @@ type Line struct {
 	dies []stm32data.Die
 }
 
-// Lines returns every line.
-func Lines() (all []Line) {
+// Lines returns every line. The caller must not change them.
+var Lines = sync.OnceValue(func() (all []Line) {
 	for _, die := range stm32data.Dies() {
 		if len(all) == 0 || all[len(all)-1].dies[0].Line != die.Line {
 			all = append(all, Line{Name: strings.ToLower(die.Line)})
@@ -43,7 +44,7 @@ func Lines() (all []Line) {
 		}
 	}
 	return all
-}
+})
 
 // Series returns the name that the line shares with its relatives, such as STM32F4 or STM32L4+.
 func (l Line) Series() string {
