@@ -232,3 +232,12 @@ func TestLaterADCConverts(t *testing.T) {
 	b.has("ADC1.DR", device.Word, 1024)
 	b.noticed()
 }
+
+// stm32g4xx-hal 0.1 relies on this.
+func TestLaterPWRCanBeReadWithoutItsClock(t *testing.T) {
+	b := namedBench{stm32{newBench(t, "stm32g474")}}
+	b.put("PWR.CR1", 2<<9)
+	b.noticed(finding.ClockOff)
+	b.has("PWR.CR1", device.Word, 1<<9)
+	b.noticed()
+}

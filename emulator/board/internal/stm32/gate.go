@@ -43,7 +43,7 @@ type alwaysListening interface{ listensWithoutClock() }
 
 // Read implements [emulator.Device].
 func (g *gate) Read(offset uint32, size uint8) uint32 {
-	if g.closed() {
+	if g.closed() && (!g.readsWithoutClock || g.access != clockOff) {
 		g.readWhileClosed(offset)
 		return 0
 	}

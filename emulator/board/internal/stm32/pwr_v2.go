@@ -71,6 +71,7 @@ func newPWRV2(p *pwr) *pwrV2 {
 	if p.part.family == &wl { // embassy-stm32 0.6 reads these when it looks for the second core's enables in the RCC
 		rows = append(rows, device.Register{Name: "reserved", Offset: 0x60}, device.Register{Name: "reserved", Offset: 0x64})
 	}
+	p.readsWithoutClock = true // stm32g4xx-hal reads VOS in that way at every start, and would panic at a 0
 	p.declare(rows...)
 	return v
 }

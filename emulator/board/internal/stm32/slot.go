@@ -63,6 +63,9 @@ type slot struct {
 	// countsWhileClosed says that the gate stops only the bus's access, and not the slot's clock.
 	countsWhileClosed bool
 
+	// readsWithoutClock says that the gate stops only writes while the clock is off.
+	readsWithoutClock bool
+
 	// runsInStop, if set, reports whether the peripheral goes on in Stop mode, provided that its clock does.
 	runsInStop func() bool
 
