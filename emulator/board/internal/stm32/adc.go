@@ -203,3 +203,12 @@ func takesEdge(edges uint32, rising bool) bool {
 	const onRising, onFalling = 1, 2
 	return rising && edges&onRising != 0 || !rising && edges&onFalling != 0
 }
+
+// skipLaps is given the ticks at which a continuous sequence began and ended its last round; the first is 0 if it is
+// not known. It returns the end of a later round, which leaves at least one whole round to be made before now.
+func skipLaps(began, ended, now uint64) uint64 {
+	if lap := ended - began; began != 0 && now-ended > 2*lap {
+		return ended + ((now-ended)/lap-1)*lap
+	}
+	return ended
+}

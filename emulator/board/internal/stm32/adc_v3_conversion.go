@@ -103,9 +103,7 @@ func (a *adcV3) settle() {
 		a.finish(a.current())
 		g := a.current()
 		if g == regular && a.groups[g].rank == 0 {
-			if lap := a.ends - lapStart; lapStart != 0 && now-a.ends > 2*lap {
-				a.ends += ((now-a.ends)/lap - 1) * lap
-			}
+			a.ends = skipLaps(lapStart, a.ends, now)
 			lapStart = a.ends
 		}
 		a.ends += a.ticks(g)

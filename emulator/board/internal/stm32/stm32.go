@@ -32,7 +32,9 @@ type Line struct {
 }
 
 // Lines returns every line. The caller must not change them.
-var Lines = sync.OnceValue(func() (all []Line) {
+var Lines = sync.OnceValue(newLines)
+
+func newLines() (all []Line) {
 	for _, die := range stm32data.Dies() {
 		if len(all) == 0 || all[len(all)-1].dies[0].Line != die.Line {
 			all = append(all, Line{Name: strings.ToLower(die.Line)})
@@ -44,7 +46,7 @@ var Lines = sync.OnceValue(func() (all []Line) {
 		}
 	}
 	return all
-})
+}
 
 // Series returns the name that the line shares with its relatives, such as STM32F4 or STM32L4+.
 func (l Line) Series() string {
