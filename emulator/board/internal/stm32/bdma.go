@@ -233,14 +233,7 @@ func (c *channel) update() {
 }
 
 // caller returns a request that waits to be served, or nil.
-func (c *channel) caller() *request {
-	for _, r := range c.selected {
-		if r.raised {
-			return r
-		}
-	}
-	return nil
-}
+func (c *channel) caller() *request { return firstRaised(c.selected) }
 
 // transfer moves one item. The channel stays enabled when it has moved the last, unless there was an error.
 func (c *channel) transfer() {

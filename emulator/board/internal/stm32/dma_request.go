@@ -103,3 +103,13 @@ func (r *request) notify(served bool) {
 		r.changed(served)
 	}
 }
+
+// firstRaised returns the first of some requests that waits to be served, or nil.
+func firstRaised(all []*request) *request {
+	for _, r := range all {
+		if r.raised {
+			return r
+		}
+	}
+	return nil
+}

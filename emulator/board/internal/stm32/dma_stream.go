@@ -154,12 +154,10 @@ func (s *stream) update() {
 
 // caller returns a request that waits to be served, or nil.
 func (s *stream) caller() *request {
-	for _, r := range s.channel() {
-		if r.raised && s.cr&streamCopy == 0 {
-			return r
-		}
+	if s.cr&streamCopy != 0 {
+		return nil
 	}
-	return nil
+	return firstRaised(s.channel())
 }
 
 // transfer moves one item.
