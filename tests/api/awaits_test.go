@@ -29,7 +29,10 @@ func sourceLine(t *testing.T, file string, line int) string {
 
 func TestLostWakeOnEveryBoard(t *testing.T) {
 	// An example's ELF runs only on the chips that are like its own.
-	for _, chip := range []string{"mps2-an386", "mps2-an385", "lm3s6965evb", "nRF52840", "nRF52833", "nRF52832", "stm32f407", "stm32f429", "stm32g431", "stm32l476"} {
+	for _, chip := range []string{
+		"mps2-an386", "mps2-an385", "lm3s6965evb", "nRF52840", "nRF52833", "nRF52832",
+		"stm32f401", "stm32f405", "stm32f407", "stm32f411", "stm32f429", "stm32g431", "stm32l476",
+	} {
 		b := must(board.Find(chip))(t)
 		name, task, await := "lm3s-lost-reply", "lost_reply::client", "// never woken"
 		switch {
